@@ -1,0 +1,6 @@
+add_library(kiln_cache STATIC digest.cpp)
+target_include_directories(kiln_cache PUBLIC ${PROJECT_SOURCE_DIR})
+target_include_directories(kiln_cache SYSTEM PRIVATE ${KILN_XXHASH_INCLUDE_DIR})
+target_link_libraries(kiln_cache PUBLIC Threads::Threads)
+kiln_set_strict(kiln_cache)
+kiln_set_hidden(kiln_cache)

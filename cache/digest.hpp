@@ -1,0 +1,22 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace kiln::cache {
+
+/// An XXH3-128 hash.
+struct Digest {
+  std::uint64_t high = 0;
+  std::uint64_t low = 0;
+
+  [[nodiscard]] static Digest of(std::string_view bytes) noexcept;
+  /// 32 lower-case digits, the high half first.
+  [[nodiscard]] std::string hex() const;
+
+  friend auto operator<=>(const Digest&, const Digest&) = default;
+};
+
+}  // namespace kiln::cache

@@ -1,0 +1,23 @@
+# The library's code. Tests of its internals and the command link these objects; hosts link `kiln`.
+add_library(kiln_engine OBJECT)
+target_include_directories(kiln_engine PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(kiln_engine PUBLIC kiln_cache Threads::Threads ${CMAKE_DL_LIBS})
+kiln_set_strict(kiln_engine)
+kiln_set_hidden(kiln_engine)
+
+add_library(kiln SHARED)
+add_library(kiln::kiln ALIAS kiln)
+target_link_libraries(kiln PRIVATE kiln_engine)
+target_compile_features(kiln PUBLIC cxx_std_20)
+target_include_directories(kiln PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+set_target_properties(kiln PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+add_subdirectory(support)
+add_subdirectory(source)
+add_subdirectory(closure)
+add_subdirectory(cuda)
+add_subdirectory(cpu)
+add_subdirectory(runtime)

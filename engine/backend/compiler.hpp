@@ -1,0 +1,98 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace kiln::backend {
+
+/// What of a launch is compiled into the code.
+struct LaunchForm {
+  int rank = 0;  ///< Index parameters of the entry; 0 for a grid.
+  int max_threads = 0;
+  int min_blocks = 0;
+
+  friend bool operator==(const LaunchForm&, const LaunchForm&) = default;
+};
+
+/// Parameter space that the engine keeps for itself, ahead of the closure's bytes.
+inline constexpr std::size_t engine_param_bytes = 64;
+inline constexpr std::size_t constant_bank_bytes = 65'536;
+/// Every space starts on this boundary.
+inline constexpr std::size_t space_alignment = 16;
+
+/// What a back end needs to write a module's entry point. The generated code before it defines
+///
+///   template <class... Index>
+///   void __kiln_call(const unsigned char* params, const unsigned char* bank, const unsigned char* spill, Index...);
+///
+/// which runs one iteration, given the closure's bytes in parameter, constant and global space.
+struct EntrySpec {
+  std::string symbol;  ///< A checked identifier, unique in the module. Profilers show it.
+  LaunchForm form;
+  std::size_t param_bytes = 0;  ///< The closure's alone; may be 0.
+  std::size_t constant_bytes = 0;
+};
+
+/// A file held in memory. `#include "name"` finds it from any other file.
+struct SourceFile {
+  std::string name;
+  std::string text;
+};
+
+/// A compile reads these texts and the toolchain's own headers, and no other file.
+struct CompileJob {
+  std::string source;
+  std::vector<SourceFile> headers;
+  std::string symbol;                ///< As in EntrySpec.
+  std::vector<std::string> options;  ///< The user's own flags, less -I and -D.
+  bool fast_math = false;
+  bool fma = true;
+};
+
+/// Code that a device can load, and what it takes to run.
+struct Image {
+  std::string code;
+  std::uint32_t registers = 0;
+  std::uint64_t local_bytes = 0;   ///< Stack a thread.
+  std::uint64_t shared_bytes = 0;  ///< Static shared memory a block.
+  /// The user's code has variables that outlive a launch, so a second load of the module would split them.
+  bool has_writable_globals = false;
+};
+
+struct CompileResult {
+  std::optional<Image> image;  ///< Absent if the source doesn't compile.
+  std::string log;             ///< The compiler's diagnostics as it wrote them.
+  std::string assembly;        ///< PTX; empty on a CPU.
+  /// Set if the compile failed for too much constant data: by how many bytes.
+  std::size_t constant_excess = 0;
+  /// Set if the compile failed for an `#include` that wasn't found: its spelling.
+  std::string missing_header;
+};
+
+/// Turns source into an image for one target. Needs no device. Any thread may call any member at any time.
+class Compiler {
+ public:
+  virtual ~Compiler() = default;
+
+  /// Part of the cache key: "sm_90", or a CPU with its features.
+  [[nodiscard]] virtual const std::string& target() const = 0;
+  /// Tells one build of the compiler from another, without running it. Absent if none is installed.
+  [[nodiscard]] virtual std::optional<std::string> identity() const = 0;
+  /// What to install when `identity` is absent.
+  [[nodiscard]] virtual std::string remedy() const = 0;
+  /// All of parameter space, the engine's share included. May load the compiler.
+  [[nodiscard]] virtual std::size_t max_param_bytes() const = 0;
+
+  /// The back end's half of what kernels see; engine/device/prelude.hpp lists what it must define.
+  [[nodiscard]] virtual std::string_view prelude() const = 0;
+  /// Comes after the user's source and macros, so it spells only keywords and names that begin with "__".
+  [[nodiscard]] virtual std::string entry_point(const EntrySpec& spec) const = 0;
+  /// Throws Error only if the compiler can't be run.
+  [[nodiscard]] virtual CompileResult compile(const CompileJob& job) const = 0;
+};
+
+}  // namespace kiln::backend

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <kiln/export.hpp>
+#include <kiln/space.hpp>
+
+#include <cstddef>
+#include <iosfwd>
+#include <string>
+#include <vector>
+
+namespace kiln {
+
+/// Where a launch's closure goes on one target, and what its kernel takes to run.
+struct Plan {
+  struct Part {
+    std::string path;  ///< For example "argument 1 .tracers".
+    std::size_t bytes = 0;
+    Space space = Space::param;
+    std::string reason;
+  };
+
+  std::string target;
+  std::size_t param_bytes = 0;  ///< With the engine's own bytes and padding.
+  std::size_t constant_bytes = 0;
+  std::size_t global_bytes = 0;
+  std::size_t local_bytes = 0;   ///< Stack a thread.
+  std::size_t shared_bytes = 0;  ///< Static shared memory a block.
+  std::size_t registers = 0;
+  std::vector<Part> parts;
+  std::string source;  ///< The mirrors, the user's source and the entry point.
+};
+
+/// Prints a table of the parts, then the totals.
+KILN_API std::ostream& operator<<(std::ostream& out, const Plan& plan);
+
+}  // namespace kiln

@@ -1,0 +1,28 @@
+find_path(KILN_DOCTEST_INCLUDE_DIR doctest/doctest.h)
+if(NOT KILN_DOCTEST_INCLUDE_DIR)
+  message(STATUS "kiln: no doctest found, so no tests (install doctest-dev)")
+  return()
+endif()
+
+add_subdirectory(support)
+
+# kiln_add_test(<name> SOURCES <files> LIBRARIES <targets>) builds <name>_tests and registers it with CTest.
+# Link kiln::kiln to test as a host does, or kiln_engine to reach the internals.
+function(kiln_add_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_executable(${name}_tests ${arg_SOURCES})
+  target_link_libraries(${name}_tests PRIVATE kiln_test_support ${arg_LIBRARIES})
+  # Tests take longer to optimise than to run.
+  target_compile_options(${name}_tests PRIVATE -O0)
+  set_target_properties(${name}_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  kiln_set_strict(${name}_tests)
+  add_test(NAME ${name} COMMAND ${name}_tests)
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
+endfunction()
+
+file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
+list(FILTER suites EXCLUDE REGEX "/support/CMakeLists.txt$")
+foreach(suite IN LISTS suites)
+  cmake_path(GET suite PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()
