@@ -1,0 +1,190 @@
+#pragma once
+
+#include <kiln/adapt.hpp>
+#include <kiln/detail/leaf.hpp>
+#include <kiln/detail/tokens.hpp>
+#include <kiln/detail/walk.hpp>
+
+#include <concepts>
+#include <string_view>
+#include <type_traits>
+
+// A Rule<T> has `write`, which walks a value, and `describe`, which walks the bare type for the sake of an empty
+// vector of it. This file has the rules that come from `kiln::adapt`; standard_rules.hpp has the rest.
+namespace kiln::detail {
+
+template <class T>
+struct BuiltInRule {
+  static_assert(!std::same_as<T, T>,
+                "kiln: this type T has no adapt rule, so a kernel can't see it. Write KILN_ADAPT(T, members...) at "
+                "global scope, or specialise kiln::adapt<T> with `fields` or `convert`");
+  static void write(Walk& /*walk*/, const T& /*value*/, Scope /*scope*/) {}
+  static void describe(Walk& /*walk*/, Scope /*scope*/) {}
+};
+
+template <class T>
+struct Rule : BuiltInRule<T> {};
+
+template <class T>
+KILN_DETAIL_INLINE void flatten(Walk& walk, const T& value, Scope scope) {
+  Rule<std::remove_cv_t<T>>::write(walk, value, scope);
+}
+
+template <class T>
+void describe_type(Walk& walk, Scope scope) {
+  Rule<std::remove_cvref_t<T>>::describe(walk, scope);
+}
+
+template <class T>
+[[nodiscard]] Word describer_word() {
+  const Describer describer = [](Walk& walk) { describe_type<T>(walk, {}); };
+  return reinterpret_cast<std::uintptr_t>(describer);
+}
+
+/// The `out` of `fields`. A listed rule's names are in its TypeInfo, so they aren't written.
+template <bool Listed>
+struct FieldWriter {
+  Walk& walk;
+  Scope scope;
+
+  template <class T>
+  KILN_DETAIL_INLINE void operator()([[maybe_unused]] std::string_view name, const T& value) const {
+    if constexpr (!Listed) walk.put_text(name);
+    flatten(walk, value, scope);
+  }
+};
+
+/// An `out` that looks at names and types only.
+struct FieldDescriber {
+  Walk& walk;
+  Scope scope;
+
+  template <class T>
+  void operator()(std::string_view name, const T& /*value*/) const {
+    walk.put_text(name);
+    of_type<T>();
+  }
+  template <class T>
+  void of_type() const {
+    describe_type<T>(walk, scope);
+  }
+};
+
+template <class T>
+concept HasFields = requires(const T& value, FieldWriter<false>& out) { adapt<T>::fields(value, out); };
+template <class T>
+concept HasConvert = requires(const T& value) { adapt<T>::convert(value); };
+template <class T>
+concept Adapted = HasFields<T> || HasConvert<T>;
+/// Also false for a rule that inherits from another type's, and may have `fields` of its own.
+template <class T>
+concept Listed = std::same_as<typename adapt<T>::KilnListed, T>;
+
+/// The optional texts of a rule. Only constants can stand in a TypeInfo.
+template <class T>
+struct RuleText {
+  [[nodiscard]] static constexpr std::string_view name() {
+    if constexpr (requires { adapt<T>::name; }) return adapt<T>::name;
+    return {};
+  }
+  [[nodiscard]] static constexpr std::string_view methods() {
+    if constexpr (requires { adapt<T>::methods; }) return adapt<T>::methods;
+    return {};
+  }
+  [[nodiscard]] static constexpr std::string_view preamble() {
+    if constexpr (requires { adapt<T>::preamble; }) return adapt<T>::preamble;
+    return {};
+  }
+  /// Reads a character of each, since a constant view can still show a buffer that changes.
+  [[nodiscard]] static constexpr bool any() {
+    int characters = 0;
+    for (const std::string_view text : {name(), methods(), preamble()}) characters |= text.empty() ? 0 : text[0] | 1;
+    return characters != 0;
+  }
+};
+
+template <class T>
+concept ConstantText = requires { typename std::bool_constant<RuleText<T>::any()>; };
+
+template <class T>
+inline constexpr TypeInfo type_info = [] {
+  TypeInfo info{.text_follows = true};
+  if constexpr (ConstantText<T>) info = {RuleText<T>::name(), RuleText<T>::methods(), RuleText<T>::preamble()};
+  if constexpr (Listed<T>) {
+    info.members = adapt<T>::kiln_members;
+    info.listed = true;
+  }
+  return info;
+}();
+
+template <class T>
+KILN_DETAIL_INLINE void put_type(Walk& walk, Token token) {
+  walk.put(head(token, address_word(&type_info<T>)));
+  if constexpr (!ConstantText<T>) {
+    walk.put_text(RuleText<T>::name());
+    walk.put_text(RuleText<T>::methods());
+    walk.put_text(RuleText<T>::preamble());
+  }
+}
+
+template <class T>
+  requires HasFields<T>
+struct Rule<T> {
+  static_assert(!HasConvert<T>, "kiln: an adapt rule has `fields` or `convert`, not both");
+
+  static void write(Walk& walk, const T& value, Scope scope) {
+    FieldWriter<Listed<T>> out{walk, walk.deeper(scope)};
+    put_type<T>(walk, Token::object);
+    adapt<T>::fields(value, out);
+    if constexpr (!Listed<T>) walk.put(head(Token::end));
+  }
+
+  static void describe(Walk& walk, [[maybe_unused]] Scope scope) {
+    if constexpr (Listed<T>) {
+      FieldDescriber out{walk, walk.deeper(scope)};
+      put_type<T>(walk, Token::object);
+      adapt<T>::kiln_member_types(out);
+    } else if constexpr (requires { adapt<T>::prototype(); }) {
+      describe_sample(walk, adapt<T>::prototype(), scope);
+    } else if constexpr (std::default_initializable<T>) {
+      walk.try_describe([](Walk& trial) { describe_sample(trial, *std::make_unique<T>(), {}); });
+    } else {
+      walk.put(head(Token::unknown));
+    }
+  }
+
+ private:
+  static void describe_sample(Walk& walk, const T& sample, Scope scope) {
+    FieldDescriber out{walk, walk.deeper(scope)};
+    put_type<T>(walk, Token::object);
+    adapt<T>::fields(sample, out);
+    walk.put(head(Token::end));
+  }
+};
+
+template <class T>
+  requires(HasConvert<T> && !HasFields<T>)
+struct Rule<T> {
+  using Result = std::remove_cvref_t<decltype(adapt<T>::convert(std::declval<const T&>()))>;
+  static_assert(!std::same_as<Result, T>, "kiln: `convert` must give a value of another type");
+
+  static void write(Walk& walk, const T& value, Scope scope) {
+    put_text(walk);
+    flatten(walk, adapt<T>::convert(value), scope);
+  }
+
+  static void describe(Walk& walk, Scope scope) {
+    put_text(walk);
+    describe_type<Result>(walk, scope);
+  }
+
+ private:
+  KILN_DETAIL_INLINE static void put_text([[maybe_unused]] Walk& walk) {
+    if constexpr (!ConstantText<T> ||
+                  !(type_info<T>.name.empty() && type_info<T>.methods.empty() && type_info<T>.preamble.empty())) {
+      put_type<T>(walk, Token::converted);
+    }
+  }
+};
+
+}  // namespace kiln::detail

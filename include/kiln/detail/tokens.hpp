@@ -1,0 +1,109 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+// A walk of a launch's arguments writes a stream of 64-bit words that describes itself. It is never stored.
+//
+//   value = modifier* (scalar | pointer | span | table | sequence | object | tuple | optional | variant
+//                      | repeat | frozen | unknown)
+//   leaf  = Token | Scalar << 8 | flags, then a LeafInfo* if flags has `has_info`
+//
+// The rest is beside each token. The low byte of a value's first word is its Token.
+namespace kiln::detail {
+
+using Word = std::uint64_t;
+
+enum class Token : std::uint8_t {
+  scalar,             ///< leaf; up to 4 bytes sit in the first word's high half, and more follow it.
+  pointer,            ///< leaf, address.
+  span,               ///< leaf with the Domain in the high half, address, size.
+  small_table,        ///< leaf, count, the bytes.
+  large_table,        ///< leaf, count, Snapshot*, its version.
+  sequence,           ///< flags; count; then the values, or a Describer if there are none.
+  object,             ///< TypeInfo* << 8; then listed members, or else (name value)* and `end`.
+  end,                ///< Closes an object.
+  tuple,              ///< flags, and the count in the high half; the values.
+  optional,           ///< present << 8; the value, or else a Describer.
+  variant,            ///< index << 8; the value.
+  repeat,             ///< distance << 8: the same as the `pointee` that many words back.
+  frozen,             ///< then a Walk* and its serial number.
+  unknown,            ///< A type whose members can't be learnt without a value.
+  fold,               ///< A modifier.
+  dynamic,            ///< A modifier.
+  place,              ///< A modifier: Space << 8.
+  converted,          ///< A modifier: the TypeInfo* << 8 of a `convert` rule that has text.
+  pointee,            ///< A modifier: behind a shared_ptr. Gets the flag `repeated` once a `repeat` refers to it.
+  fault,              ///< Fault << 8. Ends the stream.
+  long_text,          ///< length << 8; the characters.
+  short_text = 0x80,  ///< Plus a length of up to 7; the characters fill the rest of the word.
+};
+
+/// Kept in stored keys: add to the end only.
+enum class Scalar : std::uint8_t {
+  bool_,
+  char_,
+  signed_char,
+  unsigned_char,
+  short_,
+  unsigned_short,
+  int_,
+  unsigned_int,
+  long_,
+  unsigned_long,
+  long_long,
+  unsigned_long_long,
+  wchar,
+  char8,
+  char16,
+  char32,
+  float_,
+  double_,
+  complex_float,
+  complex_double,
+  void_,
+};
+
+namespace flag {
+inline constexpr Word has_info = Word{1} << 16U;
+inline constexpr Word read_only = Word{1} << 17U;
+inline constexpr Word fixed_length = Word{1} << 18U;  ///< The length belongs to the host type.
+inline constexpr Word pair = Word{1} << 19U;
+inline constexpr Word repeated = Word{1} << 20U;
+}  // namespace flag
+
+enum class Fault : std::uint8_t { null_pointer, cycle, too_deep, too_large, valueless_variant };
+
+inline constexpr int max_depth = 64;
+inline constexpr std::size_t max_closure_bytes = std::size_t{1} << 30U;
+/// Tables up to this size are copied into the stream. Larger ones are compared with the last launch's.
+inline constexpr std::size_t small_table_bytes = 256;
+
+/// An enum that KILN_ENUM has named.
+struct LeafInfo {
+  std::string_view name;
+  std::string_view enumerators;  ///< Separated by commas.
+  std::span<const Word> values;
+  bool scoped = false;
+};
+
+struct TypeInfo {
+  std::string_view name{};
+  std::string_view methods{};
+  std::string_view preamble{};
+  std::string_view members{};  ///< Separated by commas, if `listed`.
+  bool listed = false;
+  bool text_follows = false;  ///< The name, methods and preamble aren't constants, and come next in the stream.
+  bool indexable = false;     ///< Kernels can walk it as a tuple.
+};
+
+[[nodiscard]] constexpr Word head(Token token, Word payload = 0) { return static_cast<Word>(token) | payload << 8U; }
+[[nodiscard]] constexpr std::size_t words_for(std::size_t bytes) { return (bytes + sizeof(Word) - 1) / sizeof(Word); }
+
+[[nodiscard]] inline Word address_word(const volatile void* address) {
+  return reinterpret_cast<std::uintptr_t>(address);
+}
+
+}  // namespace kiln::detail

@@ -1,0 +1,154 @@
+#pragma once
+
+#include <kiln/buffer.hpp>
+#include <kiln/detail/tokens.hpp>
+#include <kiln/export.hpp>
+
+#include <bit>
+#include <concepts>
+#include <cstddef>
+#include <cstring>
+#include <memory>
+#include <string_view>
+
+/// For the small steps of a walk, which must fold to a few stores.
+#ifdef __OPTIMIZE__
+#define KILN_DETAIL_INLINE __attribute__((always_inline)) inline
+#else
+#define KILN_DETAIL_INLINE inline
+#endif
+
+namespace kiln::detail {
+
+static_assert(std::endian::native == std::endian::little && sizeof(void*) == sizeof(Word));
+
+class Walk;
+
+/// Writes the tokens of a type, with no value of it at hand.
+using Describer = void (*)(Walk&);
+
+/// A smart pointer's object. The type tells an object from its first member.
+struct Pointee {
+  const void* address = nullptr;
+  const void* type = nullptr;
+
+  friend bool operator==(const Pointee&, const Pointee&) = default;
+};
+
+/// Where a walk stands: how deep, and inside which pointers.
+struct Scope {
+  struct Link {
+    Pointee pointee;
+    const Link* outer;
+  };
+
+  int depth = 0;
+  const Link* inside = nullptr;
+};
+
+/// Where the words of a walk go. The library owns the storage, and reuses it from launch to launch.
+class KILN_API Walk {
+ public:
+  /// Where a shared object's words began, and the walk's size until then.
+  struct Start {
+    std::size_t position;
+    std::size_t bytes;
+  };
+  /// Shared objects smaller than this are cheaper to walk again than to look up.
+  static constexpr std::size_t worth_sharing_bytes = 512;
+
+  Walk(const Walk&) = delete;
+  Walk& operator=(const Walk&) = delete;
+
+  [[nodiscard]] KILN_DETAIL_INLINE Word* claim(std::size_t count) {
+    if (static_cast<std::size_t>(limit_ - cursor_) < count) [[unlikely]]
+      grow(count);
+    Word* words = cursor_;
+    cursor_ += count;
+    return words;
+  }
+
+  template <std::same_as<Word>... Words>
+  KILN_DETAIL_INLINE void put(Words... words) {
+    Word* to = claim(sizeof...(words));
+    ((*to++ = words), ...);
+  }
+
+  /// Zeroes fill the last word, since whole words are compared.
+  KILN_DETAIL_INLINE void put_bytes(const void* bytes, std::size_t size) {
+    if (size == 0) return;
+    Word* to = claim(words_for(size));
+    to[words_for(size) - 1] = 0;
+    std::memcpy(to, bytes, size);
+  }
+
+  /// Text is compared by content, which for a literal costs no more than its address would.
+  KILN_DETAIL_INLINE void put_text(std::string_view text) {
+    if (text.size() < sizeof(Word)) {
+      Word characters = 0;
+      if (!text.empty()) std::memcpy(&characters, text.data(), text.size());
+      put(head(Token::short_text, characters) + text.size());
+    } else {
+      put(head(Token::long_text, text.size()));
+      put_bytes(text.data(), text.size());
+    }
+  }
+
+  /// Writes a large table's count, snapshot and version. The table may be a temporary, so it is read now.
+  void put_snapshot(const void* data, std::size_t count, std::size_t element_bytes);
+
+  [[nodiscard]] KILN_DETAIL_INLINE Scope deeper(Scope scope) {
+    if (scope.depth >= max_depth) [[unlikely]]
+      refuse(Fault::too_deep);
+    return {scope.depth + 1, scope.inside};
+  }
+  /// Throws an Error with the path at which the walk stands.
+  [[noreturn]] void refuse(Fault fault);
+
+  /// Bound launches and graph nodes keep what they use; an ordinary launch doesn't pay for that.
+  [[nodiscard]] bool retaining() const { return retaining_; }
+  void retain(const std::shared_ptr<const Allocation>& buffer);
+  void retain(const std::shared_ptr<const Walk>& frozen);
+
+  [[nodiscard]] Start start() const {
+    const auto position = static_cast<std::size_t>(cursor_ - begin_);
+    return {position, position * sizeof(Word) + outside_bytes_};
+  }
+  /// Refers back to an object that `remember` was given, if it was.
+  [[nodiscard]] bool put_repeat(Pointee pointee) { return has_shared_ && find_and_repeat(pointee); }
+  void remember(Pointee pointee, Start from, std::shared_ptr<const void> owner);
+
+  /// Runs a rule on a default-constructed object, which the rule may not survive; writes `unknown` if it doesn't.
+  void try_describe(Describer describer);
+
+ protected:
+  Walk() = default;
+  ~Walk() = default;
+
+  Word* begin_ = nullptr;
+  Word* cursor_ = nullptr;
+  Word* limit_ = nullptr;
+  std::size_t outside_bytes_ = 0;  ///< Of snapshots, and of the words that repeats stand for.
+  bool retaining_ = false;
+  bool has_shared_ = false;
+
+ private:
+  void grow(std::size_t count);
+  [[nodiscard]] bool find_and_repeat(Pointee pointee);
+};
+
+/// A reference to a callable that walks some values.
+class Arguments {
+ public:
+  template <std::invocable<Walk&> Walker>
+  Arguments(const Walker& walker)
+      : walker_(&walker), call_([](const void* self, Walk& walk) { (*static_cast<const Walker*>(self))(walk); }) {}
+
+  void write_to(Walk& walk) const { call_(walker_, walk); }
+
+ private:
+  const void* walker_;
+  void (*call_)(const void*, Walk&);
+};
+
+}  // namespace kiln::detail

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <kiln/detail/standard_rules.hpp>
+#include <kiln/export.hpp>
+
+#include <memory>
+#include <utility>
+
+namespace kiln {
+
+namespace detail {
+/// A finished walk, and a number that no other has.
+struct FrozenWalk {
+  std::shared_ptr<const Walk> walk;
+  Word serial = 0;
+};
+
+[[nodiscard]] KILN_API FrozenWalk freeze(Arguments value);
+}  // namespace detail
+
+/// An immutable copy of a value, flattened once. Launches compare it by identity, so its size costs them nothing.
+template <class T>
+class Frozen {
+ public:
+  explicit Frozen(T value)
+      : value_(std::make_shared<const T>(std::move(value))),
+        frozen_(detail::freeze([this](detail::Walk& walk) { detail::flatten(walk, *value_, {}); })) {}
+  // A handle is never empty, so a move copies.
+  Frozen(const Frozen&) = default;
+  Frozen& operator=(const Frozen&) = default;
+  ~Frozen() = default;
+
+  [[nodiscard]] const T& get() const noexcept { return *value_; }
+  [[nodiscard]] const T& operator*() const noexcept { return *value_; }
+  [[nodiscard]] const T* operator->() const noexcept { return value_.get(); }
+
+ private:
+  friend struct detail::BuiltInRule<Frozen>;
+
+  std::shared_ptr<const T> value_;
+  detail::FrozenWalk frozen_;
+};
+
+template <class T>
+struct detail::BuiltInRule<Frozen<T>> {
+  static void write(Walk& walk, const Frozen<T>& value, Scope /*scope*/) {
+    walk.put(head(Token::frozen), address_word(value.frozen_.walk.get()), value.frozen_.serial);
+    if (walk.retaining()) walk.retain(value.frozen_.walk);
+  }
+  static void describe(Walk& walk, Scope scope) { describe_type<T>(walk, scope); }
+};
+
+}  // namespace kiln

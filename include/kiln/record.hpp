@@ -1,0 +1,89 @@
+#pragma once
+
+#include <kiln/annotations.hpp>
+#include <kiln/detail/standard_rules.hpp>
+
+#include <array>
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace kiln {
+
+/// A struct whose members are chosen at run time. Kernels see them by name, and through `kiln::for_each`.
+class Record {
+ public:
+  /// Keeps a copy of the value, also of one inside `fold` and its kin. `std::cref` keeps a reference.
+  template <class T>
+  Record& add(std::string name, T&& value) {
+    using Owned = decltype(owned(std::forward<T>(value)));
+    members_.push_back({std::move(name), std::make_shared<const Owned>(owned(std::forward<T>(value))),
+                        [](detail::Walk& walk, const void* held, detail::Scope scope) {
+                          detail::flatten(walk, *static_cast<const Owned*>(held), scope);
+                        }});
+    return *this;
+  }
+
+  /// These three are as in an adapt rule.
+  Record& name(std::string text) { return set(name_, std::move(text)); }
+  Record& methods(std::string source) { return set(methods_, std::move(source)); }
+  Record& preamble(std::string source) { return set(preamble_, std::move(source)); }
+
+  [[nodiscard]] std::size_t size() const noexcept { return members_.size(); }
+
+ private:
+  friend struct detail::BuiltInRule<Record>;
+
+  struct Member {
+    std::string name;
+    std::shared_ptr<const void> value;
+    void (*write)(detail::Walk&, const void*, detail::Scope);
+  };
+
+  template <class T>
+  [[nodiscard]] static auto owned(T&& value) {
+    if constexpr (std::is_array_v<std::remove_cvref_t<T>>) {
+      return std::to_array(value);
+    } else if constexpr (requires { owned_annotation(value); }) {
+      return owned_annotation(value);
+    } else {
+      return std::forward<T>(value);
+    }
+  }
+  template <detail::Mark What, class T>
+  [[nodiscard]] static auto owned_annotation(const Annotated<What, T>& annotated) {
+    return Annotated<What, decltype(owned(annotated.value))>{owned(annotated.value), annotated.space};
+  }
+
+  Record& set(std::string& text, std::string value) {
+    text = std::move(value);
+    return *this;
+  }
+
+  std::vector<Member> members_;
+  std::string name_;
+  std::string methods_;
+  std::string preamble_;
+};
+
+template <>
+struct detail::BuiltInRule<Record> {
+  static constexpr TypeInfo info{.text_follows = true, .indexable = true};
+
+  static void write(Walk& walk, const Record& record, Scope scope) {
+    const Scope inner = walk.deeper(scope);
+    walk.put(head(Token::object, address_word(&info)));
+    for (const std::string* text : {&record.name_, &record.methods_, &record.preamble_}) walk.put_text(*text);
+    for (const Record::Member& member : record.members_) {
+      walk.put_text(member.name);
+      member.write(walk, member.value.get(), inner);
+    }
+    walk.put(head(Token::end));
+  }
+  static void describe(Walk& walk, Scope /*scope*/) { walk.put(head(Token::unknown)); }
+};
+
+}  // namespace kiln
