@@ -1,4 +1,6 @@
-add_library(kiln_cache STATIC digest.cpp)
+add_library(kiln_cache STATIC
+  digest.cpp directory.cpp entry.cpp file.cpp file_lock.cpp ledger.cpp maintenance.cpp reporter.cpp settings.cpp
+  store.cpp work_folder.cpp)
 target_include_directories(kiln_cache PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(kiln_cache SYSTEM PRIVATE ${KILN_XXHASH_INCLUDE_DIR})
 target_link_libraries(kiln_cache PUBLIC Threads::Threads)

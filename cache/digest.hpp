@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -15,6 +16,8 @@ struct Digest {
   [[nodiscard]] static Digest of(std::string_view bytes) noexcept;
   /// 32 lower-case digits, the high half first.
   [[nodiscard]] std::string hex() const;
+  /// The inverse of `hex`; nothing for any other text.
+  [[nodiscard]] static std::optional<Digest> from_hex(std::string_view text) noexcept;
 
   friend auto operator<=>(const Digest&, const Digest&) = default;
 };

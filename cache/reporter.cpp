@@ -1,0 +1,66 @@
+#include "cache/reporter.hpp"
+
+namespace kiln::cache {
+namespace {
+
+std::string entry_at(const std::filesystem::path& directory, const Key& key) {
+  return "the cache entry " + (directory / Directory::relative_path(key)).string();
+}
+
+}  // namespace
+
+void Reporter::directory_failed(const std::exception& error) {
+  warn(Kind::directory, std::string("new entries aren't cached on disk: ") + error.what() +
+                            ". Set KILN_CACHE_DIR (or the cache_dir option) to a writable directory with free space");
+}
+
+void Reporter::tier_failed(const std::exception& error) {
+  warn(Kind::tier, std::string("a read-only cache is skipped: ") + error.what() + ". Check KILN_CACHE_TIERS");
+}
+
+void Reporter::entry_skipped(const std::filesystem::path& directory, const Key& key, const Reading& reading) {
+  const std::string message = entry_at(directory, key) + " " + std::string(describe(reading.condition)) +
+                              (reading.error.empty() ? "" : ": " + reading.error) + ". It counts as a miss";
+  if (reading.condition == Condition::newer_format) {
+    send(Severity::info, message + ", and is left in place");
+  } else {
+    warn(Kind::entry, message + "; `kiln cache verify` checks the others");
+  }
+}
+
+void Reporter::blob_refused(const std::filesystem::path& directory, const Key& key, const std::exception& error) {
+  warn(Kind::entry, entry_at(directory, key) + " can't be used: " + error.what() + ". It counts as a miss");
+}
+
+void Reporter::blob_too_large(std::uint64_t bytes) {
+  warn(Kind::size,
+       "an entry of " + std::to_string(bytes) + " bytes isn't cached: " +
+           (bytes > settings_.max_bytes ? "raise KILN_CACHE_MAX_BYTES, which is " + std::to_string(settings_.max_bytes)
+                                        : "the format holds at most " + std::to_string(max_payload_bytes)));
+}
+
+void Reporter::locks_unsupported() {
+  warn(Kind::locks, "the file system of " + settings_.directory.string() +
+                        " has no locks, so processes may repeat each other's work and overshoot the cache's limits. "
+                        "Mount it with locks, or set KILN_CACHE_DIR to another directory");
+}
+
+void Reporter::holder_too_slow(const Key& key) {
+  warn(Kind::wait, "stopped waiting for whoever is building " + entry_at(settings_.directory, key) +
+                       ". If builds take over " + std::to_string(settings_.lock_wait.count()) +
+                       " ms, raise KILN_CACHE_LOCK_WAIT");
+}
+
+void Reporter::warn(Kind kind, const std::string& message) {
+  const unsigned bit = 1U << static_cast<unsigned>(kind);
+  send((warned_kinds_.fetch_or(bit) & bit) == 0 ? Severity::warning : Severity::info, message);
+}
+
+void Reporter::send(Severity severity, const std::string& message) const noexcept {
+  try {
+    if (settings_.log) settings_.log(severity, message);
+  } catch (...) {  // NOLINT(bugprone-empty-catch): there is nowhere left to report a log that fails.
+  }
+}
+
+}  // namespace kiln::cache

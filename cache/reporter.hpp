@@ -1,0 +1,38 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <exception>
+#include <string>
+
+#include "cache/directory.hpp"
+#include "cache/settings.hpp"
+
+namespace kiln::cache {
+
+/// Words a store's messages. The first of each kind is a warning and the rest are information, so that a full disk
+/// doesn't fill a job's log too.
+class Reporter {
+ public:
+  explicit Reporter(const Settings& settings) : settings_(settings) {}
+
+  void directory_failed(const std::exception& error);
+  void tier_failed(const std::exception& error);
+  /// For any entry that is there but can't be used.
+  void entry_skipped(const std::filesystem::path& directory, const Key& key, const Reading& reading);
+  void blob_refused(const std::filesystem::path& directory, const Key& key, const std::exception& error);
+  void blob_too_large(std::uint64_t bytes);
+  void locks_unsupported();
+  void holder_too_slow(const Key& key);
+
+ private:
+  enum class Kind : std::uint8_t { directory, tier, entry, size, locks, wait };
+
+  void warn(Kind kind, const std::string& message);
+  void send(Severity severity, const std::string& message) const noexcept;
+
+  const Settings& settings_;
+  std::atomic<unsigned> warned_kinds_ = 0;
+};
+
+}  // namespace kiln::cache
