@@ -127,7 +127,13 @@ std::vector<Key> Directory::keys(const Digest& group) const {
 
 void Directory::for_each(Depth depth, const std::function<void(const Key&, const Reading&)>& visit) const {
   for (const Digest& group : digests_named(root_, group_suffix)) {
-    const File folder = with_retries([&] { return root_.open_folder(group_name(group)); });
+    File folder;
+    try {
+      folder = with_retries([&] { return root_.open_folder(group_name(group)); });
+    } catch (const std::system_error& error) {
+      // One user's strict umask must not stop everyone else who shares the directory.
+      if (error.code() != std::errc::permission_denied) throw;
+    }
     if (!folder) continue;
     for (const Digest& id : digests_named(folder, entry_suffix)) {
       const Reading reading = read_entry(folder, {group, id}, depth);

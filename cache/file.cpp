@@ -116,11 +116,13 @@ File File::open(const std::string& name, int flags, mode_t mode) const {
 File File::open_folder(const std::string& name) const { return open(name, O_RDONLY | O_DIRECTORY); }
 
 File File::make_folder(const std::string& name, mode_t mode) const {
-  if (File folder = open_folder(name)) return folder;
-  if (::mkdirat(descriptor_, name.c_str(), mode) != 0 && errno != EEXIST) fail("create", name);
-  File folder = open_folder(name);
-  if (!folder) fail("open", name);
-  return folder;
+  return with_retries([&] {
+    if (File folder = open_folder(name)) return folder;
+    if (::mkdirat(descriptor_, name.c_str(), mode) != 0 && errno != EEXIST) fail("create", name);
+    File folder = open_folder(name);
+    if (!folder) fail("open", name);
+    return folder;
+  });
 }
 
 std::optional<FileStatus> File::status_of(const std::string& name) const {

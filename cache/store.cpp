@@ -177,6 +177,7 @@ Claim Store::lock(const Key& key, const Accept& accept) const { return claim(key
 
 Claim Store::claim(const Key& key, const Accept* accept) const {
   Claim claim;
+  const auto start = std::chrono::steady_clock::now();
   const auto look = [&] {
     if (accept != nullptr) claim.found_ = state_->find_own(key, *accept, Use::ignored);
     return claim.found_.has_value();
@@ -190,8 +191,9 @@ Claim Store::claim(const Key& key, const Accept* accept) const {
         const std::optional<FileStatus> status = directory.status_of(key);
         return std::exchange(judged, status) != status && look();
       };
+      const auto waited = std::chrono::floor<std::chrono::milliseconds>(std::chrono::steady_clock::now() - start);
       const bool acquired = hold->lock->acquire({.patience = settings().lock_wait,
-                                                 .limit = holders_waited_for * settings().lock_wait,
+                                                 .limit = holders_waited_for * settings().lock_wait - waited,
                                                  .needless = has_appeared,
                                                  .on_depose = [&] { state_->report.holder_too_slow(key); }});
       if (claim.found_ || look()) return;

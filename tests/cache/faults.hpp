@@ -1,0 +1,35 @@
+#pragma once
+
+#include <atomic>
+
+namespace kiln::test {
+
+/// Failures of the C library's calls, which this program defines in front of the real ones. An error of 0 is none.
+struct Faults {
+  int read_error = 0;
+  /// How many of the reads and opens fail.
+  int failing_percent = 100;
+  int open_error = 0;
+  /// Fails this many reads and then stops; negative never stops.
+  int reads_to_fail = -1;
+  int write_error = 0;
+  int create_error = 0;
+  int lock_error = 0;
+  /// Raised just before an entry is renamed into place.
+  int signal_before_rename = 0;
+};
+
+/// Applies the faults until the end of the scope.
+class ScopedFaults {
+ public:
+  explicit ScopedFaults(const Faults& faults);
+  ScopedFaults(const ScopedFaults&) = delete;
+  ScopedFaults& operator=(const ScopedFaults&) = delete;
+  ~ScopedFaults();
+};
+
+/// Calls of openat and pread so far, and the faults injected.
+inline std::atomic<long> file_calls = 0;
+inline std::atomic<int> faults_injected = 0;
+
+}  // namespace kiln::test

@@ -1,0 +1,261 @@
+// Many threads and processes, some of them killed or stopped.
+
+#include <sys/resource.h>
+
+#include "cache/maintenance.hpp"
+#include "tests/cache/child.hpp"
+#include "tests/cache/fixture.hpp"
+
+using namespace kiln::cache;
+using namespace kiln::test;
+using namespace std::chrono_literals;
+
+namespace {
+
+struct Cluster : CacheFixture {
+  Counter builds;
+
+  /// What a user of the store does for one key.
+  bool obtain(int number, std::chrono::milliseconds build_time = 0ms) {
+    const Store store(settings);
+    if (const auto found = store.find(key(number))) return found == blob(number);
+    const Claim claim = store.lock(key(number), {});
+    if (claim.found()) return claim.found() == blob(number);
+    builds.add();
+    std::this_thread::sleep_for(build_time);
+    return store.put(key(number), blob(number));
+  }
+
+  /// Starts processes that begin together.
+  std::vector<Child> start(int count, const std::function<bool(int)>& body) {
+    Counter ready;
+    std::vector<Child> children;
+    children.reserve(static_cast<std::size_t>(count));
+    for (int rank = 0; rank < count; ++rank) {
+      children.emplace_back([&] { return ready.add() > 0 && ready.reaches(count) && body(rank); });
+    }
+    REQUIRE(ready.reaches(count));
+    return children;
+  }
+
+  static void finish(std::vector<Child> children) {
+    for (Child& child : children) CHECK(child.succeeded());
+  }
+
+  /// A process that stops while it holds key 1, and that builds it once resumed.
+  Child stopped_holder() {
+    Child holder([&] {
+      const Store store(settings);
+      const Claim claim = store.lock(key(1));
+      return claim.held() && std::raise(SIGSTOP) == 0 && store.put(key(1), blob(1));
+    });
+    REQUIRE(holder.stopped());
+    return holder;
+  }
+
+  void check_sound_and_within_limits() {
+    for (const EntryInfo& entry : verify(settings)) CHECK(entry.condition == Condition::sound);
+    CHECK(files(".entry").count <= settings.max_entries);
+    CHECK(files(".entry").bytes <= settings.max_bytes);
+  }
+};
+
+}  // namespace
+
+TEST_CASE_FIXTURE(Cluster, "32 cold processes build once, though opens and reads fail with ESTALE") {
+  Counter injected;
+  finish(start(32, [&](int) {
+    const ScopedFaults faults({.read_error = ESTALE, .failing_percent = 5, .open_error = ESTALE});
+    faults_injected = 0;
+    const bool right = obtain(1, 200ms);
+    injected.add(faults_injected);
+    return right;
+  }));
+  CHECK(injected.value() > 0);
+  CHECK(builds.value() == 1);
+  CHECK(files(".entry").count == 1);
+  CHECK(Store(settings).find(key(1)) == blob(1));
+  (void)prune(settings);
+  CHECK(leftovers() == 0);
+}
+
+TEST_CASE_FIXTURE(Cluster, "threads and processes that update one entry under its lock lose nothing") {
+  const Store store(settings);
+  const auto update = [&] {
+    for (int i = 0; i < 20; ++i) {
+      const Claim claim = store.lock(key(1));
+      store.put(key(1), store.peek_own(key(1)).value_or("") + "x");
+    }
+    return true;
+  };
+  std::vector<Child> children = start(4, [&](int) { return update(); });
+  {
+    const std::jthread threads[] = {std::jthread(update), std::jthread(update), std::jthread(update)};
+  }
+  finish(std::move(children));
+  CHECK(store.find(key(1)) == std::string(7 * 20, 'x'));
+  CHECK(leftovers() == 0);
+  CHECK(log == "");
+}
+
+TEST_CASE_FIXTURE(Cluster, "a waiter takes the first acceptable blob, without waiting for the lock") {
+  const Store store(settings);
+  const Claim claim = store.lock(key(1));
+  CHECK(store.lock(key(2)).held());
+  CHECK(store.lock(key(1, 1)).held());
+  REQUIRE(store.put(key(1), "unwanted"));
+  Counter judged;
+  Child waiter([&] {
+    const Claim second =
+        store.lock(key(1), [&](std::string_view text) { return judged.add() > 0 && text == "wanted"; });
+    return second.found() == "wanted" && !second.held() && log.empty();
+  });
+  REQUIRE(judged.reaches(1));
+  REQUIRE(store.put(key(1), "wanted"));
+  CHECK(waiter.succeeded());
+  CHECK(judged.value() == 2);
+}
+
+TEST_CASE_FIXTURE(Cluster, "a killed holder frees its key at once") {
+  Child holder = stopped_holder();
+  std::vector<Child> others = start(8, [&](int) { return obtain(1, 20ms) && log.empty(); });
+  holder.kill();
+  finish(std::move(others));
+  CHECK(builds.value() == 1);
+  CHECK(leftovers() == 0);
+}
+
+TEST_CASE_FIXTURE(Cluster, "a stopped holder is replaced by one waiter, and does no harm once resumed") {
+  settings.lock_wait = 1s;
+  Child holder = stopped_holder();
+  finish(start(16, [&](int) { return obtain(1, 20ms); }));
+  CHECK(builds.value() == 1);
+  const Claim successor = Store(settings).lock(key(1));
+  holder.resume();
+  CHECK(holder.succeeded());
+  CHECK(files(".lock").count == 1);
+  CHECK(Store(settings).find(key(1)) == blob(1));
+}
+
+TEST_CASE_FIXTURE(Cluster, "the wait ends even if one holder after another stalls") {
+  settings.lock_wait = 100ms;
+  Counter returned;
+  Counter unheld;
+  finish(start(12, [&](int) {
+    const Claim claim = Store(settings).lock(key(1));
+    if (!claim.held() && log.find("KILN_CACHE_LOCK_WAIT") != std::string::npos) unheld.add();
+    returned.add();
+    return returned.reaches(12);
+  }));
+  CHECK(unheld.value() > 0);
+}
+
+TEST_CASE_FIXTURE(Cluster, "a forked child neither keeps nor releases its parent's lock") {
+  settings.lock_wait = 100ms;
+  const Store store(settings);
+  Claim claim = store.lock(key(1));
+  const Child idler([] { return ::pause() == 0; });
+  CHECK(Child([&] { return !(claim = Claim()).held(); }).succeeded());
+  SUBCASE("still held") {
+    CHECK(store.lock(key(1)).held());
+    check_one_warning("KILN_CACHE_LOCK_WAIT");
+  }
+  SUBCASE("released") {
+    claim = Claim();
+    CHECK(store.lock(key(1)).held());
+    CHECK(log == "");
+  }
+}
+
+TEST_CASE_FIXTURE(Cluster, "a writer stopped in the middle of a put blocks nobody for long, and the limits hold") {
+  settings.max_entries = 3;
+  settings.lock_wait = 100ms;
+  Child writer([&] {
+    const ScopedFaults faults({.signal_before_rename = SIGSTOP});
+    return obtain(0);
+  });
+  REQUIRE(writer.stopped());
+  for (int i = 1; i < 6; ++i) CHECK(obtain(i));
+  writer.resume();
+  CHECK(writer.succeeded());
+  check_sound_and_within_limits();
+}
+
+TEST_CASE_FIXTURE(Cluster, "kills at random moments leave sound entries, the limits and no litter") {
+  settings.max_entries = 20;
+  for (int round = 0; round < 25; ++round) {
+    const int before = builds.value();
+    std::vector<Child> writers = start(4, [&](int) {
+      for (int i = round * 1000; obtain(i);) ++i;
+      return false;
+    });
+    REQUIRE(builds.reaches(before + 3));
+    for (Child& writer : writers) {
+      std::this_thread::sleep_for(1us * (std::rand() % 3000));
+      writer.kill();
+    }
+    check_sound_and_within_limits();
+    CHECK(leftovers() <= 4 * 2 * 2);
+  }
+  for (int i = 0; i < 20; ++i) CHECK(obtain(100'000 + i));
+  CHECK(files(".entry").count == 20);
+  CHECK(leftovers() == 0);
+}
+
+TEST_CASE_FIXTURE(Cluster, "1,000 entries from 8 writers stay within both limits while another process reads") {
+  settings.max_entries = 50;
+  SUBCASE("entries bind") { settings.max_bytes = 100'000; }
+  SUBCASE("bytes bind") { settings.max_bytes = 15'000; }
+  Counter done;
+  Counter hits;
+  const Store store(settings);
+  REQUIRE(store.put(key(1000), blob(1000)));
+  Child reader([&] {
+    for (; done.value() == 0; std::this_thread::sleep_for(1ms)) {
+      for (const Key& listed : store.list(key(0).group)) {
+        const auto found = store.find(listed);
+        if (!found) continue;
+        if (const int number = std::stoi(*found); listed != key(number) || found != blob(number)) return false;
+        hits.add();
+      }
+    }
+    return log.empty();
+  });
+  for (int batch = 0; batch < 1000; batch += 200) {
+    finish(start(8, [&](int rank) {
+      for (int i = batch + rank; i < batch + 200; i += 8) store.put(key(i), blob(i));
+      return log.empty();
+    }));
+    check_sound_and_within_limits();
+    // Nor is more evicted than need be.
+    CHECK((files(".entry").count == 50 || files(".entry").bytes > settings.max_bytes - 2000));
+  }
+  done.add();
+  CHECK(reader.succeeded());
+  CHECK(hits.value() > 0);
+}
+
+TEST_CASE_FIXTURE(Cluster, "a limit on file size fails the put, not the process") {
+  CHECK(Child([&] {
+          const rlimit limit{100, 100};
+          return ::setrlimit(RLIMIT_FSIZE, &limit) == 0 && !Store(settings).put(key(1), std::string(200, 'x')) &&
+                 warnings.size() == 1;
+        }).succeeded());
+}
+
+TEST_CASE_FIXTURE(Cluster, "a user with no right to write still hits, with one warning") {
+  REQUIRE(obtain(1));
+  const auto set_all = [&](fs::perms mode) {
+    for (const auto& item : fs::recursive_directory_iterator(temp.path())) fs::permissions(item, mode);
+    fs::permissions(temp.path(), mode);
+  };
+  set_all(fs::perms(0555));
+  CHECK(Child([&] {
+          constexpr uid_t nobody = 65534;
+          if (::geteuid() == 0 && ::setuid(nobody) != 0) return false;
+          const Store store(settings);
+          return store.find(key(1)) == blob(1) && log.empty() && !store.lock(key(2)).held() &&
+                 !store.put(key(2), blob(2)) && warnings.size() == 1;
+        }).succeeded());
+  set_all(fs::perms::owner_all);
+}

@@ -1,0 +1,35 @@
+option(KILN_BUILD_FUZZERS "Build the libFuzzer programs (needs Clang)" OFF)
+if(KILN_BUILD_FUZZERS AND NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  message(FATAL_ERROR "KILN_BUILD_FUZZERS needs Clang: use a new build folder with -DCMAKE_CXX_COMPILER=clang++-19")
+endif()
+set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+
+add_library(kiln_fuzz_replay OBJECT replay.cpp)
+target_include_directories(kiln_fuzz_replay PUBLIC ${PROJECT_SOURCE_DIR})
+kiln_set_strict(kiln_fuzz_replay)
+
+# kiln_add_fuzzer(<name> LIBRARIES <targets>) takes <name>_fuzzer.cpp and the seeds and findings in corpus/<name>/.
+# Every build replays that corpus as the test fuzz_<name>. KILN_BUILD_FUZZERS adds the program bin/<name>_fuzzer, and
+# instruments the libraries.
+function(kiln_add_fuzzer name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "LIBRARIES")
+  set(programs ${name}_replay)
+  add_executable(${name}_replay ${name}_fuzzer.cpp $<TARGET_OBJECTS:kiln_fuzz_replay>)
+  add_test(NAME fuzz_${name} COMMAND ${name}_replay ${CMAKE_CURRENT_SOURCE_DIR}/corpus/${name})
+  if(KILN_BUILD_FUZZERS)
+    list(APPEND programs ${name}_fuzzer)
+    add_executable(${name}_fuzzer ${name}_fuzzer.cpp)
+    target_link_options(${name}_fuzzer PRIVATE -fsanitize=fuzzer)
+    foreach(target IN LISTS arg_LIBRARIES)
+      target_compile_options(${target} PUBLIC -g -fsanitize=fuzzer-no-link ${sanitizers})
+      target_link_options(${target} PUBLIC ${sanitizers})
+    endforeach()
+  endif()
+  foreach(program IN LISTS programs)
+    target_link_libraries(${program} PRIVATE ${arg_LIBRARIES})
+    set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+    kiln_set_strict(${program})
+  endforeach()
+endfunction()
+
+kiln_add_fuzzer(entry LIBRARIES kiln_cache)
