@@ -1,0 +1,206 @@
+#include "engine/source/header_set.hpp"
+
+#include <sys/stat.h>
+#include <kiln/error.hpp>
+
+#include <algorithm>
+
+#include "engine/source/directives.hpp"
+#include "engine/source/text_file.hpp"
+#include "engine/support/text.hpp"
+
+namespace kiln::source {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view name_prefix = "kiln@";
+constexpr std::string_view name_characters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.+-/";
+
+[[nodiscard]] bool is_file(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored);
+}
+
+[[nodiscard]] std::pair<std::uint64_t, std::uint64_t> file_id(const fs::path& path) {
+  struct stat status{};
+  if (::stat(path.c_str(), &status) != 0) return {};
+  return {status.st_dev, status.st_ino};
+}
+
+/// The path as a name that any compiler takes letter for letter.
+[[nodiscard]] std::string plain_name(const fs::path& relative) {
+  std::string name;
+  for (const fs::path& part : relative.lexically_normal()) name += part == ".." ? "/_up" : "/" + part.string();
+  std::ranges::replace_if(name, [](char c) { return name_characters.find(c) == std::string_view::npos; }, '_');
+  return name;
+}
+
+[[nodiscard]] std::string error_directive(std::string message) {
+  std::ranges::replace_if(message, [](char c) { return c == '"' || c == '\\' || c == '\n'; }, '\'');
+  return concat("#error \"", message, "\"\n");
+}
+
+[[nodiscard]] std::string read_header(const fs::path& path, std::string_view spelling) {
+  try {
+    return read_file(path);
+  } catch (const Error& error) {
+    std::string message = error.what();
+    // The text is hashed, so it holds no absolute path.
+    const std::string absolute = in_quotes(path.string());
+    if (const std::size_t at = message.find(absolute); at != std::string::npos) {
+      message.replace(at, absolute.size(), spelling);
+    }
+    return error_directive(message);
+  }
+}
+
+}  // namespace
+
+HeaderSet::HeaderSet(std::vector<fs::path> include_dirs, std::span<const Define> defines)
+    : include_dirs_(std::move(include_dirs)) {
+  for (fs::path& folder : include_dirs_) {
+    std::error_code ignored;
+    folder = fs::absolute(folder.empty() ? "." : folder, ignored);
+  }
+  for (const Define& define : defines) macros_.emplace(define.name.substr(0, define.name.find('(')), define.value);
+}
+
+std::string HeaderSet::resolve(std::string_view text) {
+  std::string rewritten = rewrite(text, {});
+  scan_all();
+  return rewritten;
+}
+
+bool HeaderSet::add(std::string_view spelling) {
+  const bool added = alias(spelling, true);
+  scan_all();
+  return added;
+}
+
+cache::Digest HeaderSet::digest() const {
+  std::string listing;
+  for (const backend::SourceFile& file : files_) {
+    listing += concat(cache::Digest::of(file.text).hex(), file.name, '\n');
+  }
+  return cache::Digest::of(listing);
+}
+
+std::string HeaderSet::with_real_paths(std::string_view log) const {
+  std::string mapped;
+  for (std::size_t at = 0; (at = log.find(name_prefix)) != std::string_view::npos;) {
+    mapped += log.substr(0, at);
+    log.remove_prefix(at);
+    const Header* longest = nullptr;
+    for (const Header& header : headers_) {
+      if (log.starts_with(header.name) && (!longest || header.name.size() > longest->name.size())) longest = &header;
+    }
+    mapped += longest ? longest->path.native() : name_prefix;
+    log.remove_prefix(longest ? longest->name.size() : name_prefix.size());
+  }
+  return mapped += log;
+}
+
+std::optional<HeaderSet::Place> HeaderSet::find(std::string_view spelling, bool quoted, bool next,
+                                                const Place& from) const {
+  const fs::path name(spelling);
+  if (name.is_absolute()) return is_file(name) ? std::optional(Place{name, {}, name.filename()}) : std::nullopt;
+  if (quoted && !next && !from.path.empty()) {
+    Place beside{from.path.parent_path() / name, from.position, from.relative.parent_path() / name};
+    if (is_file(beside.path)) return beside;
+  }
+  for (std::size_t i = next && from.position ? *from.position + 1 : 0; i < include_dirs_.size(); ++i) {
+    Place place{include_dirs_[i] / name, i, name};
+    // A folder may be on the path twice.
+    if (is_file(place.path) && !(next && file_id(place.path) == file_id(from.path))) return place;
+  }
+  return std::nullopt;
+}
+
+std::string HeaderSet::take(const Place& place) {
+  const std::pair anywhere{file_id(place.path), FileId{}};
+  const std::pair here{anywhere.first, file_id(place.path.parent_path())};
+  for (const auto& key : {anywhere, here}) {
+    if (const auto known = taken_.find(key); known != taken_.end()) return known->second;
+  }
+  const std::string stem =
+      concat(name_prefix, place.position ? std::to_string(*place.position) : "abs", plain_name(place.relative));
+  std::string name = stem;
+  for (int copy = 2; !names_.insert(name).second; ++copy) name = concat(stem, '~', copy);
+
+  std::string text = read_header(place.path, place.relative.native());
+  taken_.emplace(scan_directives(text).once ? anywhere : here, name);
+  unscanned_.push_back({files_.size(), headers_.size(), place});
+  files_.push_back({name, std::move(text)});
+  headers_.push_back({name, place.path, {}});
+  return name;
+}
+
+std::string HeaderSet::rewrite(std::string_view text, const Place& from) {
+  const Directives directives = scan_directives(text);
+  macros_.insert(directives.macros.begin(), directives.macros.end());
+  computed_operands_.insert(computed_operands_.end(), directives.computed.begin(), directives.computed.end());
+  if (!directives.computed.empty()) computed_from_.push_back(from);
+
+  std::string rewritten;
+  std::size_t copied = 0;
+  for (const Include& include : directives.includes) {
+    const std::optional<Place> place = find(include.spelling, include.quoted, include.next, from);
+    if (!place && !include.next) continue;
+    rewritten += text.substr(copied, include.begin - copied);
+    for (const char c : text.substr(include.begin, include.end - include.begin)) {
+      if (c == '\n') rewritten += "\\\n";
+    }
+    rewritten += include.test ? "__has_include(" : "include ";
+    rewritten += place ? concat('"', take(*place), '"') : concat('<', include.spelling, '>');
+    copied = include.end;
+  }
+  return rewritten += text.substr(copied);
+}
+
+// A computed include can't be rewritten, so a file of that very spelling leads on to the header.
+bool HeaderSet::alias(std::string_view spelling, bool quoted) {
+  const bool known = names_.contains(spelling);
+  std::set<std::string> targets;
+  for (const Place& from : computed_from_.empty() ? std::vector<Place>(1) : computed_from_) {
+    if (const std::optional<Place> place = find(spelling, quoted, false, from)) targets.insert(take(*place));
+  }
+  if (targets.empty()) return false;
+  std::string text = targets.size() == 1 ? concat("#include \"", *targets.begin(), "\"\n")
+                                         : error_directive(concat("a macro names the header ", spelling,
+                                                                  ", which is another file in each folder that may "
+                                                                  "include it: spell it with its folder"));
+  if (known) {
+    std::ranges::find(files_, spelling, &backend::SourceFile::name)->text = std::move(text);
+  } else {
+    names_.emplace(spelling);
+    files_.push_back({std::string(spelling), std::move(text)});
+  }
+  return !known;
+}
+
+void HeaderSet::scan_all() {
+  do {
+    while (!unscanned_.empty()) {
+      const Unscanned next = std::move(unscanned_.back());
+      unscanned_.pop_back();
+      const std::string text = std::move(files_[next.file].text);
+      std::string rewritten = rewrite(text, next.place);
+      headers_[next.header].digest = cache::Digest::of(rewritten);
+      files_[next.file].text = std::move(rewritten);
+    }
+    // Any definition of a macro that a computed include reaches may be the one in force.
+    std::set<std::string> followed;
+    for (std::vector<std::string> texts = computed_operands_; !texts.empty();) {
+      const Mentions mentions = scan_mentions(texts.back());
+      texts.pop_back();
+      for (const auto& [spelling, quoted] : mentions.spellings) (void)alias(spelling, quoted);
+      for (const std::string& name : mentions.names) {
+        if (!followed.insert(name).second) continue;
+        for (auto [macro, end] = macros_.equal_range(name); macro != end; ++macro) texts.push_back(macro->second);
+      }
+    }
+  } while (!unscanned_.empty());
+}
+
+}  // namespace kiln::source
