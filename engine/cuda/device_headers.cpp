@@ -1,0 +1,144 @@
+#include "engine/cuda/device_headers.hpp"
+
+#include <algorithm>
+#include <string>
+#include <unordered_set>
+
+#include "engine/source/code_mask.hpp"
+#include "engine/support/text.hpp"
+
+namespace kiln::cuda {
+namespace {
+
+constexpr std::size_t npos = std::string_view::npos;
+
+constexpr std::string_view prelude_text =
+#include "embedded/cuda_prelude.hpp.inc"
+    ;
+constexpr std::string_view templates =
+#include "embedded/c_headers.in.inc"
+#include "embedded/cxx_headers.in.inc"
+#include "embedded/kernel_calls.in.inc"
+#include "embedded/math.in.inc"
+    ;
+
+/// The names in a job's code.
+class Vocabulary {
+ public:
+  explicit Vocabulary(const backend::CompileJob& job) : code_(source::code_mask(job.source)) {
+    for (const backend::SourceFile& header : job.headers) code_ += source::code_mask(header.text);
+    std::erase(code_, '\\');
+    pastes_ = code_.find("##") != npos;
+    bool after_std = false;
+    for (std::size_t at = 0; at < code_.size();) {
+      const std::size_t end = source::word_end(code_, at);
+      if (end == at) {
+        ++at;
+        continue;
+      }
+      const std::string_view word = std::string_view(code_).substr(at, end - at);
+      at = std::min(code_.find_first_not_of(" \t\n", end), code_.size());
+      words_.insert(word);
+      if (after_std) in_std_.insert(word);
+      if (code_[at] == '(') called_.insert(word);
+      after_std = word == "std" && code_[at] == ':';
+      // A using-directive, an alias or a macro.
+      opens_std_ = opens_std_ || (word == "std" && code_[at] != ':' && code_[at] != '{' && code_[at] != '/');
+    }
+    // A macro's parameter, as in `#define APPLY(f) std::f(x)`, may stand for any word.
+    for (std::size_t at = 0; !opens_std_ && (at = code_.find("define", at)) != npos; ++at) {
+      opens_std_ = std::string_view(code_).substr(at, code_.find('\n', at) - at).find("std::") != npos;
+    }
+  }
+  Vocabulary(const Vocabulary&) = delete;
+  Vocabulary& operator=(const Vocabulary&) = delete;
+
+  [[nodiscard]] bool meets(std::string_view condition, std::string_view name) const {
+    // Pasted tokens may spell any name.
+    if (condition == "word") return pastes_ || words_.contains(name);
+    if (condition == "std") return (opens_std_ ? words_ : in_std_).contains(name);
+    return words_.contains(name) && !called_.contains(name);
+  }
+
+ private:
+  std::string code_;
+  std::unordered_set<std::string_view> words_;
+  std::unordered_set<std::string_view> in_std_;
+  std::unordered_set<std::string_view> called_;
+  bool pastes_ = false;
+  bool opens_std_ = false;
+};
+
+struct Block {
+  std::string_view condition;
+  std::vector<std::string> names;
+  std::string_view text;
+};
+
+[[nodiscard]] std::vector<Block> parse_templates() {
+  std::vector<Block> blocks;
+  for (std::string_view rest = templates; !rest.empty();) {
+    std::string_view line = rest.substr(0, rest.find('\n') + 1);
+    rest.remove_prefix(line.size());
+    const bool continues = line.starts_with("//@  ");
+    line.remove_prefix(3);
+    const auto next_word = [&line] {
+      line.remove_prefix(std::min(line.find_first_not_of(" \n"), line.size()));
+      const std::string_view word = line.substr(0, line.find_first_of(" \n"));
+      line.remove_prefix(word.size());
+      return word;
+    };
+    if (!continues) blocks.push_back({next_word(), {}, {}});
+    for (std::string_view name = next_word(); !name.empty(); name = next_word()) {
+      if (name.ends_with('+')) {
+        name.remove_suffix(1);
+        for (const char* suffix : {"_t", "_v"}) blocks.back().names.push_back(concat(name, suffix));
+      }
+      blocks.back().names.emplace_back(name);
+    }
+    blocks.back().text = rest.substr(0, rest.find("//@"));
+    rest.remove_prefix(blocks.back().text.size());
+  }
+  return blocks;
+}
+
+[[nodiscard]] std::string replaced(std::string_view text, std::string_view from, std::string_view to) {
+  std::string result;
+  for (std::size_t at = 0; (at = text.find(from)) != npos; text.remove_prefix(at + from.size())) {
+    result += concat(text.substr(0, at), to);
+  }
+  return result += text;
+}
+
+}  // namespace
+
+std::string_view device_prelude() { return prelude_text; }
+
+std::vector<backend::SourceFile> device_headers(const backend::CompileJob& job) {
+  static const std::vector<Block> blocks = parse_templates();
+  const Vocabulary vocabulary(job);
+  std::vector<backend::SourceFile> headers;
+  for (const Block& block : blocks) {
+    if (block.condition == "headers") {
+      for (const std::string& name : block.names) headers.push_back({name, replaced(block.text, "HEADER", name)});
+    } else if (block.condition == "header") {
+      const std::string& name = block.names.front();
+      for (std::size_t i = 1; i < block.names.size(); ++i) {
+        headers.push_back({block.names[i], concat("#include <", name, ">\n")});
+      }
+      // <cassert> is read again each time, since NDEBUG may have changed.
+      headers.push_back({name, concat(name == "cassert" ? "" : "#pragma once\n", block.text)});
+    } else {
+      for (const std::string& name : block.names) {
+        if (!vocabulary.meets(block.condition, name)) continue;
+        headers.back().text += replaced(block.text, "NAME", name);
+        if (block.text.find("NAME") == npos) break;
+      }
+    }
+  }
+  return headers;
+}
+
+cache::Digest device_headers_digest() { return cache::Digest::of(templates); }
+
+}  // namespace kiln::cuda

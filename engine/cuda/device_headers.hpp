@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "cache/digest.hpp"
+#include "engine/backend/compiler.hpp"
+
+// NVRTC has no standard library, and what stands in for one costs compile time by the line. So the headers are written
+// for each job, with only the names that its text uses, from the templates in engine/device/cuda/*.in:
+//
+//   //@ header A B     starts the header A, of which B is another name
+//   //@ headers A B    starts a header for each name, for which HEADER stands
+//   //@ word A B       the text up to the next "//@" is kept if the job has one of these words; text that holds NAME
+//                      is repeated for each of them that it has
+//   //@ std A B+       as `word`, for names that the job may mean in std; B+ is B, B_t and B_v
+//   //@ uncalled A B   as `word`, for words that no "(" ever follows
+//   //@   C D          continues a list
+namespace kiln::cuda {
+
+[[nodiscard]] std::string_view device_prelude();
+
+/// The headers that the prelude includes, and the standard ones, for this job.
+[[nodiscard]] std::vector<backend::SourceFile> device_headers(const backend::CompileJob& job);
+
+/// Of the templates.
+[[nodiscard]] cache::Digest device_headers_digest();
+
+}  // namespace kiln::cuda

@@ -1,0 +1,66 @@
+#include "engine/cuda/entry_point.hpp"
+
+#include <algorithm>
+
+#include "engine/cuda/abi.hpp"
+#include "engine/support/text.hpp"
+
+namespace kiln::cuda {
+namespace {
+
+// The prelude made these macros harmless. Undefined, they are the attributes' own reserved spellings.
+constexpr std::string_view real_attributes = R"(
+#undef __global__
+#undef __constant__
+#undef __launch_bounds__
+#undef __grid_constant__
+#if __CUDA_ARCH__ >= 700
+#define __kiln_in_place __attribute__((__grid_constant__))
+#else
+#define __kiln_in_place
+#endif
+)";
+
+[[nodiscard]] std::string launch_bounds(const backend::LaunchForm& form) {
+  if (form.max_threads == 0) return "";
+  return concat(" __attribute__((__launch_bounds__(", form.max_threads,
+                form.min_blocks > 0 ? concat(", ", form.min_blocks) : "", ")))");
+}
+
+/// Declares __p0 and on, the thread's position in the tile, and returns if it lies outside.
+[[nodiscard]] std::string positions(int rank) {
+  if (rank == 0) return "";
+  std::string code;
+  std::string outside;
+  for (int axis = 0; axis < std::min(rank, 3); ++axis) {
+    const bool shared = axis == 2 && rank == 4;
+    const std::string name = shared ? "__z" : concat("__p", axis);
+    code += concat("  const unsigned ", name, " = __kiln_", "xyz"[axis], "();\n");
+    outside +=
+        concat(axis > 0 ? " || " : "", name, " >= __tile.__extent[", axis, "]", shared ? " * __tile.__extent[3]" : "");
+  }
+  code += concat("  if (", outside, ") return;\n");
+  if (rank == 4) code += "  const unsigned __p3 = __z / __tile.__extent[2], __p2 = __z - __p3 * __tile.__extent[2];\n";
+  return code;
+}
+
+}  // namespace
+
+std::string write_entry_point(const backend::EntrySpec& spec) {
+  std::string code(real_attributes);
+  code += concat("struct alignas(", backend::space_alignment, ") __kiln_entry_params { unsigned char __bytes[",
+                 std::max(spec.param_bytes, backend::space_alignment), "]; };\n");
+  if (spec.constant_bytes > 0) {
+    code += concat("alignas(", backend::space_alignment, ") __attribute__((__constant__)) unsigned char ", bank_symbol,
+                   "[", spec.constant_bytes, "];\n");
+  }
+  code += concat("extern \"C\" __attribute__((__global__))", launch_bounds(spec.form), " void ", spec.symbol,
+                 "(\n    const __kiln_tile __tile, const unsigned char* __restrict__ __spill, unsigned char* __work,\n"
+                 "    const __kiln_in_place __kiln_entry_params __params) {\n",
+                 positions(spec.form.rank), "  __kiln_call(__params.__bytes, ",
+                 spec.constant_bytes > 0 ? bank_symbol : "nullptr", ", __spill");
+  for (int axis = 0; axis < spec.form.rank; ++axis) code += concat(", __tile.__begin[", axis, "] + __p", axis);
+  return code + ");\n}\n";
+}
+
+}  // namespace kiln::cuda

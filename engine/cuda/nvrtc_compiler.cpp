@@ -1,0 +1,132 @@
+#include "engine/cuda/nvrtc_compiler.hpp"
+
+#include <kiln/error.hpp>
+
+#include <algorithm>
+#include <charconv>
+
+#include "engine/cuda/device_headers.hpp"
+#include "engine/cuda/entry_point.hpp"
+#include "engine/cuda/nvrtc_library.hpp"
+#include "engine/cuda/nvrtc_log.hpp"
+#include "engine/cuda/nvrtc_search.hpp"
+#include "engine/cuda/writable_globals.hpp"
+#include "engine/support/text.hpp"
+
+namespace kiln::cuda {
+namespace {
+
+/// Every NVRTC that kiln takes knows all GPUs before this one.
+constexpr int first_unforeseen_arch = 100;
+/// An architecture further than this beyond NVRTC's newest is taken for a typing error.
+constexpr int furthest_arch_ahead = 60;
+
+[[nodiscard]] int arch_number(std::string_view arch) {
+  if (arch.starts_with("sm_")) {
+    std::string_view digits = arch.substr(3);
+    if (digits.ends_with('a') || digits.ends_with('f')) digits.remove_suffix(1);
+    int number = 0;
+    std::from_chars(digits.data(), digits.data() + digits.size(), number);
+    if (number >= 10 && digits == std::to_string(number)) return number;
+  }
+  throw Error(concat(in_quotes(arch), " is no GPU architecture: write one such as \"sm_80\", \"sm_90\" or \"sm_90a\""));
+}
+
+class NvrtcCompiler final : public backend::Compiler {
+ public:
+  explicit NvrtcCompiler(std::string_view arch) : target_(arch), number_(arch_number(arch)), file_(find_nvrtc()) {}
+
+  [[nodiscard]] const std::string& target() const override { return target_; }
+  [[nodiscard]] std::optional<std::string> identity() const override {
+    if (!file_) return std::nullopt;
+    static const std::string headers = device_headers_digest().hex().substr(0, 16);
+    return concat("nvrtc-", file_->build, '-', headers);
+  }
+  [[nodiscard]] std::string remedy() const override { return nvrtc_remedy(); }
+  [[nodiscard]] std::size_t max_param_bytes() const override {
+    return number_ >= 70 && library().is_at_least(12, 1) ? 32'764 : 4'096;
+  }
+
+  [[nodiscard]] std::string_view prelude() const override { return device_prelude(); }
+  [[nodiscard]] std::string entry_point(const backend::EntrySpec& spec) const override {
+    return write_entry_point(spec);
+  }
+
+  [[nodiscard]] backend::CompileResult compile(const backend::CompileJob& job) const override {
+    const NvrtcLibrary& nvrtc = library();
+    const std::string arch = arch_to_compile(nvrtc);
+    const std::vector<backend::SourceFile> own = device_headers(job);
+    std::vector<const backend::SourceFile*> headers;
+    headers.reserve(job.headers.size() + own.size());
+    for (const backend::SourceFile& header : job.headers) headers.push_back(&header);
+    for (const backend::SourceFile& header : own) {
+      if (std::ranges::count(job.headers, header.name, &backend::SourceFile::name) == 0) headers.push_back(&header);
+    }
+    NvrtcLibrary::Output output = nvrtc.compile(job.source, headers, options(nvrtc, arch, job));
+
+    backend::CompileResult result;
+    if (output.compiled && output.cubin.empty()) {
+      output.log += "error: the kernel's options leave NVRTC with no code to run: remove those that set its output\n";
+    } else if (output.compiled) {
+      backend::Image& image = result.image.emplace();
+      // The driver compiles PTX for a GPU that NVRTC doesn't know. The cubin's figures are then estimates.
+      image.code = arch == target_ ? std::move(output.cubin) : output.ptx;
+      image.has_writable_globals = has_writable_globals(output.ptx);
+      read_resources(output.log, job.symbol, image);
+    }
+    read_diagnostics(output.log, result);
+    if (result.missing_header.find("cuda/std/") != std::string::npos && nvrtc.include_dirs().size() < 2) {
+      result.log +=
+          "The standard headers need the toolkit's (the packages cuda-cccl and cuda-cudart-dev): install "
+          "them beside NVRTC, or set CUDA_HOME.\n";
+    }
+    result.assembly = std::move(output.ptx);
+    return result;
+  }
+
+ private:
+  [[nodiscard]] const NvrtcLibrary& library() const {
+    if (!file_) throw Error(concat("compiling for ", target_, " needs NVRTC, which wasn't found; ", remedy()));
+    return NvrtcLibrary::open(file_->path);
+  }
+
+  [[nodiscard]] std::string arch_to_compile(const NvrtcLibrary& nvrtc) const {
+    const std::vector<int>& known = nvrtc.architectures();
+    const bool plain = target_ == concat("sm_", number_);
+    const int first_with_suffix = target_.ends_with('a') ? 90 : 100;
+    if (std::ranges::binary_search(known, number_) && (plain || number_ >= first_with_suffix)) return target_;
+    if (plain && number_ >= first_unforeseen_arch && number_ <= known.back() + furthest_arch_ahead) {
+      return concat("sm_", *std::prev(std::ranges::lower_bound(known, number_)));
+    }
+    std::string list;
+    for (const int number : known) list += concat(list.empty() ? "" : ", ", "sm_", number);
+    throw Error(concat("NVRTC ", nvrtc.version(), " can't compile for ", target_, ". It supports ", list,
+                       "; set KILN_NVRTC to use another version"));
+  }
+
+  [[nodiscard]] static std::vector<std::string> options(const NvrtcLibrary& nvrtc, const std::string& arch,
+                                                        const backend::CompileJob& job) {
+    std::vector<std::string> flags{
+        "--gpu-architecture=" + arch, "--std=c++20",       "--device-as-default-execution-space", "--device-int128",
+        "--no-source-include",        "--ptxas-options=-v"};
+    // Its cache would initialise CUDA, which a later fork doesn't survive.
+    if (nvrtc.is_at_least(12, 9)) flags.emplace_back("--no-cache");
+    if (job.fast_math) flags.emplace_back("--use_fast_math");
+    if (!job.fma) flags.emplace_back("--fmad=false");
+    for (const std::filesystem::path& folder : nvrtc.include_dirs()) flags.push_back("-I" + folder.string());
+    flags.insert(flags.end(), job.options.begin(), job.options.end());
+    return flags;
+  }
+
+  std::string target_;
+  int number_;
+  std::shared_ptr<const NvrtcFile> file_;
+};
+
+}  // namespace
+
+std::shared_ptr<const backend::Compiler> make_compiler(std::string_view arch) {
+  return std::make_shared<NvrtcCompiler>(arch);
+}
+
+}  // namespace kiln::cuda

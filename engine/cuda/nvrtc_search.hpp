@@ -1,0 +1,27 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace kiln::cuda {
+
+/// A copy of NVRTC on this machine.
+struct NvrtcFile {
+  std::filesystem::path path;
+  /// Its ELF build ID, or else its size and time.
+  std::string build;
+};
+
+/// The file that KILN_NVRTC names if that is set, or else the first in the usual places; null if there is none.
+/// Loads nothing, and searches once a process.
+[[nodiscard]] std::shared_ptr<const NvrtcFile> find_nvrtc();
+
+/// What to do when there is none.
+[[nodiscard]] std::string nvrtc_remedy();
+
+/// The folders of the toolkit's and CCCL's headers that go with the library, as far as they are installed.
+[[nodiscard]] std::vector<std::filesystem::path> toolkit_include_dirs(const std::filesystem::path& library);
+
+}  // namespace kiln::cuda
