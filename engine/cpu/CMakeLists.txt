@@ -1,1 +1,17 @@
-target_sources(kiln_engine PRIVATE cpu_device.cpp cpu_queue.cpp)
+# The device and the launches are part of the library; all that needs LLVM or oneTBB is in the plug-in.
+target_sources(kiln_engine PRIVATE
+  cpu_compiler.cpp cpu_device.cpp cpu_module.cpp cpu_queue.cpp fork_watch.cpp invocation.cpp plugin_loader.cpp
+  scheduler.cpp)
+foreach(text abi.hpp prelude/standard.hpp prelude/math.hpp prelude/cuda.hpp prelude/atomics.hpp prelude/iterations.hpp)
+  kiln_embed_text(kiln_engine ${text})
+endforeach()
+
+set(plugin_name kiln-cpu-${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
+set_source_files_properties(plugin_loader.cpp TARGET_DIRECTORY kiln_engine PROPERTIES
+  COMPILE_DEFINITIONS "KILN_CPU_PLUGIN_NAME=\"lib${plugin_name}.so\";KILN_BIN_TO_LIB=\"${bin_to_lib}\"")
+
+set(KILN_HAS_CPU OFF CACHE INTERNAL "Whether the CPU plug-in is built")
+if(KILN_WITH_LLVM)
+  add_subdirectory(plugin)
+endif()

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <fstream>
 
+#include "engine/cpu/cpu_module.hpp"
 #include "engine/cpu/cpu_queue.hpp"
 #include "engine/support/text.hpp"
 
@@ -31,7 +32,11 @@ class CpuDevice final : public backend::Device {
   [[nodiscard]] std::optional<std::size_t> param_limit() const override { return std::nullopt; }
   [[nodiscard]] bool is_host() const override { return true; }
 
-  [[nodiscard]] std::shared_ptr<const backend::Compiler> compiler() override { return make_compiler(); }
+  [[nodiscard]] std::shared_ptr<const backend::Compiler> compiler() override {
+    auto compiler = make_compiler();
+    if (!compiler->identity()) throw Error(compiler->remedy());
+    return compiler;
+  }
 
   [[nodiscard]] std::shared_ptr<std::byte> allocate(std::size_t bytes, backend::MemoryKind /*kind*/) override {
     void* memory = nullptr;
@@ -58,10 +63,9 @@ class CpuDevice final : public backend::Device {
   }
   void synchronize() override { faults_->throw_all(); }
 
-  [[nodiscard]] std::shared_ptr<backend::Module> load(const backend::Image& /*image*/,
-                                                      const backend::EntrySpec& /*spec*/,
-                                                      const std::string& /*kernel*/) override {
-    throw Error("this build of kiln runs no kernels on the CPU");
+  [[nodiscard]] std::shared_ptr<backend::Module> load(const backend::Image& image, const backend::EntrySpec& spec,
+                                                      const std::string& kernel) override {
+    return load_module(image, spec, kernel);
   }
 
  private:
@@ -72,9 +76,5 @@ class CpuDevice final : public backend::Device {
 }  // namespace
 
 std::shared_ptr<backend::Device> open_device() { return std::make_shared<CpuDevice>(); }
-
-std::shared_ptr<const backend::Compiler> make_compiler() {
-  throw Error("this build of kiln runs no kernels on the CPU");
-}
 
 }  // namespace kiln::cpu

@@ -1,0 +1,31 @@
+// How the host calls what the compiler generates. This text is also the start of every module, so it includes
+// nothing and declares only reserved names. Cached code depends on every line of it.
+#ifndef __kiln_abi
+#define __kiln_abi
+
+/// The iterations of a launch, numbered from 0 with the first dimension varying fastest.
+struct __kiln_launch {
+  long begin[4];
+  long extent[6];       ///< A range's dimensions; or a grid's threads in x, y and z, then its blocks.
+  long block[3];        ///< What blockDim holds.
+  unsigned char* work;  ///< Storage that the engine lends, or null.
+};
+
+/// One thread's part in a launch.
+struct __kiln_worker {
+  const __kiln_launch* launch;
+  long slot;  ///< No two threads that work on a launch at the same time have the same.
+  /// Reports a failed check, and goes on at the next iteration. Doesn't return.
+  void (*stop)(__kiln_worker* worker, const char* text, long iteration);
+};
+
+/// Runs the iterations from `first` up to, and without, `last`.
+using __kiln_entry_function = void(__kiln_worker* worker, long first, long last, const void* params, const void* bank,
+                                   const void* spill);
+
+/// Runs static constructors. Only a module that has some keeps it.
+extern "C" __kiln_entry_function __kiln_start;
+/// Defined in a module whose results may depend on which iterations share a vector.
+extern "C" const bool __kiln_inexact;
+
+#endif

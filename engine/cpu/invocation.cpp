@@ -1,0 +1,35 @@
+#include "engine/cpu/invocation.hpp"
+
+#include <csetjmp>
+#include <cstdio>
+
+namespace kiln::cpu {
+
+struct Invocation::Worker : __kiln_worker {
+  Invocation* invocation;
+  volatile index next;
+  std::jmp_buf resume;
+};
+
+// A check may fail at any depth of calls, in code that has no unwind tables, and no destructor of the iteration may
+// run after it. That is a longjmp.
+void Invocation::run(index first, index last, int slot) noexcept {
+  Worker worker;
+  static_cast<__kiln_worker&>(worker) = {&launch_, slot, stop};
+  worker.invocation = this;
+  worker.next = first;
+  (void)setjmp(worker.resume);
+  if (worker.next < last) entry_(&worker, worker.next, last, params_, bank_, spill_);
+}
+
+void Invocation::stop(__kiln_worker* worker, const char* text, long iteration) {
+  auto& stopped = *static_cast<Worker*>(worker);
+  Invocation& invocation = *stopped.invocation;
+  if (!invocation.failed_.load(std::memory_order_relaxed) && !invocation.failed_.exchange(true)) {
+    std::snprintf(invocation.failure_.data(), invocation.failure_.size(), "%s", text != nullptr ? text : "");
+  }
+  stopped.next = iteration + 1;
+  std::longjmp(stopped.resume, 1);
+}
+
+}  // namespace kiln::cpu

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <kiln/range.hpp>
+
+#include <array>
+#include <atomic>
+#include <optional>
+#include <string_view>
+
+#include "engine/cpu/abi.hpp"
+
+namespace kiln::cpu {
+
+/// One launch of an entry point, shared by the threads that run it.
+class Invocation {
+ public:
+  Invocation(__kiln_entry_function* entry, const __kiln_launch& launch, const void* params, const void* bank,
+             const void* spill)
+      : entry_(entry), launch_(launch), params_(params), bank_(bank), spill_(spill) {}
+
+  /// Runs the iterations from `first` up to `last`. A failed check ends only its own.
+  void run(index first, index last, int slot) noexcept;
+
+  /// The iterations of the inner loop.
+  [[nodiscard]] index row_length() const { return launch_.extent[0]; }
+  /// The text of the first check that failed. Ask once every thread is done.
+  [[nodiscard]] std::optional<std::string_view> failure() const {
+    return failed_ ? std::optional<std::string_view>(failure_.data()) : std::nullopt;
+  }
+
+ private:
+  struct Worker;
+  [[noreturn]] static void stop(__kiln_worker* worker, const char* text, long iteration);
+
+  __kiln_entry_function* entry_;
+  __kiln_launch launch_;
+  const void* params_;
+  const void* bank_;
+  const void* spill_;
+  std::atomic<bool> failed_{false};
+  std::array<char, 512> failure_;  // A copy, since the text may be on the stack of the kernel.
+};
+
+}  // namespace kiln::cpu

@@ -1,0 +1,100 @@
+// The loops around a kernel, and what an iteration knows of its place in them.
+//
+// That knowledge is thread-local so that a function at any depth of calls can have it. It costs nothing in the usual
+// case: the optimiser deletes a variable that nothing reads, and forwards the value to reads that were inlined.
+
+static thread_local uint3 threadIdx;
+static thread_local uint3 blockIdx;
+static thread_local constinit dim3 blockDim;
+static thread_local constinit dim3 gridDim;
+static thread_local __kiln_worker* __kiln_this_worker;
+static thread_local long __kiln_this_iteration;
+
+extern "C" [[noreturn, gnu::cold, gnu::always_inline]] void __kiln_stop(const char* text) {
+  __kiln_this_worker->stop(__kiln_this_worker, text, __kiln_this_iteration);
+  __builtin_unreachable();
+}
+
+namespace kiln {
+
+using index = long;
+
+/// Unless the condition holds, ends this iteration; the next synchronize then throws the text.
+constexpr void check(bool condition, const char* text) {
+  if (!condition) [[unlikely]] {
+    __kiln_stop(text);
+  }
+}
+
+}  // namespace kiln
+
+template <class T>
+T* __kiln_global(T* pointer) {
+  return pointer;
+}
+
+/// The plug-in writes this one, from the module's static constructors.
+extern "C" void __kiln_construct();
+extern "C" void __kiln_start(__kiln_worker* worker, long, long, const void*, const void*, const void*) {
+  __kiln_this_worker = worker;
+  __kiln_construct();
+}
+
+/// Calls `body` for the iterations from `first` up to `last`, a row at a time. Rank 0 is a grid.
+template <int Rank, class Body>
+__forceinline__ void __kiln_run(__kiln_worker* worker, long first, long last, const Body& body) {
+  constexpr int dimensions = Rank == 0 ? 6 : Rank;
+  const __kiln_launch launch = *worker->launch;
+  const long* const extent = launch.extent;
+  const long* const begin = launch.begin;
+  const long* const block = launch.block;
+  __kiln_this_worker = worker;
+  blockDim = dim3(block[0], block[1], block[2]);
+  if constexpr (Rank == 0) {
+    gridDim = dim3(extent[3], extent[4], extent[5]);
+  } else {
+    gridDim = dim3((extent[0] - 1) / block[0] + 1, (extent[1] - 1) / block[1] + 1, (extent[2] - 1) / block[2] + 1);
+  }
+
+  unsigned long at[6] = {};
+  unsigned long rest = first;
+#pragma unroll
+  for (int d = 0; d + 1 < dimensions; ++d) {
+    at[d] = rest % extent[d];
+    rest /= extent[d];
+  }
+  at[dimensions - 1] = rest;
+
+  do {
+    const long left = extent[0] - at[0];
+    const long count = Rank != 1 && left < last - first ? left : last - first;
+    long x = at[0];
+    const long end = x + count;
+    do {
+      __kiln_this_iteration = first + (x - at[0]);
+      if constexpr (Rank == 0) {
+        threadIdx = make_uint3(x, at[1], at[2]);
+        blockIdx = make_uint3(at[3], at[4], at[5]);
+        body();
+      } else {
+        threadIdx = make_uint3(x % block[0], at[1] % block[1], at[2] % block[2]);
+        blockIdx = make_uint3(x / block[0], at[1] / block[1], at[2] / block[2]);
+        const long i = begin[0] + x, j = begin[1] + at[1], k = begin[2] + at[2], l = begin[3] + at[3];
+        if constexpr (Rank == 1) body(i);
+        if constexpr (Rank == 2) body(i, j);
+        if constexpr (Rank == 3) body(i, j, k);
+        if constexpr (Rank == 4) body(i, j, k, l);
+      }
+    } while (++x < end);
+
+    first += count;
+    at[0] = 0;
+    bool carry = true;
+#pragma unroll
+    for (int d = 1; d < dimensions; ++d) {
+      at[d] += carry;
+      carry = at[d] == extent[d];
+      if (carry) at[d] = 0;
+    }
+  } while (Rank != 1 && first < last);
+}

@@ -1,0 +1,81 @@
+// What NVRTC gives a kernel of the standard library without an include. The real headers may follow, so each
+// declaration here either repeats theirs exactly or loses to it.
+
+#define __kiln_types                                                                             \
+  using size_t = __SIZE_TYPE__;                                                                  \
+  using ptrdiff_t = __PTRDIFF_TYPE__;                                                            \
+  using int8_t = __INT8_TYPE__;                                                                  \
+  using int16_t = __INT16_TYPE__;                                                                \
+  using int32_t = __INT32_TYPE__;                                                                \
+  using int64_t = __INT64_TYPE__;                                                                \
+  using uint8_t = __UINT8_TYPE__;                                                                \
+  using uint16_t = __UINT16_TYPE__;                                                              \
+  using uint32_t = __UINT32_TYPE__;                                                              \
+  using uint64_t = __UINT64_TYPE__;                                                              \
+  using intptr_t = __INTPTR_TYPE__;                                                              \
+  using uintptr_t = __UINTPTR_TYPE__;
+__kiln_types
+
+extern "C" {
+int printf(const char* __restrict format, ...);
+void* malloc(size_t bytes) noexcept;
+void free(void* memory) noexcept;
+void* memcpy(void* __restrict to, const void* __restrict from, size_t bytes) noexcept;
+void* memset(void* to, int value, size_t bytes) noexcept;
+/// Ends this iteration, and reports the text.
+[[noreturn]] void __kiln_stop(const char* text);
+}
+void* operator new(size_t, void* place) noexcept;
+void* operator new[](size_t, void* place) noexcept;
+
+#define NULL __null
+#define assert(...) ((__VA_ARGS__) ? void() : __kiln_stop(#__VA_ARGS__))
+
+/// A function template that ends in an empty pack loses to any other that fits as well, be it the standard
+/// library's or the user's.
+template <class... Pack>
+concept __kiln_none = sizeof...(Pack) == 0;
+
+namespace __kiln_utility {
+template <class T, class... None>
+  requires __kiln_none<None...>
+constexpr __remove_reference_t(T)&& move(T&& value, None...) noexcept {
+  return static_cast<__remove_reference_t(T)&&>(value);
+}
+template <class T, class... None>
+  requires __kiln_none<None...>
+constexpr T&& forward(__remove_reference_t(T) & value, None...) noexcept {
+  return static_cast<T&&>(value);
+}
+}  // namespace __kiln_utility
+
+namespace std {
+__kiln_types
+using nullptr_t = decltype(nullptr);
+using ::free, ::malloc, ::memcpy, ::memset, ::printf;
+// A qualified name looks here only if std has no such member of its own.
+using namespace __kiln_utility;
+
+// A class can't give way, so this one takes the place of the header's, under its guard.
+#define _INITIALIZER_LIST
+template <class T>
+class initializer_list {
+ public:
+  using value_type = T;
+  using reference = const T&;
+  using const_reference = const T&;
+  using size_type = size_t;
+  using iterator = const T*;
+  using const_iterator = const T*;
+
+  constexpr initializer_list() noexcept = default;
+  constexpr size_t size() const noexcept { return size_; }
+  constexpr const T* begin() const noexcept { return first_; }
+  constexpr const T* end() const noexcept { return first_ + size_; }
+
+ private:
+  const T* first_ = nullptr;
+  size_t size_ = 0;
+};
+}  // namespace std
+#undef __kiln_types
