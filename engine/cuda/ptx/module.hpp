@@ -1,0 +1,116 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+// PTX, reduced to what decides whether threads agree on an address. Names point into the parsed text.
+namespace kiln::cuda::ptx {
+
+using Index = std::uint32_t;
+inline constexpr Index none = ~Index{0};
+
+[[nodiscard]] Index count(const auto& container) { return static_cast<Index>(container.size()); }
+
+enum class StateSpace : std::uint8_t { generic, constant, param, local, global_or_shared };
+
+enum class Op : std::uint8_t {
+  copy,
+  add,
+  bit_or,     ///< Compilers add to an aligned address with it.
+  compute,    ///< Any other function of the inputs alone.
+  compare,    ///< The same, but the result is no address.
+  select,     ///< Inputs: two values and a condition.
+  exchange,   ///< The results depend on the thread, and memory is untouched.
+  load,       ///< Input: the address. A result for each element.
+  store,      ///< Inputs: the address, then the elements.
+  atomic,     ///< Inputs: the address, then the values.
+  branch,     ///< Inputs: an index if there is one, then the labels.
+  stop,       ///< The thread ends.
+  call,       ///< Inputs: the target, then the variables that hold the arguments. Results are variables too.
+  no_effect,  ///< Barriers and hints.
+  unknown,
+  phi,  ///< Only in SSA form. An input for each predecessor.
+};
+
+struct Operand {
+  enum class Kind : std::uint8_t {
+    reg,
+    number,
+    variable,  ///< The address of one of the function's variables.
+    global,    ///< The address of one of the module's globals.
+    label,     ///< The position of an instruction, or the function's end.
+    fixed,     ///< Unknown, but one value for a whole block of threads.
+    varying,
+  };
+  Kind kind = Kind::varying;
+  Index id = 0;
+  std::int64_t offset = 0;  ///< A number's value, or the displacement of an address.
+
+  [[nodiscard]] bool is_reg() const { return kind == Kind::reg; }
+};
+
+struct Instruction {
+  Op op = Op::unknown;
+  StateSpace space = StateSpace::generic;
+  std::uint8_t width = 0;  ///< Bytes in an element of a load or store.
+  bool is_volatile = false;
+  bool guarded = false;
+  Index first = 0;  ///< In `Code::operands`: results, inputs, then if guarded the guard and each result's old value.
+  Index results = 0;
+  Index inputs = 0;
+
+  [[nodiscard]] Index reads() const { return inputs + (guarded ? 1 + results : 0); }
+};
+
+struct Code {
+  std::vector<Instruction> instructions;
+  std::vector<Operand> operands;
+
+  [[nodiscard]] std::span<const Operand> results(const Instruction& in) const {
+    return std::span(operands).subspan(in.first, in.results);
+  }
+  /// Every operand but the results.
+  [[nodiscard]] std::span<const Operand> reads(const Instruction& in) const {
+    return std::span(operands).subspan(in.first + in.results, in.reads());
+  }
+  [[nodiscard]] std::span<const Operand> inputs(const Instruction& in) const { return reads(in).first(in.inputs); }
+  [[nodiscard]] const Operand& guard(const Instruction& in) const { return reads(in)[in.inputs]; }
+  [[nodiscard]] const Operand& old_value(const Instruction& in, Index result) const {
+    return reads(in)[in.inputs + 1 + result];
+  }
+};
+
+/// Memory private to one call of a function in one thread.
+enum class Variable : std::uint8_t {
+  local,
+  result,
+  argument,  ///< A parameter, or what a call passes or returns: filled right before it is read.
+};
+
+struct Function {
+  Code code;
+  Index registers = 0;
+  std::vector<Variable> variables;  ///< The results come first, then the parameters.
+  Index results = 0;
+  Index parameters = 0;  ///< An entry's are globals instead.
+};
+
+/// A variable of the module, a function, or a parameter of an entry.
+struct Global {
+  std::string_view name;
+  StateSpace space = StateSpace::generic;
+  Index function = none;       ///< Its body, if it has one.
+  bool address_taken = false;  ///< Named other than as the target of a call.
+  bool in_initializer = false;
+};
+
+struct Module {
+  std::vector<Function> functions;
+  std::vector<Global> globals;
+  std::unordered_map<std::string_view, Index> global_by_name;
+};
+
+}  // namespace kiln::cuda::ptx
