@@ -1,3 +1,4 @@
+#include "engine/cuda/abi.hpp"
 #include "engine/cuda/nvrtc_compiler.hpp"
 #include "tests/ptx/verdict.hpp"
 
@@ -113,6 +114,12 @@ constexpr auto cases = std::to_array<Case>({
 
 const auto compiler = kiln::cuda::make_compiler("sm_90");
 
+std::string assembly_of(const kiln::backend::CompileJob& job) {
+  const kiln::backend::CompileResult result = compiler->compile(job);
+  REQUIRE_MESSAGE(result.image.has_value(), result.log);
+  return result.assembly;
+}
+
 std::string compile(std::span<const Case> kernels, std::vector<std::string> options = {}) {
   kiln::backend::CompileJob job;
   job.source = helpers;
@@ -123,9 +130,7 @@ std::string compile(std::span<const Case> kernels, std::vector<std::string> opti
   }
   job.symbol = kernels.front().name;
   job.options = std::move(options);
-  const kiln::backend::CompileResult result = compiler->compile(job);
-  REQUIRE_MESSAGE(result.image.has_value(), result.log);
-  return result.assembly;
+  return assembly_of(job);
 }
 
 bool has_nvrtc() {
@@ -141,7 +146,29 @@ TEST_CASE("exactly the tables that compiled code indexes per thread are found") 
   const std::string ptx = compile(cases, {"--generate-line-info"});
   for (const Case& kernel : cases) {
     INFO(std::string(kernel.name));
-    CHECK(divergent_tables(ptx, kernel.name) == kernel.divergent);
+    CHECK(divergent_tables(ptx, kernel.name) == std::string(kernel.divergent));
+  }
+}
+
+TEST_CASE("the engine's own entry point keeps uniform reads uniform") {
+  if (!has_nvrtc()) return;
+  const std::array<std::string, 2> symbols{kiln::cuda::bank_symbol, "k_param_3"};
+  for (int rank = 1; rank <= 4; ++rank) {
+    CAPTURE(rank);
+    const bool bank_per_thread = rank % 2 == 0;
+    kiln::backend::CompileJob job;
+    job.symbol = "k";
+    job.source = std::string(compiler->prelude()) +
+                 "constexpr bool bank_per_thread = " + (bank_per_thread ? "true;" : "false;") + R"(
+      template <class... Index>
+      __device__ void __kiln_call(const unsigned char* params, const unsigned char* bank, const unsigned char*, Index... at) {
+        const long long i = (at + ...);
+        int sum = (bank_per_thread ? bank : params)[i];
+        for (int j = 0; j < params[8]; ++j) sum += (bank_per_thread ? params : bank)[j];
+        (*reinterpret_cast<int* const*>(params))[i] = sum;
+      })" + compiler->entry_point({"k", {.rank = rank}, 512, 512});
+    CHECK(kiln::cuda::ptx::read_divergently(assembly_of(job), "k", symbols) ==
+          std::vector{bank_per_thread, !bank_per_thread});
   }
 }
 

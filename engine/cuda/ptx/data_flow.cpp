@@ -1,6 +1,7 @@
 #include "engine/cuda/ptx/data_flow.hpp"
 
 #include <algorithm>
+#include <array>
 #include <memory>
 #include <queue>
 #include <utility>
@@ -49,8 +50,12 @@ class Solver {
       addresses_[tables[table]] = {Variance::fixed, true, lattice_.only(Memory::table_object(table))};
       if (module.globals[tables[table]].in_initializer) memory_.publish(addresses_[tables[table]].targets);
     }
-    for (const Global& global : module.globals) {
-      if (global.address_taken && global.function != none) indirect_targets_.push_back(global.function);
+    // A function's address points to an empty object, which only tells it from the others.
+    for (Index id = 0; id < count(module.globals); ++id) {
+      if (!module.globals[id].address_taken || module.globals[id].function == none) continue;
+      const Index object = memory_.allocate(std::array{Variable::local}, none);
+      addresses_[id] = {Variance::fixed, true, lattice_.only(object)};
+      indirect_targets_.emplace_back(object, module.globals[id].function);
     }
   }
 
@@ -246,9 +251,15 @@ class Solver {
       if (callee.function == none || !enter(in, callee.function, false)) call_unseen(in, is_harmless(callee.name));
       return;
     }
+    const Value pointer = value_of(target);
+    if (pointer.unset()) return;
+    const std::vector<Index>& named = lattice_.objects(pointer.targets);
+    const bool any = named.empty() || named.front() == heap;
     budget_.spend(indirect_targets_.size());
     bool found = false;
-    for (const Index function : indirect_targets_) found |= enter(in, function, value_of(target).divergent());
+    for (const auto& [object, function] : indirect_targets_) {
+      if (any || std::ranges::binary_search(named, object)) found |= enter(in, function, pointer.divergent());
+    }
     if (!found) call_unseen(in, false);
   }
 
@@ -279,8 +290,8 @@ class Solver {
   Budget& budget_;
   Lattice lattice_;
   Memory memory_;
-  std::vector<Value> addresses_;  ///< Of the globals.
-  std::vector<Index> indirect_targets_;
+  std::vector<Value> addresses_;                           ///< Of the globals.
+  std::vector<std::pair<Index, Index>> indirect_targets_;  ///< The object and the function of each.
   std::vector<std::unique_ptr<SsaFunction>> ssa_;
   std::vector<Index> latest_context_;
   std::vector<std::unique_ptr<Context>> contexts_;
