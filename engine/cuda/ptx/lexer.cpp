@@ -90,9 +90,8 @@ std::optional<std::int64_t> to_number(std::string_view token) {
     token.remove_prefix(hexadecimal ? 2 : 1);
   }
   std::uint64_t bits = 0;
-  const char* const end = token.data() + token.size();
-  const auto [stop, error] = std::from_chars(token.data(), end, bits, base);
-  if (error != std::errc{} || stop != end) return std::nullopt;
+  const auto [stop, error] = std::from_chars(token.data(), token.data() + token.size(), bits, base);
+  if (error != std::errc{} || stop != token.data() + token.size()) return std::nullopt;
   return static_cast<std::int64_t>(bits);
 }
 

@@ -1,6 +1,7 @@
 #include "engine/cuda/ptx/ssa.hpp"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 namespace kiln::cuda::ptx {
@@ -13,7 +14,7 @@ struct Mention {
   bool assigns;
 };
 
-/// Sorted by register. Those that live within one block are left out.
+/// Sorted by register, then in the order of the code. Those that live within one block are left out.
 std::vector<Mention> find_mentions(const Function& function, const ControlFlow& flow) {
   const Code& code = function.code;
   std::vector<Mention> mentions;
@@ -32,7 +33,7 @@ std::vector<Mention> find_mentions(const Function& function, const ControlFlow& 
     }
   }
   std::erase_if(mentions, [&](const Mention& mention) { return !crosses_blocks[mention.reg]; });
-  std::ranges::stable_sort(mentions, {}, &Mention::reg);
+  std::ranges::sort(mentions, {}, [](const Mention& m) { return std::tuple(m.reg, m.block, m.assigns); });
   return mentions;
 }
 
