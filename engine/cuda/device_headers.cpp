@@ -1,10 +1,12 @@
 #include "engine/cuda/device_headers.hpp"
 
 #include <algorithm>
+#include <array>
 #include <string>
 #include <unordered_set>
 
 #include "engine/source/code_mask.hpp"
+#include "engine/source/directives.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln::cuda {
@@ -21,6 +23,25 @@ constexpr std::string_view templates =
 #include "embedded/kernel_calls.in.inc"
 #include "embedded/math.in.inc"
     ;
+
+constexpr std::array<std::string_view, 11> runtime_api_prefixes{
+    "cuda", "CU", "make_cuda", "tex1", "tex2", "tex3", "texCube", "texture", "surf", "__cuda", "__nv"};
+constexpr std::string_view self_contained_headers =
+    " cassert assert.h cfloat float.h climits limits.h cmath math.h cstdint stdint.h cstdio stdio.h ";
+
+/// Whether the job may read a header of the toolkit's.
+[[nodiscard]] bool includes_toolkit(const backend::CompileJob& job) {
+  const auto leads_there = [&job](const source::Include& include) {
+    return !include.spelling.starts_with("__kiln_") &&
+           self_contained_headers.find(concat(' ', include.spelling, ' ')) == npos &&
+           std::ranges::count(job.headers, include.spelling, &backend::SourceFile::name) == 0;
+  };
+  const auto in = [&](std::string_view text) {
+    const source::Directives directives = source::scan_directives(text);
+    return !directives.computed.empty() || std::ranges::any_of(directives.includes, leads_there);
+  };
+  return in(job.source) || std::ranges::any_of(job.headers, in, &backend::SourceFile::text);
+}
 
 /// The names in a job's code.
 class Vocabulary {
@@ -43,7 +64,7 @@ class Vocabulary {
       if (code_[at] == '(') called_.insert(word);
       after_std = word == "std" && code_[at] == ':';
       // A using-directive, an alias or a macro.
-      opens_std_ = opens_std_ || (word == "std" && code_[at] != ':' && code_[at] != '{' && code_[at] != '/');
+      opens_std_ = opens_std_ || (word == "std" && code_[at] != ':' && code_[at] != '{');
     }
     // A macro's parameter, as in `#define APPLY(f) std::f(x)`, may stand for any word.
     for (std::size_t at = 0; !opens_std_ && (at = code_.find("define", at)) != npos; ++at) {
@@ -58,6 +79,13 @@ class Vocabulary {
     if (condition == "word") return pastes_ || words_.contains(name);
     if (condition == "std") return (opens_std_ ? words_ : in_std_).contains(name);
     return words_.contains(name) && !called_.contains(name);
+  }
+
+  [[nodiscard]] bool names_runtime_api() const {
+    return pastes_ || std::ranges::any_of(words_, [](std::string_view word) {
+             return std::ranges::any_of(runtime_api_prefixes,
+                                        [word](std::string_view p) { return word.starts_with(p); });
+           });
   }
 
  private:
@@ -114,7 +142,7 @@ struct Block {
 
 std::string_view device_prelude() { return prelude_text; }
 
-std::vector<backend::SourceFile> device_headers(const backend::CompileJob& job) {
+DeviceHeaders device_headers(const backend::CompileJob& job) {
   static const std::vector<Block> blocks = parse_templates();
   const Vocabulary vocabulary(job);
   std::vector<backend::SourceFile> headers;
@@ -126,8 +154,7 @@ std::vector<backend::SourceFile> device_headers(const backend::CompileJob& job) 
       for (std::size_t i = 1; i < block.names.size(); ++i) {
         headers.push_back({block.names[i], concat("#include <", name, ">\n")});
       }
-      // <cassert> is read again each time, since NDEBUG may have changed.
-      headers.push_back({name, concat(name == "cassert" ? "" : "#pragma once\n", block.text)});
+      headers.push_back({name, concat("#pragma once\n", block.text)});
     } else {
       for (const std::string& name : block.names) {
         if (!vocabulary.meets(block.condition, name)) continue;
@@ -136,7 +163,7 @@ std::vector<backend::SourceFile> device_headers(const backend::CompileJob& job) 
       }
     }
   }
-  return headers;
+  return {std::move(headers), vocabulary.names_runtime_api() || includes_toolkit(job)};
 }
 
 cache::Digest device_headers_digest() { return cache::Digest::of(templates); }

@@ -55,14 +55,16 @@ class NvrtcCompiler final : public backend::Compiler {
   [[nodiscard]] backend::CompileResult compile(const backend::CompileJob& job) const override {
     const NvrtcLibrary& nvrtc = library();
     const std::string arch = arch_to_compile(nvrtc);
-    const std::vector<backend::SourceFile> own = device_headers(job);
+    const DeviceHeaders own = device_headers(job);
     std::vector<const backend::SourceFile*> headers;
-    headers.reserve(job.headers.size() + own.size());
+    headers.reserve(job.headers.size() + own.files.size());
     for (const backend::SourceFile& header : job.headers) headers.push_back(&header);
-    for (const backend::SourceFile& header : own) {
+    for (const backend::SourceFile& header : own.files) {
       if (std::ranges::count(job.headers, header.name, &backend::SourceFile::name) == 0) headers.push_back(&header);
     }
-    NvrtcLibrary::Output output = nvrtc.compile(job.source, headers, options(nvrtc, arch, job));
+    std::vector<std::string> flags = options(nvrtc, arch, job);
+    if (!own.needs_runtime_api && nvrtc.is_at_least(12, 4)) flags.emplace_back("--minimal");
+    NvrtcLibrary::Output output = nvrtc.compile(job.source, headers, flags);
 
     backend::CompileResult result;
     if (output.compiled && output.cubin.empty()) {
@@ -106,9 +108,10 @@ class NvrtcCompiler final : public backend::Compiler {
 
   [[nodiscard]] static std::vector<std::string> options(const NvrtcLibrary& nvrtc, const std::string& arch,
                                                         const backend::CompileJob& job) {
-    std::vector<std::string> flags{
-        "--gpu-architecture=" + arch, "--std=c++20",       "--device-as-default-execution-space", "--device-int128",
-        "--no-source-include",        "--ptxas-options=-v"};
+    std::vector<std::string> flags{"--gpu-architecture=" + arch, "--std=c++20", "--device-as-default-execution-space",
+                                   "--device-int128", "--ptxas-options=-v"};
+    // CCCL defines INT_MAX and its kin again, to the same values.
+    flags.emplace_back("--diag-suppress=47");
     // Its cache would initialise CUDA, which a later fork doesn't survive.
     if (nvrtc.is_at_least(12, 9)) flags.emplace_back("--no-cache");
     if (job.fast_math) flags.emplace_back("--use_fast_math");

@@ -16,6 +16,9 @@
 
 namespace kiln::cuda {
 
+// NVRTC looks for headers in the program's folder too. This one exists nowhere, so the working directory stays unread.
+constexpr const char* program_name = "<kiln>/generated";
+
 template <class Function>
 Function* NvrtcLibrary::function(const char* name) const {
   void* address = ::dlsym(handle_, name);
@@ -81,7 +84,7 @@ NvrtcLibrary::Output NvrtcLibrary::compile(const std::string& source,
                        output.log.empty() ? "" : "\n", output.log));
   };
   nvrtcProgram program = nullptr;
-  require(KILN_NVRTC(nvrtcCreateProgram)(&program, source.c_str(), "kiln_module", static_cast<int>(headers.size()),
+  require(KILN_NVRTC(nvrtcCreateProgram)(&program, source.c_str(), program_name, static_cast<int>(headers.size()),
                                          texts.data(), names.data()));
   const std::unique_ptr<nvrtcProgram, decltype(&nvrtcDestroyProgram)> owner(&program, KILN_NVRTC(nvrtcDestroyProgram));
   const auto fetch = [&](auto* get_size, auto* get) {
