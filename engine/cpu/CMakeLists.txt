@@ -2,8 +2,9 @@
 target_sources(kiln_engine PRIVATE
   cpu_compiler.cpp cpu_device.cpp cpu_module.cpp cpu_queue.cpp fork_watch.cpp invocation.cpp plugin_loader.cpp
   scheduler.cpp)
-foreach(text abi.hpp prelude/standard.hpp prelude/math.hpp prelude/cuda.hpp prelude/atomics.hpp prelude/iterations.hpp)
-  kiln_embed_text(kiln_engine ${text})
+kiln_embed_text(kiln_engine abi.hpp)
+foreach(part demand standard math cuda atomics iterations)
+  kiln_embed_text(kiln_engine prelude/${part}.hpp)
 endforeach()
 
 set(plugin_name kiln-cpu-${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})

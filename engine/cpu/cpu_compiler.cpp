@@ -1,10 +1,13 @@
 #include <kiln/error.hpp>
 
+#include <algorithm>
+#include <set>
 #include <utility>
 
 #include "engine/cpu/cpu_device.hpp"
 #include "engine/cpu/fork_watch.hpp"
 #include "engine/cpu/plugin_loader.hpp"
+#include "engine/source/code_mask.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln::cpu {
@@ -16,6 +19,8 @@ constexpr std::size_t param_space_bytes = 32'764;
 constexpr std::string_view prelude_text =
     "#line 1 \"kiln/cpu/abi.hpp\"\n"
 #include "embedded/abi.hpp.inc"
+    "#line 1 \"kiln/cpu/demand.hpp\"\n"
+#include "embedded/demand.hpp.inc"
     "#line 1 \"kiln/cpu/standard.hpp\"\n"
 #include "embedded/standard.hpp.inc"
     "#line 1 \"kiln/cpu/math.hpp\"\n"
@@ -27,6 +32,35 @@ constexpr std::string_view prelude_text =
     "#line 1 \"kiln/cpu/iterations.hpp\"\n"
 #include "embedded/iterations.hpp.inc"
     ;
+
+/// The header that tells the prelude which of its parts to declare.
+[[nodiscard]] backend::SourceFile names_in(const backend::CompileJob& job) {
+  std::string_view after_prelude = job.source;
+  if (const std::size_t at = after_prelude.find(prelude_text); at != std::string_view::npos) {
+    after_prelude.remove_prefix(at + prelude_text.size());
+  }
+  std::string code = source::code_mask(after_prelude);
+  for (const backend::SourceFile& header : job.headers) code += concat(' ', source::code_mask(header.text));
+  for (const std::string& option : job.options) code += concat(' ', option);
+  // Pasted tokens may spell any name.
+  if (code.find("##") != std::string::npos) code += concat(' ', source::code_mask(prelude_text));
+
+  std::set<std::string_view> names;
+  for (std::size_t at = 0, end = 0; at < code.size(); at = end + 1) {
+    end = source::word_end(code, at);
+    const std::string_view name = std::string_view(code).substr(at, end - at);
+    if (name.empty() || (name[0] >= '0' && name[0] <= '9')) continue;
+    names.insert(name);
+    if (name.ends_with('f')) names.insert(name.substr(0, name.size() - 1));
+    if (name.starts_with("make_")) names.insert(name.substr(name.find('_') + 1));
+  }
+  backend::SourceFile header{"__kiln_names", "#pragma clang system_header\n"};
+  for (const std::string_view name : names) {
+    const auto is_ascii = [](char c) { return static_cast<unsigned char>(c) < 0x80; };
+    if (std::ranges::all_of(name, is_ascii)) header.text += concat("#define __kiln_uses_", name, " ,\n");
+  }
+  return header;
+}
 
 class CpuCompiler final : public backend::Compiler {
  public:
@@ -61,9 +95,11 @@ class CpuCompiler final : public backend::Compiler {
 
   [[nodiscard]] backend::CompileResult compile(const backend::CompileJob& job) const override {
     if (plugin_ == nullptr) throw Error(remedy_);
+    backend::CompileJob whole = job;
+    whole.headers.push_back(names_in(job));
     const InsideLlvm inside;
     try {
-      return plugin_->compile(job);
+      return plugin_->compile(whole);
     } catch (const std::runtime_error& failure) {
       throw Error(concat("Clang can't be run: ", failure.what()));
     }

@@ -36,6 +36,8 @@ constexpr std::string_view standard_uses = R"(
   EXPECT(std::isnan(NAN * f) && isinf(INFINITY * d) && std::isfinite(n) && std::signbit(-f));
   EXPECT(min(n, 2) == 2 && max(f, 2.5) == 4 && max(NAN, f) == 4 && std::ldexp(f, 2) == 16 && lround(f) == 4);
   EXPECT(__expf(f - 4) == 1 && __popc(n) == 2 && __float_as_int(f) == 0x40800000 && sinpi(d) == 0 && cospif(n) == -1);
+  EXPECT(std::min(f, 1.f) == 1 && std::max({1L, n, 2L}) == 3 && std::clamp(d, 0., 1.) == 1 && std::isless(n, f));
+  EXPECT(std::fpclassify(d - 4) == FP_ZERO && std::hypot(n, f, 12) == 13 && std::lerp(f, 2 * f, 0.5f) == 6);
   const float4 v = make_float4(1, 2, 3, f);
   EXPECT(__ldg(&v).w == 4 && alignof(float4) == 16 && dim3(n).y == 1);
   long sum = 0;
@@ -50,10 +52,18 @@ KERNEL_TEST("the standard library's basics and CUDA's need no include") {
   CHECK(first_unmet(with_body(standard_uses)) == "");
 }
 
+KERNEL_TEST("each name of the prelude stands alone, and may be pasted together") {
+  for (const char* use : {"rsqrtf(n + 1) == 0.5f", "max(0.5, n) == 3", "std::max(n, 1L) == 3",
+                          "make_int3(1, 2, n).z == 3", "atomicCAS(&n, 3, 4) == 3", "PASTE(sq, rt)(9.0f) == n"}) {
+    CHECK(first_unmet(with_body(concat("EXPECT(", use, ");"), *use == 'P' ? "#define PASTE(a, b) a##b" : "")) == "");
+  }
+}
+
 KERNEL_TEST("the real standard headers may follow the prelude") {
   std::string includes;
-  for (const char* header : {"cmath", "math.h", "cstdint", "cstdlib", "cstring", "cstdio", "cassert", "algorithm",
-                             "array", "complex", "initializer_list", "limits", "memory", "new", "vector"}) {
+  for (const char* header :
+       {"cmath", "math.h", "cstdint", "cstdlib", "cstring", "cstdio", "cassert", "algorithm", "array", "complex",
+        "initializer_list", "limits", "memory", "new", "vector", "cuda_runtime.h"}) {
     includes += concat("#include <", header, ">\n");
   }
   const std::string body = concat(standard_uses, R"(
@@ -64,7 +74,9 @@ KERNEL_TEST("the real standard headers may follow the prelude") {
     EXPECT(std::complex<double>(0, n) * std::complex<double>(0, d) == -12.0 && std::abs(std::complex(3.0, d)) == 5);
     using namespace std;
     EXPECT(min(n, 2L) == 2 && sqrt(f) == 2 && abs(-n) == 3 && !isnan(f) && pow(n, 2) == 9);)");
-  CHECK(first_unmet(with_body(body, includes + "__noinline__ long twice(long x) { return 2 * x; }")) == "");
+  // Pasting brings in all of the prelude.
+  includes += "#define PASTE(a, b) a##b\n__noinline__ long twice(long x) { return 2 * x; }";
+  CHECK(first_unmet(with_body(body, includes)) == "");
 }
 
 KERNEL_TEST("a user's own functions win over the prelude's") {

@@ -14,7 +14,8 @@ if(NOT (LLVM_FOUND AND TARGET LLVM AND LLVM_ENABLE_RTTI AND TBB_FOUND
 endif()
 set(KILN_HAS_CPU ON CACHE INTERNAL "Whether the CPU plug-in is built")
 
-add_library(kiln_cpu_plugin MODULE compile.cpp flags.cpp job_files.cpp link.cpp passes.cpp plugin.cpp system_symbols.cpp)
+add_library(kiln_cpu_plugin MODULE
+  compile.cpp flags.cpp job_files.cpp link.cpp lockstep_plan.cpp lockstep_rewrite.cpp passes.cpp plugin.cpp system_symbols.cpp)
 target_include_directories(kiln_cpu_plugin PRIVATE ${PROJECT_SOURCE_DIR})
 target_include_directories(kiln_cpu_plugin SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS} ${KILN_CLANG_INCLUDE_DIR})
 target_compile_definitions(kiln_cpu_plugin PRIVATE KILN_CLANG_RESOURCE_DIR="${KILN_CLANG_RESOURCE_DIR}")

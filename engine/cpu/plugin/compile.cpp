@@ -159,7 +159,7 @@ backend::CompileResult compile_object(const Toolchain& toolchain, const backend:
   search.UserEntries.clear();
   search.AddPath(job_folder, clang::frontend::Angled, false, true);
   for (const std::string& folder : toolchain.include_dirs) search.AddPath(folder, clang::frontend::System, false, true);
-  PassState state{job.symbol, flags.inexact};
+  PassState state{job.symbol, flags.inexact, invocation->getCodeGenOpts().VectorizeLoop != 0};
   invocation->getCodeGenOpts().PassBuilderCallbacks.emplace_back(
       [&state](llvm::PassBuilder& builder) { add_passes(builder, state); });
   invocation->getFrontendOpts().DisableFree = false;

@@ -61,6 +61,10 @@ llvm::IntrusiveRefCntPtr<vfs::FileSystem> job_files(const backend::CompileJob& j
   for (const backend::SourceFile& header : job.headers) {
     memory->addFile(header.name, 0, llvm::MemoryBuffer::getMemBufferCopy(under_own_name(header)));
   }
+  // What a kernel wants of these is in the prelude. A header of the user's by such a name is there already, and stays.
+  for (const char* name : {"cuda.h", "cuda_runtime.h", "cuda_runtime_api.h", "device_launch_parameters.h"}) {
+    memory->addFile(name, 0, llvm::MemoryBuffer::getMemBuffer(""));
+  }
   return files;
 }
 

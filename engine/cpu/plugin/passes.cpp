@@ -6,12 +6,16 @@
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
+#include <llvm/IR/Verifier.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Transforms/IPO/GlobalDCE.h>
 #include <llvm/Transforms/IPO/Internalize.h>
 
 #include <functional>
 #include <map>
+#include <vector>
+
+#include "engine/cpu/plugin/lockstep.hpp"
 
 namespace kiln::cpu {
 namespace {
@@ -83,6 +87,41 @@ void prepare(Module& module, const PassState& state) {
   }
 }
 
+/// False if the kernel asks for its worker, and so may hold storage that one iteration hands on to the next.
+/// LLVM would keep the variable even unread, as it does any pointer, for leak checkers.
+bool drop_unread_worker(Module& module) {
+  llvm::GlobalVariable* const worker = module.getNamedGlobal("_ZL18__kiln_this_worker");
+  if (worker == nullptr) return true;
+  std::vector<llvm::StoreInst*> stores;
+  for (llvm::User* address : worker->users()) {
+    for (llvm::User* user : address->users()) stores.push_back(llvm::dyn_cast<llvm::StoreInst>(user));
+  }
+  if (llvm::is_contained(stores, nullptr)) return false;
+  for (llvm::StoreInst* store : stores) store->eraseFromParent();
+  return true;
+}
+
+struct Lockstep : llvm::PassInfoMixin<Lockstep> {
+  Lockstep(const PassState& pass_state, llvm::FunctionPassManager passes)
+      : state(pass_state), clean_up(std::move(passes)) {}
+
+  llvm::PreservedAnalyses run(Function& function, llvm::FunctionAnalysisManager& analyses) {
+    if (function.getName() != state.entry || state.reads_worker || !run_rows_in_lockstep(function, analyses)) {
+      return llvm::PreservedAnalyses::all();
+    }
+    if (llvm::verifyFunction(function)) {
+      function.getContext().emitError("kiln made invalid code of a loop in this kernel: build it with -fno-vectorize");
+      function.deleteBody();
+      return llvm::PreservedAnalyses::none();
+    }
+    clean_up.run(function, analyses);
+    return llvm::PreservedAnalyses::none();
+  }
+
+  const PassState& state;
+  llvm::FunctionPassManager clean_up;
+};
+
 /// PTX can be valid for the host's assembler too, where it would mean something else.
 void refuse_assembly(Function& function) {
   for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function))) {
@@ -97,6 +136,7 @@ void refuse_assembly(Function& function) {
 }
 
 void finish(Module& module, PassState& state) {
+  drop_unread_worker(module);
   for (Function& function : module) refuse_assembly(function);
   for (const llvm::GlobalVariable& variable : module.globals()) {
     const bool is_state = !variable.isDeclaration() && !variable.isConstant() && !variable.isThreadLocal();
@@ -116,6 +156,14 @@ void add_passes(llvm::PassBuilder& builder, PassState& state) {
   builder.registerPipelineStartEPCallback([&state](llvm::ModulePassManager& passes, llvm::OptimizationLevel) {
     passes.addPass(ModuleStep([&state](Module& module) { prepare(module, state); }));
     passes.addPass(llvm::GlobalDCEPass());
+    passes.addPass(ModuleStep([&state](Module& module) { state.reads_worker = !drop_unread_worker(module); }));
+  });
+  builder.registerVectorizerStartEPCallback([&](llvm::FunctionPassManager& passes, llvm::OptimizationLevel) {
+    if (!state.vectorize) return;
+    llvm::FunctionPassManager clean_up;
+    llvm::cantFail(builder.parsePassPipeline(
+        clean_up, "early-cse,loop-mssa(licm),loop(indvars,loop-deletion),instcombine<no-verify-fixpoint>,simplifycfg"));
+    passes.addPass(Lockstep(state, std::move(clean_up)));
   });
   builder.registerOptimizerLastEPCallback([&state](llvm::ModulePassManager& passes, llvm::OptimizationLevel) {
     passes.addPass(llvm::GlobalDCEPass());

@@ -12,6 +12,9 @@ namespace kiln::cpu {
 struct PassState {
   std::string entry;
   bool inexact = false;
+  bool vectorize = true;
+
+  bool reads_worker = false;
   bool has_writable_globals = false;
 };
 

@@ -12,13 +12,14 @@ auto* __kiln_address(Place&& place) {
 template <class Place>
 using __kiln_value_at = __remove_cvref(decltype(*__kiln_address(static_cast<Place (*)()>(nullptr)())));
 
-#define __kiln_atomic(name, ...)                                                   \
-  template <class Place, class... None>                                            \
-    requires __kiln_none<None...>                                                  \
-  auto name(Place&& place, __kiln_value_at<Place> value, None...) {                \
-    auto* const address = __kiln_address(static_cast<Place&&>(place));             \
-    __VA_ARGS__                                                                    \
-  }
+#define __kiln_atomic(name, ...)                                         \
+  __kiln_if(name,                                                        \
+    template <class Place, class... None>                                \
+      requires __kiln_none<None...>                                      \
+    auto name(Place&& place, __kiln_value_at<Place> value, None...) {    \
+      auto* const address = __kiln_address(static_cast<Place&&>(place)); \
+      __VA_ARGS__                                                        \
+    })
 #define __kiln_fetch(name, operation) \
   __kiln_atomic(name, return __atomic_fetch_##operation(address, value, __ATOMIC_RELAXED);)
 #define __kiln_update(name, next)                                                                                \
@@ -26,14 +27,15 @@ using __kiln_value_at = __remove_cvref(decltype(*__kiln_address(static_cast<Plac
                 do wanted = next;                                                                                \
                 while (!__atomic_compare_exchange(address, &old, &wanted, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)); \
                 return old;)
-#define __kiln_compare_and_swap(name)                                                                         \
-  template <class Place, class... None>                                                                       \
-    requires __kiln_none<None...>                                                                             \
-  auto name(Place&& place, __kiln_value_at<Place> expected, __kiln_value_at<Place> desired, None...) {        \
-    __atomic_compare_exchange(__kiln_address(static_cast<Place&&>(place)), &expected, &desired, false,        \
-                              __ATOMIC_RELAXED, __ATOMIC_RELAXED);                                            \
-    return expected;                                                                                          \
-  }
+#define __kiln_compare_and_swap(name)                                                                    \
+  __kiln_if(name,                                                                                        \
+    template <class Place, class... None>                                                                \
+      requires __kiln_none<None...>                                                                      \
+    auto name(Place&& place, __kiln_value_at<Place> expected, __kiln_value_at<Place> desired, None...) { \
+      __atomic_compare_exchange(__kiln_address(static_cast<Place&&>(place)), &expected, &desired, false, \
+                                __ATOMIC_RELAXED, __ATOMIC_RELAXED);                                     \
+      return expected;                                                                                   \
+    })
 
 __kiln_fetch(atomicAdd, add);
 __kiln_fetch(atomicSub, sub);

@@ -7,6 +7,7 @@ static thread_local uint3 threadIdx;
 static thread_local uint3 blockIdx;
 static thread_local constinit dim3 blockDim;
 static thread_local constinit dim3 gridDim;
+/// The one way to a worker's storage: the plug-in runs a kernel that reads this strictly an iteration at a time.
 static thread_local __kiln_worker* __kiln_this_worker;
 static thread_local long __kiln_this_iteration;
 
@@ -70,6 +71,8 @@ __forceinline__ void __kiln_run(__kiln_worker* worker, long first, long last, co
     const long count = Rank != 1 && left < last - first ? left : last - first;
     long x = at[0];
     const long end = x + count;
+    // The hint means nothing to a CPU. By it the plug-in finds this loop, whose iterations it may interleave.
+#pragma clang loop pipeline_initiation_interval(0x6B696C6E)
     do {
       __kiln_this_iteration = first + (x - at[0]);
       if constexpr (Rank == 0) {

@@ -36,44 +36,57 @@ using __kiln_real = decltype((... + typename __kiln_promote<T>::type()));
   using __VA_ARGS__;       \
   }
 
-#define __kiln_unary_to(name, result, result_f)             \
-  __kiln_declare(name, result, result_f, (double), (float)) \
-  template <__kiln_number X, class... None>                 \
-    requires __kiln_none<None...>                           \
-  auto name(X x, None...) noexcept {                        \
-    __kiln_dispatch(name, __kiln_real<X>, x)                \
-  }                                                         \
-  __kiln_export(::name, ::name##f)
+#define __kiln_unary_to(name, result, result_f)               \
+  __kiln_if(name,                                             \
+    __kiln_declare(name, result, result_f, (double), (float)) \
+    template <__kiln_number X, class... None>                 \
+      requires __kiln_none<None...>                           \
+    auto name(X x, None...) noexcept {                        \
+      __kiln_dispatch(name, __kiln_real<X>, x)                \
+    }                                                         \
+    __kiln_export(::name, ::name##f))
 #define __kiln_unary(name) __kiln_unary_to(name, double, float)
 
-#define __kiln_binary(name)                                             \
-  __kiln_declare(name, double, float, (double, double), (float, float)) \
-  template <__kiln_number X, __kiln_number Y, class... None>            \
-    requires __kiln_none<None...>                                       \
-  auto name(X x, Y y, None...) noexcept {                               \
-    using Real = __kiln_real<X, Y>;                                     \
-    __kiln_dispatch(name, Real, x, y)                                   \
-  }                                                                     \
-  __kiln_export(::name, ::name##f)
+#define __kiln_binary(name)                                               \
+  __kiln_if(name,                                                         \
+    __kiln_declare(name, double, float, (double, double), (float, float)) \
+    template <__kiln_number X, __kiln_number Y, class... None>            \
+      requires __kiln_none<None...>                                       \
+    auto name(X x, Y y, None...) noexcept {                               \
+      using Real = __kiln_real<X, Y>;                                     \
+      __kiln_dispatch(name, Real, x, y)                                   \
+    }                                                                     \
+    __kiln_export(::name, ::name##f))
 
-#define __kiln_with(name, Second, Second_f)                                \
-  __kiln_declare(name, double, float, (double, Second), (float, Second_f)) \
-  template <__kiln_number X, class... None>                                \
-    requires __kiln_none<None...>                                          \
-  auto name(X x, Second_f second, None...) noexcept {                      \
-    __kiln_dispatch(name, __kiln_real<X>, x, second)                       \
-  }                                                                        \
-  __kiln_export(::name, ::name##f)
+#define __kiln_with(name, Second, Second_f)                                  \
+  __kiln_if(name,                                                            \
+    __kiln_declare(name, double, float, (double, Second), (float, Second_f)) \
+    template <__kiln_number X, class... None>                                \
+      requires __kiln_none<None...>                                          \
+    auto name(X x, Second_f second, None...) noexcept {                      \
+      __kiln_dispatch(name, __kiln_real<X>, x, second)                       \
+    }                                                                        \
+    __kiln_export(::name, ::name##f))
 
-#define __kiln_classify(name)                          \
-  template <__kiln_number X, class... None>            \
-    requires __kiln_none<None...>                      \
-  constexpr bool name(X x, None...) noexcept {         \
-    return __builtin_##name(static_cast<__kiln_real<X>>(x)); \
-  }                                                    \
-  __kiln_export(::name)
+#define __kiln_classify(name)                                  \
+  __kiln_if(name,                                              \
+    template <__kiln_number X, class... None>                  \
+      requires __kiln_none<None...>                            \
+    constexpr bool name(X x, None...) noexcept {               \
+      return __builtin_##name(static_cast<__kiln_real<X>>(x)); \
+    }                                                          \
+    __kiln_export(::name))
 
-// clang-format off
+#define __kiln_compare(name)                                               \
+  __kiln_if(name,                                                          \
+    template <__kiln_number X, __kiln_number Y, class... None>             \
+    constexpr bool name(X x, Y y, None...) noexcept {                      \
+      return __builtin_##name(__kiln_real<X, Y>(x), __kiln_real<X, Y>(y)); \
+    }                                                                      \
+    __kiln_export(::name))
+
+__kiln_compare(isgreater) __kiln_compare(isgreaterequal) __kiln_compare(isless) __kiln_compare(islessequal)
+__kiln_compare(islessgreater) __kiln_compare(isunordered)
 __kiln_unary(sin) __kiln_unary(cos) __kiln_unary(tan) __kiln_unary(asin) __kiln_unary(acos) __kiln_unary(atan)
 __kiln_unary(sinh) __kiln_unary(cosh) __kiln_unary(tanh) __kiln_unary(asinh) __kiln_unary(acosh) __kiln_unary(atanh)
 __kiln_unary(exp) __kiln_unary(exp2) __kiln_unary(exp10) __kiln_unary(expm1) __kiln_unary(log) __kiln_unary(log2)
@@ -88,29 +101,35 @@ __kiln_with(ldexp, int, int) __kiln_with(scalbn, int, int) __kiln_with(scalbln, 
 __kiln_with(frexp, int*, int*) __kiln_with(modf, double*, float*)
 __kiln_classify(isnan) __kiln_classify(isinf) __kiln_classify(isfinite) __kiln_classify(isnormal)
 __kiln_classify(signbit)
-__kiln_declare(fma, double, float, (double, double, double), (float, float, float))
-__kiln_declare(remquo, double, float, (double, double, int*), (float, float, int*))
-__kiln_declare(sincos, void, void, (double, double*, double*), (float, float*, float*))
-__kiln_declare(nan, double, float, (const char*), (const char*))
-extern "C" int abs(int) noexcept;
-// clang-format on
-extern "C" long labs(long) noexcept;
-extern "C" long long llabs(long long) noexcept;
+__kiln_if(sincos, __kiln_declare(sincos, void, void, (double, double*, double*), (float, float*, float*)))
+__kiln_if(nan, __kiln_declare(nan, double, float, (const char*), (const char*)) __kiln_export(::nan, ::nanf))
+__kiln_if(labs, extern "C" long labs(long) noexcept; __kiln_export(::labs))
+__kiln_if(llabs, extern "C" long long llabs(long long) noexcept; __kiln_export(::llabs))
 
+#ifdef __kiln_uses_fma
+__kiln_declare(fma, double, float, (double, double, double), (float, float, float))
 template <__kiln_number X, __kiln_number Y, __kiln_number Z, class... None>
   requires __kiln_none<None...>
 auto fma(X x, Y y, Z z, None...) noexcept {
   using Real = __kiln_real<X, Y, Z>;
   __kiln_dispatch(fma, Real, x, y, z)
 }
+__kiln_export(::fma, ::fmaf)
+#endif
 
+#ifdef __kiln_uses_remquo
+__kiln_declare(remquo, double, float, (double, double, int*), (float, float, int*))
 template <__kiln_number X, __kiln_number Y, class... None>
   requires __kiln_none<None...>
 auto remquo(X x, Y y, int* quotient, None...) noexcept {
   using Real = __kiln_real<X, Y>;
   __kiln_dispatch(remquo, Real, x, y, quotient)
 }
+__kiln_export(::remquo, ::remquof)
+#endif
 
+#ifdef __kiln_uses_abs
+extern "C" int abs(int) noexcept;
 template <__kiln_number X, class... None>
   requires __kiln_none<None...>
 constexpr auto abs(X x, None...) noexcept {
@@ -120,19 +139,46 @@ constexpr auto abs(X x, None...) noexcept {
     __kiln_dispatch(fabs, X, x)
   }
 }
+__kiln_export(::abs)
+#endif
+
+#ifdef __kiln_uses_fpclassify
+// The C library's header declares these names before it makes macros of them, so here they can be neither.
+namespace __kiln_categories {
+enum { FP_NAN, FP_INFINITE, FP_ZERO, FP_SUBNORMAL, FP_NORMAL };
+}
+using namespace __kiln_categories;
+template <__kiln_number X, class... None>
+constexpr int fpclassify(X x, None...) noexcept {
+  return __builtin_fpclassify(FP_NAN, FP_INFINITE, FP_NORMAL, FP_SUBNORMAL, FP_ZERO, __kiln_real<X>(x));
+}
+__kiln_export(::fpclassify)
+#endif
 
 namespace std {
-using ::abs, ::fma, ::fmaf, ::labs, ::llabs, ::nan, ::nanf, ::remquo, ::remquof;
+#ifdef __kiln_uses_hypot
+template <__kiln_number X, __kiln_number Y, __kiln_number Z, class... None>
+auto hypot(X x, Y y, Z z, None...) noexcept {
+  return ::hypot(::hypot(__kiln_real<X, Y, Z>(x), y), z);
 }
+#endif
+#ifdef __kiln_uses_lerp
+template <__kiln_number X, __kiln_number Y, __kiln_number Z, class... None>
+constexpr auto lerp(X from, Y to, Z along, None...) noexcept {
+  const __kiln_real<X, Y, Z> a = from, b = to, t = along;
+  return t < 0.5f ? a + t * (b - a) : b - (1 - t) * (b - a);  // Exact at both ends.
+}
+#endif
+}  // namespace std
 
 #undef __kiln_declare
-#undef __kiln_dispatch
 #undef __kiln_export
 #undef __kiln_unary_to
 #undef __kiln_unary
 #undef __kiln_binary
 #undef __kiln_with
 #undef __kiln_classify
+#undef __kiln_compare
 
 #define INFINITY (__builtin_inff())
 #define NAN (__builtin_nanf(""))

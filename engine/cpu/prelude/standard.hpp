@@ -31,12 +31,8 @@ void* operator new[](size_t, void* place) noexcept;
 #define NULL __null
 #define assert(...) ((__VA_ARGS__) ? void() : __kiln_stop(#__VA_ARGS__))
 
-/// A function template that ends in an empty pack loses to any other that fits as well, be it the standard
-/// library's or the user's.
-template <class... Pack>
-concept __kiln_none = sizeof...(Pack) == 0;
-
-namespace __kiln_utility {
+namespace __kiln_fallback {
+#if defined(__kiln_uses_move) || defined(__kiln_uses_forward)
 template <class T, class... None>
   requires __kiln_none<None...>
 constexpr __remove_reference_t(T)&& move(T&& value, None...) noexcept {
@@ -47,14 +43,15 @@ template <class T, class... None>
 constexpr T&& forward(__remove_reference_t(T) & value, None...) noexcept {
   return static_cast<T&&>(value);
 }
-}  // namespace __kiln_utility
+#endif
+}  // namespace __kiln_fallback
 
 namespace std {
 __kiln_types
 using nullptr_t = decltype(nullptr);
 using ::free, ::malloc, ::memcpy, ::memset, ::printf;
 // A qualified name looks here only if std has no such member of its own.
-using namespace __kiln_utility;
+using namespace __kiln_fallback;
 
 // A class can't give way, so this one takes the place of the header's, under its guard.
 #define _INITIALIZER_LIST
@@ -79,3 +76,29 @@ class initializer_list {
 };
 }  // namespace std
 #undef __kiln_types
+
+#if defined(__kiln_uses_min) || defined(__kiln_uses_max) || defined(__kiln_uses_clamp)
+namespace __kiln_fallback {
+#define __kiln_pick(name, b_wins)                                                \
+  template <class T, class... Less>                                              \
+  constexpr const T& name(const T& a, const T& b, Less... less) {                \
+    return b_wins ? b : a;                                                       \
+  }                                                                              \
+  template <class T, class... Less>                                              \
+  constexpr T name(std::initializer_list<T> values, Less... less) {              \
+    T best = *values.begin();                                                    \
+    for (const T& value : values) best = __kiln_fallback::name(best, value, less...); \
+    return best;                                                                 \
+  }
+constexpr bool __kiln_less(const auto& a, const auto& b) { return a < b; }
+constexpr bool __kiln_less(const auto& a, const auto& b, auto less) { return less(a, b); }
+__kiln_pick(min, __kiln_less(b, a, less...));
+__kiln_pick(max, __kiln_less(a, b, less...));
+#undef __kiln_pick
+
+template <class T, class... Less>
+constexpr const T& clamp(const T& x, const T& low, const T& high, Less... less) {
+  return __kiln_less(x, low, less...) ? low : __kiln_less(high, x, less...) ? high : x;
+}
+}  // namespace __kiln_fallback
+#endif
