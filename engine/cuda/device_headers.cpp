@@ -50,7 +50,9 @@ class Vocabulary {
     for (const backend::SourceFile& header : job.headers) code_ += source::code_mask(header.text);
     std::erase(code_, '\\');
     pastes_ = code_.find("##") != npos;
-    bool after_std = false;
+    std::string_view previous;
+    std::size_t macro_end = 0;
+    bool past_preludes = false;
     for (std::size_t at = 0; at < code_.size();) {
       const std::size_t end = source::word_end(code_, at);
       if (end == at) {
@@ -58,17 +60,18 @@ class Vocabulary {
         continue;
       }
       const std::string_view word = std::string_view(code_).substr(at, end - at);
+      if (word == "define") macro_end = code_.find('\n', at);
+      const bool in_macro = at < macro_end;
+      past_preludes = past_preludes || (previous == "include" && !word.starts_with("__kiln_"));
       at = std::min(code_.find_first_not_of(" \t\n", end), code_.size());
+
       words_.insert(word);
-      if (after_std) in_std_.insert(word);
       if (code_[at] == '(') called_.insert(word);
-      after_std = word == "std" && code_[at] == ':';
-      // A using-directive, an alias or a macro.
-      opens_std_ = opens_std_ || (word == "std" && code_[at] != ':' && code_[at] != '{');
-    }
-    // A macro's parameter, as in `#define APPLY(f) std::f(x)`, may stand for any word.
-    for (std::size_t at = 0; !opens_std_ && (at = code_.find("define", at)) != npos; ++at) {
-      opens_std_ = std::string_view(code_).substr(at, code_.find('\n', at) - at).find("std::") != npos;
+      if (previous == "std") qualified_.insert(word);
+      if (past_preludes || in_macro || opens_std_) users_words_.insert(word);
+      // After a using-directive, an alias or a macro such as `#define APPLY(f) std::f(x)`, any word may be std's.
+      opens_std_ = opens_std_ || (word == "std" && (in_macro || (code_[at] != ':' && code_[at] != '{')));
+      previous = word;
     }
   }
   Vocabulary(const Vocabulary&) = delete;
@@ -77,7 +80,7 @@ class Vocabulary {
   [[nodiscard]] bool meets(std::string_view condition, std::string_view name) const {
     // Pasted tokens may spell any name.
     if (condition == "word") return pastes_ || words_.contains(name);
-    if (condition == "std") return (opens_std_ ? words_ : in_std_).contains(name);
+    if (condition == "std") return qualified_.contains(name) || (opens_std_ && users_words_.contains(name));
     return words_.contains(name) && !called_.contains(name);
   }
 
@@ -91,7 +94,8 @@ class Vocabulary {
  private:
   std::string code_;
   std::unordered_set<std::string_view> words_;
-  std::unordered_set<std::string_view> in_std_;
+  std::unordered_set<std::string_view> users_words_;
+  std::unordered_set<std::string_view> qualified_;
   std::unordered_set<std::string_view> called_;
   bool pastes_ = false;
   bool opens_std_ = false;

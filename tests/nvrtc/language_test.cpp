@@ -154,6 +154,16 @@ NVRTC_TEST("a header for the host says so") {
   CHECK_CONTAINS(with_body("", "#include <vector>").compile().log, "<vector> is for the host");
 }
 
+NVRTC_TEST("a standard header costs nothing unless the source names something from it") {
+  const auto reads_cccl = [](std::string_view body, std::string_view before) {
+    const std::string source = concat("#include <algorithm>\n#include <limits>\n#include <numbers>\n", before,
+                                      "\n#ifdef CCCL_VERSION\n__constant__ int cccl_was_read;\n#endif");
+    return with_body(body, source).build().assembly.find("cccl_was_read") != std::string::npos;
+  };
+  CHECK(!reads_cccl("out[i] = clamp(out[i], 0.F, numbers::pi_v<float>);", "using namespace std;"));
+  CHECK(reads_cccl("out[i] = STD(numeric_limits)<float>::max();", "#define STD(name) std::name"));
+}
+
 NVRTC_TEST("the standard headers work together, under std and with a using-directive") {
   std::string includes;
   for (const char* header : {"climits",  "tuple", "algorithm",   "cfloat",           "complex", "array",   "bit",

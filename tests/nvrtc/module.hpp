@@ -52,4 +52,4 @@ struct Module {
 
 }  // namespace kiln::test
 
-#define NVRTC_TEST(name) TEST_CASE(name* doctest::skip(!::kiln::test::has_nvrtc()))
+#define NVRTC_TEST(name) TEST_CASE((name) * doctest::skip(!::kiln::test::has_nvrtc()))
