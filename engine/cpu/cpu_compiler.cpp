@@ -17,6 +17,7 @@ namespace {
 constexpr std::size_t param_space_bytes = 32'764;
 
 constexpr std::string_view prelude_text =
+    "#pragma clang diagnostic push\n#pragma clang diagnostic ignored \"-Weverything\"\n"
     "#line 1 \"kiln/cpu/abi.hpp\"\n"
 #include "embedded/abi.hpp.inc"
     "#line 1 \"kiln/cpu/demand.hpp\"\n"
@@ -31,7 +32,7 @@ constexpr std::string_view prelude_text =
 #include "embedded/atomics.hpp.inc"
     "#line 1 \"kiln/cpu/iterations.hpp\"\n"
 #include "embedded/iterations.hpp.inc"
-    ;
+    "#pragma clang diagnostic pop\n";
 
 /// The header that tells the prelude which of its parts to declare.
 [[nodiscard]] backend::SourceFile names_in(const backend::CompileJob& job) {

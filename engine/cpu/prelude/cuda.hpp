@@ -11,13 +11,17 @@
 #define __forceinline__ __inline__ __attribute__((__always_inline__))
 #define __align__(bytes) __attribute__((__aligned__(bytes)))
 
-#define __kiln_vectors(T, two, three, four)                                             \
-  __kiln_if(two, struct alignas(2 * sizeof(T)) two { T x, y; };                         \
-    constexpr two make_##two(T x, T y) { return {x, y}; })                              \
-  __kiln_if(three, struct three { T x, y, z; };                                         \
-    constexpr three make_##three(T x, T y, T z) { return {x, y, z}; })                  \
-  __kiln_if(four, struct alignas(sizeof(T) < 4 ? 4 * sizeof(T) : 16) four { T x, y, z, w; }; \
-    constexpr four make_##four(T x, T y, T z, T w) { return {x, y, z, w}; })
+#define __kiln_two(name, T)                       \
+  struct alignas(2 * sizeof(T)) name { T x, y; }; \
+  constexpr name make_##name(T x, T y) { return {x, y}; }
+#define __kiln_three(name, T) \
+  struct name { T x, y, z; }; \
+  constexpr name make_##name(T x, T y, T z) { return {x, y, z}; }
+#define __kiln_four(name, T)                                                 \
+  struct alignas(sizeof(T) < 4 ? 4 * sizeof(T) : 16) name { T x, y, z, w; }; \
+  constexpr name make_##name(T x, T y, T z, T w) { return {x, y, z, w}; }
+#define __kiln_vectors(T, two, three, four) \
+  __kiln_if(two, __kiln_two, T) __kiln_if(three, __kiln_three, T) __kiln_if(four, __kiln_four, T)
 #define __kiln_uses_uint3 ,
 __kiln_vectors(signed char, char2, char3, char4)
 __kiln_vectors(unsigned char, uchar2, uchar3, uchar4)
@@ -31,7 +35,6 @@ __kiln_vectors(long long, longlong2, longlong3, longlong4)
 __kiln_vectors(unsigned long long, ulonglong2, ulonglong3, ulonglong4)
 __kiln_vectors(float, float2, float3, float4)
 __kiln_vectors(double, double2, double3, double4)
-#undef __kiln_vectors
 
 struct dim3 {
   constexpr dim3(unsigned nx = 1, unsigned ny = 1, unsigned nz = 1) : x(nx), y(ny), z(nz) {}
@@ -41,34 +44,31 @@ struct dim3 {
 };
 inline constexpr int warpSize = 32;
 
-#define __kiln_extreme(name, order)                            \
-  __kiln_if(name,                                              \
-    template <__kiln_number X, __kiln_number Y, class... None> \
-      requires __kiln_none<None...>                            \
-    constexpr auto name(X x, Y y, None...) {                   \
-      const decltype(x + y) a = x, b = y;                      \
-      if constexpr (__is_integral(decltype(a))) {              \
-        return b order a ? b : a;                              \
-      } else {                                                 \
-        __kiln_dispatch(f##name, decltype(x + y), a, b)        \
-      }                                                        \
-    })
-__kiln_extreme(min, <);
-__kiln_extreme(max, >);
-#undef __kiln_extreme
+#define __kiln_extreme(name, order)                          \
+  template <__kiln_number X, __kiln_number Y, class... None> \
+    requires __kiln_none<None...>                            \
+  constexpr auto name(X x, Y y, None...) {                   \
+    const decltype(x + y) a = x, b = y;                      \
+    if constexpr (__is_integral(decltype(a))) {              \
+      return b order a ? b : a;                              \
+    } else {                                                 \
+      __kiln_dispatch(f##name, decltype(x + y), a, b)        \
+    }                                                        \
+  }
+__kiln_if(min, __kiln_extreme, <);
+__kiln_if(max, __kiln_extreme, >);
 
 // Names that a user may define too. As templates, these give way.
-#define __kiln_both(name, value)              \
-  __kiln_if(name,                             \
-    template <class... None>                  \
-    float name##f(float x, None...) {         \
-      return value;                           \
-    }                                         \
-    template <__kiln_number X, class... None> \
-    __kiln_real<X> name(X number, None...) {  \
-      const __kiln_real<X> x = number;        \
-      return value;                           \
-    })
+#define __kiln_both(name, value)            \
+  template <class... None>                  \
+  float name##f(float x, None...) {         \
+    return value;                           \
+  }                                         \
+  template <__kiln_number X, class... None> \
+  __kiln_real<X> name(X number, None...) {  \
+    const __kiln_real<X> x = number;        \
+    return value;                           \
+  }
 #if defined(__kiln_uses_sinpi) || defined(__kiln_uses_cospi)
 /// sin(pi x + pi shift), exact where the result is 0 or 1.
 inline double __kiln_sinpi(double x, double shift) {
@@ -76,106 +76,103 @@ inline double __kiln_sinpi(double x, double shift) {
   return __builtin_sin(M_PI * (__builtin_fabs(turn) > 0.5 ? __builtin_copysign(1, turn) - turn : turn));
 }
 #endif
-__kiln_both(rsqrt, 1 / __builtin_elementwise_sqrt(x));
-__kiln_both(rcbrt, 1 / __builtin_cbrt(x));
-__kiln_both(sinpi, __kiln_sinpi(x, 0));
-__kiln_both(cospi, __kiln_sinpi(x, 0.5));
-__kiln_both(normcdf, __builtin_erfc(-x * M_SQRT1_2) / 2);
-#undef __kiln_both
+__kiln_if(rsqrt, __kiln_both, 1 / __builtin_elementwise_sqrt(x));
+__kiln_if(rcbrt, __kiln_both, 1 / __builtin_cbrt(x));
+__kiln_if(sinpi, __kiln_both, __kiln_sinpi(x, 0));
+__kiln_if(cospi, __kiln_both, __kiln_sinpi(x, 0.5));
+__kiln_if(normcdf, __kiln_both, __builtin_erfc(-x * M_SQRT1_2) / 2);
 
-#define __kiln_intrinsic(result, name, parameters, ...) \
-  __kiln_if(name, inline result name parameters noexcept { return static_cast<result>((__VA_ARGS__)); })
+#define __kiln_intrinsic(name, result, parameters, ...) \
+  inline result name parameters noexcept { return static_cast<result>((__VA_ARGS__)); }
 
 // The C library's header declares these too, in this form, though it defines none of them.
 extern "C" {
-__kiln_intrinsic(float, __sinf, (float x), __builtin_sinf(x))
-__kiln_intrinsic(float, __cosf, (float x), __builtin_cosf(x))
-__kiln_intrinsic(float, __tanf, (float x), __builtin_tanf(x))
-__kiln_intrinsic(float, __expf, (float x), __builtin_expf(x))
-__kiln_intrinsic(float, __exp10f, (float x), __builtin_exp10f(x))
-__kiln_intrinsic(float, __logf, (float x), __builtin_logf(x))
-__kiln_intrinsic(float, __log2f, (float x), __builtin_log2f(x))
-__kiln_intrinsic(float, __log10f, (float x), __builtin_log10f(x))
-__kiln_intrinsic(float, __powf, (float x, float y), __builtin_powf(x, y))
-__kiln_intrinsic(void, __sincosf, (float x, float* sine, float* cosine), *sine = __builtin_sinf(x), *cosine = __builtin_cosf(x))
+__kiln_if(__sinf, __kiln_intrinsic, float, (float x), __builtin_sinf(x))
+__kiln_if(__cosf, __kiln_intrinsic, float, (float x), __builtin_cosf(x))
+__kiln_if(__tanf, __kiln_intrinsic, float, (float x), __builtin_tanf(x))
+__kiln_if(__expf, __kiln_intrinsic, float, (float x), __builtin_expf(x))
+__kiln_if(__exp10f, __kiln_intrinsic, float, (float x), __builtin_exp10f(x))
+__kiln_if(__logf, __kiln_intrinsic, float, (float x), __builtin_logf(x))
+__kiln_if(__log2f, __kiln_intrinsic, float, (float x), __builtin_log2f(x))
+__kiln_if(__log10f, __kiln_intrinsic, float, (float x), __builtin_log10f(x))
+__kiln_if(__powf, __kiln_intrinsic, float, (float x, float y), __builtin_powf(x, y))
+__kiln_if(__sincosf, __kiln_intrinsic, void, (float x, float* sine, float* cosine),
+          *sine = __builtin_sinf(x), *cosine = __builtin_cosf(x))
 }
 
-__kiln_intrinsic(float, __fdividef, (float x, float y), x / y)
-__kiln_intrinsic(float, __saturatef, (float x), x > 0 ? (x < 1 ? x : 1) : 0)
-__kiln_intrinsic(float, __fadd_rn, (float x, float y), x + y)
-__kiln_intrinsic(float, __fsub_rn, (float x, float y), x - y)
-__kiln_intrinsic(float, __fmul_rn, (float x, float y), x * y)
-__kiln_intrinsic(float, __fdiv_rn, (float x, float y), x / y)
-__kiln_intrinsic(float, __frcp_rn, (float x), 1 / x)
-__kiln_intrinsic(float, __fsqrt_rn, (float x), __builtin_sqrtf(x))
-__kiln_intrinsic(float, __fmaf_rn, (float x, float y, float z), __builtin_fmaf(x, y, z))
-__kiln_intrinsic(double, __dadd_rn, (double x, double y), x + y)
-__kiln_intrinsic(double, __dsub_rn, (double x, double y), x - y)
-__kiln_intrinsic(double, __dmul_rn, (double x, double y), x * y)
-__kiln_intrinsic(double, __ddiv_rn, (double x, double y), x / y)
-__kiln_intrinsic(double, __drcp_rn, (double x), 1 / x)
-__kiln_intrinsic(double, __dsqrt_rn, (double x), __builtin_sqrt(x))
-__kiln_intrinsic(double, __fma_rn, (double x, double y, double z), __builtin_fma(x, y, z))
+__kiln_if(__fdividef, __kiln_intrinsic, float, (float x, float y), x / y)
+__kiln_if(__saturatef, __kiln_intrinsic, float, (float x), x > 0 ? (x < 1 ? x : 1) : 0)
+__kiln_if(__fadd_rn, __kiln_intrinsic, float, (float x, float y), x + y)
+__kiln_if(__fsub_rn, __kiln_intrinsic, float, (float x, float y), x - y)
+__kiln_if(__fmul_rn, __kiln_intrinsic, float, (float x, float y), x * y)
+__kiln_if(__fdiv_rn, __kiln_intrinsic, float, (float x, float y), x / y)
+__kiln_if(__frcp_rn, __kiln_intrinsic, float, (float x), 1 / x)
+__kiln_if(__fsqrt_rn, __kiln_intrinsic, float, (float x), __builtin_sqrtf(x))
+__kiln_if(__fmaf_rn, __kiln_intrinsic, float, (float x, float y, float z), __builtin_fmaf(x, y, z))
+__kiln_if(__dadd_rn, __kiln_intrinsic, double, (double x, double y), x + y)
+__kiln_if(__dsub_rn, __kiln_intrinsic, double, (double x, double y), x - y)
+__kiln_if(__dmul_rn, __kiln_intrinsic, double, (double x, double y), x * y)
+__kiln_if(__ddiv_rn, __kiln_intrinsic, double, (double x, double y), x / y)
+__kiln_if(__drcp_rn, __kiln_intrinsic, double, (double x), 1 / x)
+__kiln_if(__dsqrt_rn, __kiln_intrinsic, double, (double x), __builtin_sqrt(x))
+__kiln_if(__fma_rn, __kiln_intrinsic, double, (double x, double y, double z), __builtin_fma(x, y, z))
 
-__kiln_intrinsic(int, __float_as_int, (float x), __builtin_bit_cast(int, x))
-__kiln_intrinsic(unsigned, __float_as_uint, (float x), __builtin_bit_cast(unsigned, x))
-__kiln_intrinsic(float, __int_as_float, (int x), __builtin_bit_cast(float, x))
-__kiln_intrinsic(float, __uint_as_float, (unsigned x), __builtin_bit_cast(float, x))
-__kiln_intrinsic(long long, __double_as_longlong, (double x), __builtin_bit_cast(long long, x))
-__kiln_intrinsic(double, __longlong_as_double, (long long x), __builtin_bit_cast(double, x))
+__kiln_if(__float_as_int, __kiln_intrinsic, int, (float x), __builtin_bit_cast(int, x))
+__kiln_if(__float_as_uint, __kiln_intrinsic, unsigned, (float x), __builtin_bit_cast(unsigned, x))
+__kiln_if(__int_as_float, __kiln_intrinsic, float, (int x), __builtin_bit_cast(float, x))
+__kiln_if(__uint_as_float, __kiln_intrinsic, float, (unsigned x), __builtin_bit_cast(float, x))
+__kiln_if(__double_as_longlong, __kiln_intrinsic, long long, (double x), __builtin_bit_cast(long long, x))
+__kiln_if(__longlong_as_double, __kiln_intrinsic, double, (long long x), __builtin_bit_cast(double, x))
 
-__kiln_intrinsic(int, __popc, (unsigned x), __builtin_popcount(x))
-__kiln_intrinsic(int, __popcll, (unsigned long long x), __builtin_popcountll(x))
-__kiln_intrinsic(int, __clz, (int x), x == 0 ? 32 : __builtin_clz(x))
-__kiln_intrinsic(int, __clzll, (long long x), x == 0 ? 64 : __builtin_clzll(x))
-__kiln_intrinsic(int, __ffs, (int x), __builtin_ffs(x))
-__kiln_intrinsic(int, __ffsll, (long long x), __builtin_ffsll(x))
-__kiln_intrinsic(unsigned, __brev, (unsigned x), __builtin_bitreverse32(x))
-__kiln_intrinsic(unsigned long long, __brevll, (unsigned long long x), __builtin_bitreverse64(x))
-__kiln_intrinsic(int, __mulhi, (int x, int y), static_cast<long>(x) * y >> 32)
-__kiln_intrinsic(unsigned, __umulhi, (unsigned x, unsigned y), static_cast<unsigned long>(x) * y >> 32)
-__kiln_intrinsic(long long, __mul64hi, (long long x, long long y), static_cast<__int128_t>(x) * y >> 64)
-__kiln_intrinsic(unsigned long long, __umul64hi, (unsigned long long x, unsigned long long y), __uint128_t(x) * y >> 64)
+__kiln_if(__popc, __kiln_intrinsic, int, (unsigned x), __builtin_popcount(x))
+__kiln_if(__popcll, __kiln_intrinsic, int, (unsigned long long x), __builtin_popcountll(x))
+__kiln_if(__clz, __kiln_intrinsic, int, (int x), x == 0 ? 32 : __builtin_clz(x))
+__kiln_if(__clzll, __kiln_intrinsic, int, (long long x), x == 0 ? 64 : __builtin_clzll(x))
+__kiln_if(__ffs, __kiln_intrinsic, int, (int x), __builtin_ffs(x))
+__kiln_if(__ffsll, __kiln_intrinsic, int, (long long x), __builtin_ffsll(x))
+__kiln_if(__brev, __kiln_intrinsic, unsigned, (unsigned x), __builtin_bitreverse32(x))
+__kiln_if(__brevll, __kiln_intrinsic, unsigned long long, (unsigned long long x), __builtin_bitreverse64(x))
+__kiln_if(__mulhi, __kiln_intrinsic, int, (int x, int y), static_cast<long>(x) * y >> 32)
+__kiln_if(__umulhi, __kiln_intrinsic, unsigned, (unsigned x, unsigned y), static_cast<unsigned long>(x) * y >> 32)
+__kiln_if(__mul64hi, __kiln_intrinsic, long long, (long long x, long long y), static_cast<__int128_t>(x) * y >> 64)
+__kiln_if(__umul64hi, __kiln_intrinsic, unsigned long long, (unsigned long long x, unsigned long long y),
+          __uint128_t(x) * y >> 64)
 
-__kiln_if(__ldg, auto __ldg(const auto& address) { return *address; })
-__kiln_intrinsic(void, __threadfence, (), __atomic_thread_fence(__ATOMIC_SEQ_CST))
-__kiln_intrinsic(void, __threadfence_block, (), __atomic_thread_fence(__ATOMIC_SEQ_CST))
-__kiln_intrinsic(void, __threadfence_system, (), __atomic_thread_fence(__ATOMIC_SEQ_CST))
-__kiln_intrinsic(void, __trap, (), __kiln_stop("the kernel called __trap"))
+__kiln_if(__ldg, __kiln_keep, auto __ldg(const auto& address) { return *address; })
+__kiln_if(__threadfence, __kiln_intrinsic, void, (), __atomic_thread_fence(__ATOMIC_SEQ_CST))
+__kiln_if(__threadfence_block, __kiln_intrinsic, void, (), __atomic_thread_fence(__ATOMIC_SEQ_CST))
+__kiln_if(__threadfence_system, __kiln_intrinsic, void, (), __atomic_thread_fence(__ATOMIC_SEQ_CST))
+__kiln_if(__trap, __kiln_intrinsic, void, (), __kiln_stop("the kernel called __trap"))
 
 // The threads of a block run one after another here, so they can't wait for each other or share anything.
 // A call is an error only if the entry can reach it, so one source can hold kernels for a GPU alone.
 #define __kiln_gpu_only(what) \
   __attribute__((__error__(what " can't run on the CPU back end: launch this kernel on a GPU")))
-#define __kiln_barrier(result, name, ...) __kiln_if(name, __kiln_gpu_only("a barrier") result name(__VA_ARGS__))
-#define __kiln_warp(result, name, ...) \
-  __kiln_if(name, template <class T = int> __kiln_gpu_only("a warp intrinsic") result name(__VA_ARGS__))
-__kiln_barrier(void, __syncthreads);
-__kiln_barrier(int, __syncthreads_count, int);
-__kiln_barrier(int, __syncthreads_and, int);
-__kiln_barrier(int, __syncthreads_or, int);
-__kiln_barrier(void, __syncwarp, unsigned = ~0U);
-__kiln_warp(unsigned, __activemask);
-__kiln_warp(unsigned, __ballot_sync, unsigned, int);
-__kiln_warp(int, __all_sync, unsigned, int);
-__kiln_warp(int, __any_sync, unsigned, int);
-__kiln_warp(int, __uni_sync, unsigned, int);
-__kiln_warp(T, __shfl_sync, unsigned, T, int, int = warpSize);
-__kiln_warp(T, __shfl_up_sync, unsigned, T, int, int = warpSize);
-__kiln_warp(T, __shfl_down_sync, unsigned, T, int, int = warpSize);
-__kiln_warp(T, __shfl_xor_sync, unsigned, T, int, int = warpSize);
-__kiln_warp(unsigned, __match_any_sync, unsigned, T);
-__kiln_warp(unsigned, __match_all_sync, unsigned, T, int*);
-__kiln_warp(T, __reduce_add_sync, unsigned, T);
-__kiln_warp(T, __reduce_min_sync, unsigned, T);
-__kiln_warp(T, __reduce_max_sync, unsigned, T);
-__kiln_warp(T, __reduce_and_sync, unsigned, T);
-__kiln_warp(T, __reduce_or_sync, unsigned, T);
-__kiln_warp(T, __reduce_xor_sync, unsigned, T);
-#undef __kiln_intrinsic
-#undef __kiln_warp
-#undef __kiln_barrier
-#undef __kiln_gpu_only
+#define __kiln_barrier(name, result, ...) __kiln_gpu_only("a barrier") result name(__VA_ARGS__)
+#define __kiln_warp(name, result, ...) \
+  template <class T = int> __kiln_gpu_only("a warp intrinsic") result name(__VA_ARGS__)
+__kiln_if(__syncthreads, __kiln_barrier, void);
+__kiln_if(__syncthreads_count, __kiln_barrier, int, int);
+__kiln_if(__syncthreads_and, __kiln_barrier, int, int);
+__kiln_if(__syncthreads_or, __kiln_barrier, int, int);
+__kiln_if(__syncwarp, __kiln_barrier, void, unsigned = ~0U);
+__kiln_if(__activemask, __kiln_warp, unsigned);
+__kiln_if(__ballot_sync, __kiln_warp, unsigned, unsigned, int);
+__kiln_if(__all_sync, __kiln_warp, int, unsigned, int);
+__kiln_if(__any_sync, __kiln_warp, int, unsigned, int);
+__kiln_if(__uni_sync, __kiln_warp, int, unsigned, int);
+__kiln_if(__shfl_sync, __kiln_warp, T, unsigned, T, int, int = warpSize);
+__kiln_if(__shfl_up_sync, __kiln_warp, T, unsigned, T, int, int = warpSize);
+__kiln_if(__shfl_down_sync, __kiln_warp, T, unsigned, T, int, int = warpSize);
+__kiln_if(__shfl_xor_sync, __kiln_warp, T, unsigned, T, int, int = warpSize);
+__kiln_if(__match_any_sync, __kiln_warp, unsigned, unsigned, T);
+__kiln_if(__match_all_sync, __kiln_warp, unsigned, unsigned, T, int*);
+__kiln_if(__reduce_add_sync, __kiln_warp, T, unsigned, T);
+__kiln_if(__reduce_min_sync, __kiln_warp, T, unsigned, T);
+__kiln_if(__reduce_max_sync, __kiln_warp, T, unsigned, T);
+__kiln_if(__reduce_and_sync, __kiln_warp, T, unsigned, T);
+__kiln_if(__reduce_or_sync, __kiln_warp, T, unsigned, T);
+__kiln_if(__reduce_xor_sync, __kiln_warp, T, unsigned, T);
 
 #define __shared__ \
   __attribute__((__unavailable__("__shared__ memory can't be used on the CPU back end: launch this kernel on a GPU")))

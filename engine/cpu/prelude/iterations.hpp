@@ -3,6 +3,12 @@
 // That knowledge is thread-local so that a function at any depth of calls can have it. It costs nothing in the usual
 // case: the optimiser deletes a variable that nothing reads, and forwards the value to reads that were inlined.
 
+#if defined(__kiln_uses_threadIdx) || defined(__kiln_uses_blockIdx) || defined(__kiln_uses_blockDim) || \
+    defined(__kiln_uses_gridDim)
+#define __kiln_tell(...) __VA_ARGS__
+#else
+#define __kiln_tell(...)
+#endif
 static thread_local uint3 threadIdx;
 static thread_local uint3 blockIdx;
 static thread_local constinit dim3 blockDim;
@@ -50,12 +56,9 @@ __forceinline__ void __kiln_run(__kiln_worker* worker, long first, long last, co
   const long* const begin = launch.begin;
   const long* const block = launch.block;
   __kiln_this_worker = worker;
-  blockDim = dim3(block[0], block[1], block[2]);
-  if constexpr (Rank == 0) {
-    gridDim = dim3(extent[3], extent[4], extent[5]);
-  } else {
-    gridDim = dim3((extent[0] - 1) / block[0] + 1, (extent[1] - 1) / block[1] + 1, (extent[2] - 1) / block[2] + 1);
-  }
+  __kiln_tell(blockDim = dim3(block[0], block[1], block[2]));
+  __kiln_tell(const auto blocks = [&](int d) { return Rank == 0 ? extent[3 + d] : (extent[d] - 1) / block[d] + 1; });
+  __kiln_tell(gridDim = dim3(blocks(0), blocks(1), blocks(2)));
 
   unsigned long at[6] = {};
   unsigned long rest = first;
@@ -76,12 +79,12 @@ __forceinline__ void __kiln_run(__kiln_worker* worker, long first, long last, co
     do {
       __kiln_this_iteration = first + (x - at[0]);
       if constexpr (Rank == 0) {
-        threadIdx = make_uint3(x, at[1], at[2]);
-        blockIdx = make_uint3(at[3], at[4], at[5]);
+        __kiln_tell(threadIdx = make_uint3(x, at[1], at[2]));
+        __kiln_tell(blockIdx = make_uint3(at[3], at[4], at[5]));
         body();
       } else {
-        threadIdx = make_uint3(x % block[0], at[1] % block[1], at[2] % block[2]);
-        blockIdx = make_uint3(x / block[0], at[1] / block[1], at[2] / block[2]);
+        __kiln_tell(threadIdx = make_uint3(x % block[0], at[1] % block[1], at[2] % block[2]));
+        __kiln_tell(blockIdx = make_uint3(x / block[0], at[1] / block[1], at[2] / block[2]));
         const long i = begin[0] + x, j = begin[1] + at[1], k = begin[2] + at[2], l = begin[3] + at[3];
         if constexpr (Rank == 1) body(i);
         if constexpr (Rank == 2) body(i, j);

@@ -36,75 +36,78 @@ using __kiln_real = decltype((... + typename __kiln_promote<T>::type()));
   using __VA_ARGS__;       \
   }
 
-#define __kiln_unary_to(name, result, result_f)               \
-  __kiln_if(name,                                             \
-    __kiln_declare(name, result, result_f, (double), (float)) \
-    template <__kiln_number X, class... None>                 \
-      requires __kiln_none<None...>                           \
-    auto name(X x, None...) noexcept {                        \
-      __kiln_dispatch(name, __kiln_real<X>, x)                \
-    }                                                         \
-    __kiln_export(::name, ::name##f))
+#define __kiln_unary_to(name, result, result_f)             \
+  __kiln_declare(name, result, result_f, (double), (float)) \
+  template <__kiln_number X, class... None>                 \
+    requires __kiln_none<None...>                           \
+  auto name(X x, None...) noexcept {                        \
+    __kiln_dispatch(name, __kiln_real<X>, x)                \
+  }                                                         \
+  __kiln_export(::name, ::name##f)
 #define __kiln_unary(name) __kiln_unary_to(name, double, float)
 
-#define __kiln_binary(name)                                               \
-  __kiln_if(name,                                                         \
-    __kiln_declare(name, double, float, (double, double), (float, float)) \
-    template <__kiln_number X, __kiln_number Y, class... None>            \
-      requires __kiln_none<None...>                                       \
-    auto name(X x, Y y, None...) noexcept {                               \
-      using Real = __kiln_real<X, Y>;                                     \
-      __kiln_dispatch(name, Real, x, y)                                   \
-    }                                                                     \
-    __kiln_export(::name, ::name##f))
+#define __kiln_binary(name)                                             \
+  __kiln_declare(name, double, float, (double, double), (float, float)) \
+  template <__kiln_number X, __kiln_number Y, class... None>            \
+    requires __kiln_none<None...>                                       \
+  auto name(X x, Y y, None...) noexcept {                               \
+    using Real = __kiln_real<X, Y>;                                     \
+    __kiln_dispatch(name, Real, x, y)                                   \
+  }                                                                     \
+  __kiln_export(::name, ::name##f)
 
-#define __kiln_with(name, Second, Second_f)                                  \
-  __kiln_if(name,                                                            \
-    __kiln_declare(name, double, float, (double, Second), (float, Second_f)) \
-    template <__kiln_number X, class... None>                                \
-      requires __kiln_none<None...>                                          \
-    auto name(X x, Second_f second, None...) noexcept {                      \
-      __kiln_dispatch(name, __kiln_real<X>, x, second)                       \
-    }                                                                        \
-    __kiln_export(::name, ::name##f))
+#define __kiln_with(name, Second, Second_f)                                \
+  __kiln_declare(name, double, float, (double, Second), (float, Second_f)) \
+  template <__kiln_number X, class... None>                                \
+    requires __kiln_none<None...>                                          \
+  auto name(X x, Second_f second, None...) noexcept {                      \
+    __kiln_dispatch(name, __kiln_real<X>, x, second)                       \
+  }                                                                        \
+  __kiln_export(::name, ::name##f)
 
-#define __kiln_classify(name)                                  \
-  __kiln_if(name,                                              \
-    template <__kiln_number X, class... None>                  \
-      requires __kiln_none<None...>                            \
-    constexpr bool name(X x, None...) noexcept {               \
-      return __builtin_##name(static_cast<__kiln_real<X>>(x)); \
-    }                                                          \
-    __kiln_export(::name))
+#define __kiln_classify(name)                                \
+  template <__kiln_number X, class... None>                  \
+    requires __kiln_none<None...>                            \
+  constexpr bool name(X x, None...) noexcept {               \
+    return __builtin_##name(static_cast<__kiln_real<X>>(x)); \
+  }                                                          \
+  __kiln_export(::name)
 
-#define __kiln_compare(name)                                               \
-  __kiln_if(name,                                                          \
-    template <__kiln_number X, __kiln_number Y, class... None>             \
-    constexpr bool name(X x, Y y, None...) noexcept {                      \
-      return __builtin_##name(__kiln_real<X, Y>(x), __kiln_real<X, Y>(y)); \
-    }                                                                      \
-    __kiln_export(::name))
+#define __kiln_compare(name)                                             \
+  template <__kiln_number X, __kiln_number Y, class... None>             \
+  constexpr bool name(X x, Y y, None...) noexcept {                      \
+    return __builtin_##name(__kiln_real<X, Y>(x), __kiln_real<X, Y>(y)); \
+  }                                                                      \
+  __kiln_export(::name)
 
-__kiln_compare(isgreater) __kiln_compare(isgreaterequal) __kiln_compare(isless) __kiln_compare(islessequal)
-__kiln_compare(islessgreater) __kiln_compare(isunordered)
-__kiln_unary(sin) __kiln_unary(cos) __kiln_unary(tan) __kiln_unary(asin) __kiln_unary(acos) __kiln_unary(atan)
-__kiln_unary(sinh) __kiln_unary(cosh) __kiln_unary(tanh) __kiln_unary(asinh) __kiln_unary(acosh) __kiln_unary(atanh)
-__kiln_unary(exp) __kiln_unary(exp2) __kiln_unary(exp10) __kiln_unary(expm1) __kiln_unary(log) __kiln_unary(log2)
-__kiln_unary(log10) __kiln_unary(log1p) __kiln_unary(logb) __kiln_unary(sqrt) __kiln_unary(cbrt) __kiln_unary(erf)
-__kiln_unary(erfc) __kiln_unary(lgamma) __kiln_unary(tgamma) __kiln_unary(fabs) __kiln_unary(floor)
-__kiln_unary(ceil) __kiln_unary(trunc) __kiln_unary(round) __kiln_unary(rint) __kiln_unary(nearbyint)
-__kiln_unary_to(ilogb, int, int) __kiln_unary_to(lround, long, long) __kiln_unary_to(lrint, long, long)
-__kiln_unary_to(llround, long long, long long) __kiln_unary_to(llrint, long long, long long)
-__kiln_binary(pow) __kiln_binary(atan2) __kiln_binary(hypot) __kiln_binary(fmod) __kiln_binary(remainder)
-__kiln_binary(fmin) __kiln_binary(fmax) __kiln_binary(fdim) __kiln_binary(copysign) __kiln_binary(nextafter)
-__kiln_with(ldexp, int, int) __kiln_with(scalbn, int, int) __kiln_with(scalbln, long, long)
-__kiln_with(frexp, int*, int*) __kiln_with(modf, double*, float*)
-__kiln_classify(isnan) __kiln_classify(isinf) __kiln_classify(isfinite) __kiln_classify(isnormal)
-__kiln_classify(signbit)
-__kiln_if(sincos, __kiln_declare(sincos, void, void, (double, double*, double*), (float, float*, float*)))
-__kiln_if(nan, __kiln_declare(nan, double, float, (const char*), (const char*)) __kiln_export(::nan, ::nanf))
-__kiln_if(labs, extern "C" long labs(long) noexcept; __kiln_export(::labs))
-__kiln_if(llabs, extern "C" long long llabs(long long) noexcept; __kiln_export(::llabs))
+__kiln_if(isgreater, __kiln_compare) __kiln_if(isgreaterequal, __kiln_compare) __kiln_if(isless, __kiln_compare)
+__kiln_if(islessequal, __kiln_compare) __kiln_if(islessgreater, __kiln_compare) __kiln_if(isunordered, __kiln_compare)
+__kiln_if(sin, __kiln_unary) __kiln_if(cos, __kiln_unary) __kiln_if(tan, __kiln_unary) __kiln_if(asin, __kiln_unary)
+__kiln_if(acos, __kiln_unary) __kiln_if(atan, __kiln_unary) __kiln_if(sinh, __kiln_unary) __kiln_if(cosh, __kiln_unary)
+__kiln_if(tanh, __kiln_unary) __kiln_if(asinh, __kiln_unary) __kiln_if(acosh, __kiln_unary)
+__kiln_if(atanh, __kiln_unary) __kiln_if(exp, __kiln_unary) __kiln_if(exp2, __kiln_unary) __kiln_if(exp10, __kiln_unary)
+__kiln_if(expm1, __kiln_unary) __kiln_if(log, __kiln_unary) __kiln_if(log2, __kiln_unary) __kiln_if(log10, __kiln_unary)
+__kiln_if(log1p, __kiln_unary) __kiln_if(logb, __kiln_unary) __kiln_if(sqrt, __kiln_unary) __kiln_if(cbrt, __kiln_unary)
+__kiln_if(erf, __kiln_unary) __kiln_if(erfc, __kiln_unary) __kiln_if(lgamma, __kiln_unary)
+__kiln_if(tgamma, __kiln_unary) __kiln_if(fabs, __kiln_unary) __kiln_if(floor, __kiln_unary)
+__kiln_if(ceil, __kiln_unary) __kiln_if(trunc, __kiln_unary) __kiln_if(round, __kiln_unary)
+__kiln_if(rint, __kiln_unary) __kiln_if(nearbyint, __kiln_unary)
+__kiln_if(ilogb, __kiln_unary_to, int, int) __kiln_if(lround, __kiln_unary_to, long, long)
+__kiln_if(lrint, __kiln_unary_to, long, long) __kiln_if(llround, __kiln_unary_to, long long, long long)
+__kiln_if(llrint, __kiln_unary_to, long long, long long)
+__kiln_if(pow, __kiln_binary) __kiln_if(atan2, __kiln_binary) __kiln_if(hypot, __kiln_binary)
+__kiln_if(fmod, __kiln_binary) __kiln_if(remainder, __kiln_binary) __kiln_if(fmin, __kiln_binary)
+__kiln_if(fmax, __kiln_binary) __kiln_if(fdim, __kiln_binary) __kiln_if(copysign, __kiln_binary)
+__kiln_if(nextafter, __kiln_binary)
+__kiln_if(ldexp, __kiln_with, int, int) __kiln_if(scalbn, __kiln_with, int, int)
+__kiln_if(scalbln, __kiln_with, long, long) __kiln_if(frexp, __kiln_with, int*, int*)
+__kiln_if(modf, __kiln_with, double*, float*)
+__kiln_if(isnan, __kiln_classify) __kiln_if(isinf, __kiln_classify) __kiln_if(isfinite, __kiln_classify)
+__kiln_if(isnormal, __kiln_classify) __kiln_if(signbit, __kiln_classify)
+__kiln_if(sincos, __kiln_keep, __kiln_declare(sincos, void, void, (double, double*, double*), (float, float*, float*)))
+__kiln_if(nan, __kiln_keep, __kiln_declare(nan, double, float, (const char*), (const char*)) __kiln_export(::nan, ::nanf))
+__kiln_if(labs, __kiln_keep, extern "C" long labs(long) noexcept; __kiln_export(::labs))
+__kiln_if(llabs, __kiln_keep, extern "C" long long llabs(long long) noexcept; __kiln_export(::llabs))
 
 #ifdef __kiln_uses_fma
 __kiln_declare(fma, double, float, (double, double, double), (float, float, float))
@@ -170,15 +173,6 @@ constexpr auto lerp(X from, Y to, Z along, None...) noexcept {
 }
 #endif
 }  // namespace std
-
-#undef __kiln_declare
-#undef __kiln_export
-#undef __kiln_unary_to
-#undef __kiln_unary
-#undef __kiln_binary
-#undef __kiln_with
-#undef __kiln_classify
-#undef __kiln_compare
 
 #define INFINITY (__builtin_inff())
 #define NAN (__builtin_nanf(""))

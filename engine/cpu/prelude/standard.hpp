@@ -75,7 +75,6 @@ class initializer_list {
   size_t size_ = 0;
 };
 }  // namespace std
-#undef __kiln_types
 
 #if defined(__kiln_uses_min) || defined(__kiln_uses_max) || defined(__kiln_uses_clamp)
 namespace __kiln_fallback {
@@ -94,7 +93,6 @@ constexpr bool __kiln_less(const auto& a, const auto& b) { return a < b; }
 constexpr bool __kiln_less(const auto& a, const auto& b, auto less) { return less(a, b); }
 __kiln_pick(min, __kiln_less(b, a, less...));
 __kiln_pick(max, __kiln_less(a, b, less...));
-#undef __kiln_pick
 
 template <class T, class... Less>
 constexpr const T& clamp(const T& x, const T& low, const T& high, Less... less) {
