@@ -2,5 +2,5 @@ kiln_add_test(cpu SOURCES compile_test.cpp device_test.cpp harness.cpp launch_te
 kiln_embed_text(cpu_tests ${PROJECT_SOURCE_DIR}/engine/device/prelude.hpp)
 if(KILN_HAS_CPU)
   add_dependencies(cpu_tests kiln_cpu_plugin)
-  target_compile_definitions(cpu_tests PRIVATE KILN_HAS_CPU)
+  target_compile_definitions(cpu_tests PRIVATE KILN_HAS_CPU KILN_CPU_PLUGIN_FILE="$<TARGET_FILE:kiln_cpu_plugin>")
 endif()

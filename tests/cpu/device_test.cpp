@@ -1,7 +1,10 @@
+#include <dlfcn.h>
+
 #include <array>
 #include <cstdint>
 #include <cstring>
 
+#include "engine/cpu/plugin_api.hpp"
 #include "tests/cpu/harness.hpp"
 
 namespace kiln::test {
@@ -52,6 +55,16 @@ KERNEL_TEST("the target names the CPU and its features, and the identity the too
   CHECK_CONTAINS(*compiler->identity(), "clang version 19");
   CHECK_CONTAINS(*compiler->identity(), "libstdc++");
 }
+
+#ifdef KILN_HAS_CPU
+TEST_CASE("the plug-in serves only its own version of the library") {
+  void* const library = ::dlopen(KILN_CPU_PLUGIN_FILE, RTLD_NOW);
+  REQUIRE(library != nullptr);
+  auto* const open = reinterpret_cast<cpu::OpenPlugin*>(::dlsym(library, cpu::open_plugin_symbol));
+  CHECK(open(cpu::plugin_version) != nullptr);
+  CHECK(open(cpu::plugin_version + 1) == nullptr);
+}
+#endif
 
 KERNEL_TEST("a damaged image is an error that names the kernel") {
   const backend::Image image{"no object"};

@@ -8,6 +8,7 @@
 #include <limits>
 #include <numeric>
 
+#include "engine/cpu/fork_watch.hpp"
 #include "tests/cpu/harness.hpp"
 
 namespace kiln::test {
@@ -22,6 +23,17 @@ constexpr const char* count_visits = "void kernel(long i, long* a, void*, long) 
 [[nodiscard]] bool has_two_cores() {
   cpu_set_t cores;
   return ::sched_getaffinity(0, sizeof cores, &cores) == 0 && CPU_COUNT(&cores) > 1;
+}
+
+[[nodiscard]] bool holds_in_child(const std::predicate auto& condition) {
+  const pid_t child = ::fork();
+  if (child == 0) {
+    ::alarm(120);
+    ::_exit(condition() ? 0 : 1);
+  }
+  int status = -1;
+  ::waitpid(child, &status, 0);
+  return status == 0;
 }
 
 }  // namespace
@@ -181,16 +193,21 @@ KERNEL_TEST("a forked child launches and compiles") {
   const Program before({count_visits});
   std::vector<long> visits(100'000);
   before(range(visits.size()), visits.data());
-  const pid_t child = ::fork();
-  if (child == 0) {
-    ::alarm(120);
+  CHECK(holds_in_child([&] {
     before(range(visits.size()), visits.data());
     Program{{count_visits}}(range(visits.size()), visits.data());
-    ::_exit(all_are(visits, 3) ? 0 : 1);
-  }
-  int status = -1;
-  ::waitpid(child, &status, 0);
-  CHECK(status == 0);
+    return all_are(visits, 3);
+  }));
+}
+
+KERNEL_TEST("a child forked during a compile launches, and is told that it can't compile") {
+  const Program before({count_visits});
+  const cpu::InsideLlvm as_if_compiling;
+  CHECK(holds_in_child([&] {
+    long visits = 0;
+    before(range(1), &visits);
+    return visits == 1 && error_of([] { return compile({count_visits}); }).find("forked") != std::string::npos;
+  }));
 }
 
 }  // namespace kiln::test

@@ -60,7 +60,10 @@ constexpr std::string_view gpu_only_patterns =
       "-Wno-unknown-pragmas",
       "-Wno-pass-failed",
       "-Werror=unknown-warning-option",
-      "-Werror=return-type",
+
+      // NVRTC only warns of these.
+      "-fno-strict-return",
+      "-Wno-error=c++11-narrowing",
       // A pack of the closure's members can be long, and a chain of them deep.
       "-fbracket-depth=4096",
       "-ftemplate-depth=4096",

@@ -104,7 +104,8 @@ __kiln_if(scalbln, __kiln_with, long, long) __kiln_if(frexp, __kiln_with, int*, 
 __kiln_if(modf, __kiln_with, double*, float*)
 __kiln_if(isnan, __kiln_classify) __kiln_if(isinf, __kiln_classify) __kiln_if(isfinite, __kiln_classify)
 __kiln_if(isnormal, __kiln_classify) __kiln_if(signbit, __kiln_classify)
-__kiln_if(sincos, __kiln_keep, __kiln_declare(sincos, void, void, (double, double*, double*), (float, float*, float*)))
+__kiln_if(sincos, __kiln_keep,
+          __kiln_declare(sincos, void, void, (double, double*, double*), (float, float*, float*)))
 __kiln_if(nan, __kiln_keep, __kiln_declare(nan, double, float, (const char*), (const char*)) __kiln_export(::nan, ::nanf))
 __kiln_if(labs, __kiln_keep, extern "C" long labs(long) noexcept; __kiln_export(::labs))
 __kiln_if(llabs, __kiln_keep, extern "C" long long llabs(long long) noexcept; __kiln_export(::llabs))
