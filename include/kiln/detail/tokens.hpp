@@ -36,7 +36,6 @@ enum class Token : std::uint8_t {
   place,              ///< A modifier: Space << 8.
   converted,          ///< A modifier: the TypeInfo* << 8 of a `convert` rule that has text.
   pointee,            ///< A modifier: behind a shared_ptr. Gets the flag `repeated` once a `repeat` refers to it.
-  fault,              ///< Fault << 8. Ends the stream.
   long_text,          ///< length << 8; the characters.
   short_text = 0x80,  ///< Plus a length of up to 7; the characters fill the rest of the word.
 };

@@ -53,6 +53,7 @@ class KILN_API Walk {
   struct Start {
     std::size_t position;
     std::size_t bytes;
+    std::size_t snapshot_bytes;
   };
   /// Shared objects smaller than this are cheaper to walk again than to look up.
   static constexpr std::size_t worth_sharing_bytes = 512;
@@ -112,7 +113,7 @@ class KILN_API Walk {
 
   [[nodiscard]] Start start() const {
     const auto position = static_cast<std::size_t>(cursor_ - begin_);
-    return {position, position * sizeof(Word) + outside_bytes_};
+    return {position, position * sizeof(Word) + outside_bytes_, snapshot_bytes_};
   }
   /// Refers back to an object that `remember` was given, if it was.
   [[nodiscard]] bool put_repeat(Pointee pointee) { return has_shared_ && find_and_repeat(pointee); }
@@ -129,6 +130,7 @@ class KILN_API Walk {
   Word* cursor_ = nullptr;
   Word* limit_ = nullptr;
   std::size_t outside_bytes_ = 0;  ///< Of snapshots, and of the words that repeats stand for.
+  std::size_t snapshot_bytes_ = 0;
   bool retaining_ = false;
   bool has_shared_ = false;
 

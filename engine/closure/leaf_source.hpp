@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "engine/closure/shape.hpp"
+
+// Leaf types and their values as kernel source.
+namespace kiln::closure {
+
+[[nodiscard]] std::string spell(const LeafType& type);
+/// A constant expression with exactly these bytes.
+[[nodiscard]] std::string literal(const LeafType& type, std::string_view bytes);
+/// The definition of a named enum, inside its namespaces.
+[[nodiscard]] std::string define_enum(const LeafType& type);
+/// A string literal of any text.
+[[nodiscard]] std::string string_literal(std::string_view text);
+
+}  // namespace kiln::closure

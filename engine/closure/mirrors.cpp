@@ -1,0 +1,275 @@
+#include "engine/closure/mirrors.hpp"
+
+#include <kiln/error.hpp>
+
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+
+#include "engine/closure/leaf_source.hpp"
+#include "engine/support/text.hpp"
+
+namespace kiln::closure {
+namespace {
+
+using Kind = Shape::Kind;
+
+/// Stands for a mirror's own name in its text, so that equal texts are found before one is chosen.
+constexpr std::string_view self = "__kiln_self";
+
+[[nodiscard]] std::string member_name(const Shape& parent, std::size_t position) {
+  switch (parent.kind) {
+    case Kind::object:
+    case Kind::record: return parent.children[position].member;
+    case Kind::pair: return tuple_member_name(true, position);
+    case Kind::optional: return position == 0 ? "__kiln_present" : "__kiln_value";
+    case Kind::variant:
+      if (position == 0) return "__kiln_held";
+      [[fallthrough]];
+    default: return concat("__kiln_", position);
+  }
+}
+
+[[nodiscard]] std::string optional_methods(const Shape& shape) {
+  std::string source = shape.children[0].constant ? "  static constexpr bool has_value() { return __kiln_present; }\n"
+                                                  : "  constexpr bool has_value() const { return __kiln_present; }\n";
+  source += "  constexpr explicit operator bool() const { return __kiln_present; }\n";
+  if (shape.children.size() == 1) {
+    return source + "  template <class __kiln_T> static constexpr __kiln_T value_or(__kiln_T __kiln_x) { return __kiln_x; }\n";
+  }
+  return source +
+         "  constexpr const auto& operator*() const { return __kiln_value; }\n"
+         "  constexpr const auto* operator->() const { return &__kiln_value; }\n"
+         "  constexpr const auto& value() const { return __kiln_value; }\n"
+         "  template <class __kiln_T> constexpr auto value_or(__kiln_T __kiln_x) const {\n"
+         "    return __kiln_present ? __kiln_value : static_cast<__kiln_plain<decltype(__kiln_value)>>(__kiln_x);\n"
+         "  }\n";
+}
+
+[[nodiscard]] std::string built_in_methods(const Shape& shape) {
+  std::string source;
+  if (!shape.type_name.empty()) {
+    source += concat("  static constexpr const char* __kiln_name() { return ", string_literal(shape.type_name), "; }\n");
+  }
+  if (shape.kind == Kind::optional) return source + optional_methods(shape);
+  if (shape.kind == Kind::object) return source;
+  const std::size_t first = shape.kind == Kind::variant ? 1 : 0;
+  source += concat("  static constexpr int __kiln_count = ", shape.children.size() - first, ";\n");
+  for (std::size_t i = first; i < shape.children.size(); ++i) {
+    source += concat("  constexpr const auto& __kiln_get(__kiln_at<", i - first, ">) const { return ", member_name(shape, i), "; }\n");
+  }
+  return source;
+}
+
+[[nodiscard]] std::string initializer(const Shape& shape) {
+  return shape.kind == Kind::scalar ? concat(" = ", literal(shape.type, *shape.constant)) : "{}";
+}
+
+[[nodiscard]] std::string line_marker(std::string_view file) { return concat("\n#line 1 ", string_literal(file), "\n"); }
+
+class Generator {
+ public:
+  Generator(std::span<const Slot* const> probed) : probed_(probed) {}
+
+  [[nodiscard]] Mirrors generate(const Layout& layout, std::string_view entry) {
+    const Slot& root = layout.root();
+    for (std::size_t i = 0; i < probed_.size(); ++i) {
+      out_.definitions += concat("extern \"C\" { __constant__ __align__(16) unsigned char ", probe_symbol(i), "[16]; }\n");
+    }
+    std::string arguments;
+    for (std::size_t i = 0; i < root.children.size(); ++i) {
+      const Slot& argument = root.children[i];
+      const std::string type = type_of(argument, root.shape->child_path("", i));
+      arguments += concat(", ", argument.bytes == 0 ? folded_argument(argument, type, i) : object_of(argument, 0));
+    }
+    out_.call = concat(line_marker(generated_file),
+                       "template <class... __kiln_Index>\n"
+                       "inline __attribute__((always_inline)) void __kiln_call(const unsigned char* __kiln_param, "
+                       "const unsigned char* __kiln_constant, const unsigned char* __kiln_spill, __kiln_Index... __kiln_i) {\n",
+                       locals_, "  (void)::", entry, "(__kiln_i...", arguments, ");\n}\n");
+    define_enums();
+    return std::move(out_);
+  }
+
+ private:
+  /// The name of a type that mirrors the slot, defined by now.
+  [[nodiscard]] std::string type_of(const Slot& slot, const std::string& path) {
+    const Shape& shape = *slot.shape;
+    if (shape.type.enumeration) note_enum(shape.type, path);
+    const std::string pointee = concat(shape.read_only ? "const " : "", spell(shape.type));
+    std::string type;
+    switch (shape.kind) {
+      case Kind::scalar: type = spell(shape.type); break;
+      case Kind::pointer: type = pointee + "*"; break;
+      case Kind::span: type = concat("__kiln_span<", pointee, ">"); break;
+      case Kind::unknown: type = "__kiln_unknown"; break;
+      case Kind::array: type = array_type(slot, path); break;
+      default: type = struct_type(slot, path);
+    }
+    // After the members' own, which it may build on.
+    for (const std::string& preamble : shape.preambles) {
+      if (std::ranges::find(out_.preambles, preamble, &Mirrors::Preamble::text) == out_.preambles.end()) {
+        out_.preambles.push_back({path, preamble});
+      }
+    }
+    return types_[&slot] = alias(type);
+  }
+
+  /// An alias can take `const` in front, and keeps the user's later macros away from the spelling.
+  [[nodiscard]] std::string alias(const std::string& type) {
+    const auto [found, added] = aliases_.try_emplace(type, concat("__kiln_type", aliases_.size()));
+    if (added) out_.definitions += concat("using ", found->second, " = ", type, ";\n");
+    return found->second;
+  }
+
+  [[nodiscard]] std::string array_type(const Slot& slot, const std::string& path) {
+    const Shape& shape = *slot.shape;
+    out_.has_arrays = true;
+    const std::string element = type_of(slot.children.front(), shape.child_path(path, 0));
+    const std::string parameters = concat(element, ", ", shape.length.value_or(0));
+    std::string body;
+    if (slot.form == ArrayForm::view) {
+      body = concat(" : __kiln_array<__kiln_view<", element, ">> {\n");
+    } else if (slot.form == ArrayForm::far) {
+      body = concat(" : __kiln_array<__kiln_far<", parameters, ">> {\n");
+    } else if (slot.form == ArrayForm::stored) {
+      body = concat(" : __kiln_array<__kiln_stored<", parameters, ">> {\n", copy_guard(slot));
+    } else if (shape.length == 0U) {
+      body = concat(" : __kiln_array<__kiln_empty<", element, ">> {\n");
+    } else {
+      const std::string values = define(concat(" {\n  static constexpr ", element, " __kiln_elements[", *shape.length, "] = {", elements_of(shape), "};\n"), "", slot, path);
+      body = concat(" : __kiln_array<__kiln_folded<", values, ", ", parameters, ">> {\n");
+    }
+    return define(body, "", slot, path);
+  }
+
+  [[nodiscard]] static std::string elements_of(const Shape& array) {
+    const LeafType& type = array.children.front().type;
+    std::string source;
+    for (std::string_view rest = array.constant ? std::string_view(*array.constant) : ""; !rest.empty(); rest.remove_prefix(size_of(type.scalar))) {
+      source += concat("\n      ", literal(type, rest.substr(0, size_of(type.scalar))), ",");
+    }
+    return source;
+  }
+
+  [[nodiscard]] static std::string copy_guard(const Slot& slot) {
+    if (slot.bytes <= max_copyable_bytes) return "";
+    // A split mirror must stay an aggregate, and a stored one must keep its size.
+    return slot.split ? "  __kiln_uncopyable __kiln_guard{};\n" : concat("  ", self, "(const ", self, "&) = delete;\n");
+  }
+
+  [[nodiscard]] std::string struct_type(const Slot& slot, const std::string& path) {
+    const Shape& shape = *slot.shape;
+    const bool thin = is_thin(slot);
+    std::string body = " {\n";
+    std::string checks;
+    for (std::size_t i = 0; i < slot.children.size(); ++i) {
+      const Slot& member = slot.children[i];
+      const std::string name = member_name(shape, i);
+      // Dependent, so that `if constexpr` in the methods discards.
+      const std::string type = concat("__kiln_late<__kiln_D, ", type_of(member, shape.child_path(path, i)), ">");
+      if (member.bytes == 0) {
+        body += concat("  static constexpr ", type, " ", name, initializer(*member.shape), ";\n");
+      } else if (thin) {
+        body += concat("  const ", type, "& ", name, ";\n");
+      } else {
+        body += concat("  ", type, " ", name, ";\n");
+        checks += concat(" && __kiln_offset(", self, "<>, ", name, ") == ", member.offset);
+      }
+    }
+    if (thin == slot.split) body += copy_guard(slot);
+    body += built_in_methods(shape);
+    if (!thin) checks = concat("sizeof(", self, "<>) == ", std::max<std::size_t>(slot.bytes, 1), checks);
+    return define(body, checks, slot, path);
+  }
+
+  /// Defines a struct from its text after the name, unless there is one like it.
+  [[nodiscard]] std::string define(const std::string& body, const std::string& checks, const Slot& slot, const std::string& path) {
+    const std::string& methods = slot.shape->methods;
+    const auto [found, added] = structs_.try_emplace(concat(body, '\0', methods), concat("__kiln_mirror", out_.types.size()));
+    const std::string& name = found->second;
+    if (added) {
+      out_.types.push_back({path, slot.bytes});
+      out_.definitions += concat("template <class __kiln_D = __kiln_dependent>\nstruct ", name, replace_all(body, self, name));
+      if (!methods.empty()) out_.definitions += concat(line_marker("methods of " + path), methods, "\n", line_marker(generated_file));
+      out_.definitions += "};\n";
+      if (!checks.empty()) {
+        out_.definitions += concat("static_assert(", replace_all(checks, self, name), ", ",
+                                   string_literal(concat("the mirror of ", path, " has an unexpected layout: methods can't add data members")), ");\n");
+      }
+    }
+    return name + "<>";
+  }
+
+  [[nodiscard]] bool is_thin(const Slot& slot) const {
+    if (slot.split || probed_.empty() || slot.shape->kind == Kind::array) return slot.split;
+    return std::ranges::any_of(slot.children, [this](const Slot& member) {
+      return std::ranges::find(probed_, &member) != probed_.end() || is_thin(member);
+    });
+  }
+
+  /// An expression for the slot's mirror, given where its parent begins.
+  [[nodiscard]] std::string object_of(const Slot& slot, std::size_t parent_offset) {
+    const std::string& type = types_.at(&slot);
+    const std::size_t offset = slot.split ? 0 : parent_offset + slot.offset;
+    if (!is_thin(slot)) {
+      const auto probe = std::ranges::find(probed_, &slot);
+      const std::string_view base = slot.space == Space::param ? "__kiln_param" : slot.space == Space::constant ? "__kiln_constant" : "__kiln_spill";
+      return concat("*reinterpret_cast<const ", type, "*>(",
+                    probe == probed_.end() ? concat(base, " + ", offset) : probe_symbol(static_cast<std::size_t>(probe - probed_.begin())), ")");
+    }
+    std::string members;
+    for (const Slot& member : slot.children) {
+      if (member.bytes != 0) members += concat(members.empty() ? "" : ", ", object_of(member, offset));
+    }
+    std::string name = concat("__kiln_local", locals_count_++);
+    locals_ += concat("  const ", type, " ", name, "{", members, "};\n");
+    return name;
+  }
+
+  [[nodiscard]] std::string folded_argument(const Slot& slot, const std::string& type, std::size_t position) {
+    std::string name = concat("__kiln_argument", position);
+    out_.definitions += concat("constexpr ", type, " ", name, "_value", initializer(*slot.shape), ";\n");
+    locals_ += concat("  const ", type, " ", name, " = ", name, "_value;\n");
+    return name;
+  }
+
+  void note_enum(const LeafType& type, const std::string& path) {
+    const auto [found, added] = enums_.try_emplace(type.enumeration->name, &type);
+    if (!added && *found->second != type) {
+      throw Error(concat(path, " is an enum named ", type.enumeration->name, ", as is a different enum of this closure"));
+    }
+  }
+
+  /// An enum in a namespace also goes by its last name, unless the kernel has its own use for that.
+  void define_enums() {
+    std::string short_names;
+    std::size_t count = 0;
+    for (const auto& [name, type] : enums_) {
+      out_.enums += define_enum(*type);
+      if (name.find("::") == std::string::npos) continue;
+      short_names += concat("namespace __kiln_enum", count, " { using ::", name, "; } using namespace __kiln_enum", count, ";\n");
+      ++count;
+    }
+    out_.enums += short_names;
+  }
+
+  std::span<const Slot* const> probed_;
+  Mirrors out_;
+  std::string locals_;
+  std::size_t locals_count_ = 0;
+  std::unordered_map<const Slot*, std::string> types_;
+  std::unordered_map<std::string, std::string> aliases_;
+  std::unordered_map<std::string, std::string> structs_;
+  std::map<std::string, const LeafType*> enums_;
+};
+
+}  // namespace
+
+Mirrors generate_mirrors(const Layout& layout, std::string_view entry, std::span<const Slot* const> probed) {
+  return Generator(probed).generate(layout, entry);
+}
+
+std::string probe_symbol(std::size_t position) { return concat("__kiln_probe", position); }
+
+}  // namespace kiln::closure

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <kiln/detail/tokens.hpp>
+
+#include <span>
+
+namespace kiln::closure {
+
+/// Whether two streams, each as long as `mask`, agree in every bit that it sets.
+[[nodiscard]] bool agree(const detail::Word* one, const detail::Word* other, std::span<const detail::Word> mask);
+
+/// A quick hash of the bits that `mask` sets. It only guides heuristics.
+[[nodiscard]] detail::Word fingerprint(const detail::Word* words, std::span<const detail::Word> mask);
+
+}  // namespace kiln::closure

@@ -1,0 +1,143 @@
+#include "engine/closure/walk_buffer.hpp"
+
+#include <kiln/frozen.hpp>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+#include <new>
+
+#include "engine/closure/value.hpp"
+
+namespace kiln::closure {
+namespace {
+
+[[nodiscard]] Word next_serial() {
+  static std::atomic<Word> last = 0;
+  return ++last;
+}
+
+}  // namespace
+
+void Snapshot::update(std::span<const std::byte> table) {
+  std::size_t begin = 0;
+  std::size_t end = table.size();
+  if (table.size() == bytes.size()) {
+    // Long strides keep memcmp at full speed, and short ones then narrow down what to send.
+    const auto same = [&](std::size_t from, std::size_t size) { return std::memcmp(&bytes[from], &table[from], size) == 0; };
+    for (const std::size_t stride : {std::size_t{65'536}, std::size_t{1024}}) {
+      while (begin < end && same(begin, std::min(stride, end - begin))) begin += std::min(stride, end - begin);
+      if (begin == end) return;
+      while (end - begin > stride && same(end - stride, stride)) end -= stride;
+    }
+    std::memcpy(&bytes[begin], &table[begin], end - begin);
+    previous_version = version;
+  } else {
+    bytes.assign(table.begin(), table.end());
+    previous_version = 0;
+  }
+  version = next_serial();
+  changed_begin = begin;
+  changed_end = end;
+}
+
+WalkBuffer::~WalkBuffer() { std::free(begin_); }
+
+void WalkBuffer::walk(detail::Arguments arguments, Retain retain) {
+  cursor_ = begin_;
+  outside_bytes_ = 0;
+  snapshot_bytes_ = 0;
+  snapshots_used_ = 0;
+  retaining_ = retain == Retain::buffers;
+  try {
+    arguments.write_to(*this);
+  } catch (...) {
+    release();
+    throw;
+  }
+  if (has_shared_) forget_shared();
+}
+
+void WalkBuffer::forget_shared() {
+  shared_->by_pointee.clear();
+  has_shared_ = false;
+}
+
+/// A refused walk may have grown to a gigabyte.
+void WalkBuffer::release() {
+  if (has_shared_) forget_shared();
+  retained_.clear();
+  std::free(begin_);
+  begin_ = cursor_ = limit_ = nullptr;
+  snapshots_.clear();
+}
+
+void WalkBuffer::require_room(std::size_t bytes) {
+  const std::size_t used = start().bytes;
+  if (used > detail::max_closure_bytes || bytes > detail::max_closure_bytes - used) refuse(detail::Fault::too_large);
+}
+
+}  // namespace kiln::closure
+
+namespace kiln::detail {
+namespace {
+
+[[nodiscard]] closure::WalkBuffer& buffer_of(Walk& walk) { return static_cast<closure::WalkBuffer&>(walk); }
+
+}  // namespace
+
+void Walk::grow(std::size_t count) {
+  buffer_of(*this).require_room(count * sizeof(Word));
+  const std::size_t used = start().position;
+  const std::size_t capacity = std::max({used + count, std::min(2 * used, max_closure_bytes / sizeof(Word)), std::size_t{64}});
+  auto* words = static_cast<Word*>(std::realloc(begin_, capacity * sizeof(Word)));
+  if (words == nullptr) throw std::bad_alloc();
+  begin_ = words;
+  cursor_ = words + used;
+  limit_ = words + capacity;
+}
+
+void Walk::put_snapshot(const void* data, std::size_t count, std::size_t element_bytes) {
+  closure::WalkBuffer& buffer = buffer_of(*this);
+  const std::size_t bytes = std::min(count, max_closure_bytes + 1) * element_bytes;
+  buffer.require_room(bytes);
+  outside_bytes_ += bytes;
+  snapshot_bytes_ += bytes;
+  if (buffer.snapshots_used_ == buffer.snapshots_.size()) buffer.snapshots_.emplace_back();
+  closure::Snapshot& snapshot = buffer.snapshots_[buffer.snapshots_used_++];
+  snapshot.update({static_cast<const std::byte*>(data), bytes});
+  put(Word{count}, address_word(&snapshot), snapshot.version);
+}
+
+void Walk::refuse(Fault fault) { closure::report_fault(buffer_of(*this).words(), fault); }
+
+void Walk::retain(const std::shared_ptr<const Allocation>& buffer) { buffer_of(*this).retained_.push_back(buffer); }
+void Walk::retain(const std::shared_ptr<const Walk>& frozen) { buffer_of(*this).retained_.push_back(frozen); }
+
+void Walk::remember(Pointee pointee, Start from, std::shared_ptr<const void> owner) {
+  closure::WalkBuffer& buffer = buffer_of(*this);
+  if (!buffer.shared_) buffer.shared_ = std::make_unique<closure::WalkBuffer::SharedObjects>();
+  const std::size_t word_bytes = (start().bytes - from.bytes) - (snapshot_bytes_ - from.snapshot_bytes);
+  buffer.shared_->by_pointee.try_emplace(pointee, from.position, word_bytes, std::move(owner));
+  has_shared_ = true;
+}
+
+bool Walk::find_and_repeat(Pointee pointee) {
+  closure::WalkBuffer& buffer = buffer_of(*this);
+  const auto found = buffer.shared_->by_pointee.find(pointee);
+  if (found == buffer.shared_->by_pointee.end()) return false;
+  const closure::WalkBuffer::Shared& shared = found->second;
+  buffer.require_room(shared.word_bytes);
+  outside_bytes_ += shared.word_bytes;
+  begin_[shared.position] |= flag::repeated;
+  put(head(Token::repeat, start().position - shared.position));
+  return true;
+}
+
+FrozenWalk freeze(Arguments value) {
+  auto buffer = std::make_shared<closure::WalkBuffer>();
+  buffer->walk(value, closure::WalkBuffer::Retain::buffers);
+  return {std::move(buffer), closure::next_serial()};
+}
+
+}  // namespace kiln::detail

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <kiln/detail/walk.hpp>
+
+#include <deque>
+#include <memory_resource>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+namespace kiln::closure {
+
+using detail::Word;
+
+/// The host's copy of a large table. A walk compares the table with it in place, and copies only what differs.
+struct Snapshot {
+  std::vector<std::byte> bytes;
+  Word version = 0;  ///< No other content, here or in any snapshot, has had this number.
+  /// All that differs from the version before lies in [changed_begin, changed_end).
+  Word previous_version = 0;
+  std::size_t changed_begin = 0;
+  std::size_t changed_end = 0;
+
+  void update(std::span<const std::byte> table);
+};
+
+/// The storage behind a Walk. Walking the same shape again allocates nothing.
+class WalkBuffer final : public detail::Walk {
+ public:
+  enum class Retain : bool { nothing, buffers };
+
+  WalkBuffer() = default;
+  WalkBuffer(const WalkBuffer&) = delete;
+  WalkBuffer& operator=(const WalkBuffer&) = delete;
+  ~WalkBuffer();
+
+  /// Replaces the words of the last walk.
+  void walk(detail::Arguments arguments, Retain retain = Retain::nothing);
+  [[nodiscard]] std::span<const Word> words() const { return {begin_, cursor_}; }
+  [[nodiscard]] std::vector<std::shared_ptr<const void>> take_retained() { return std::move(retained_); }
+
+ private:
+  friend class detail::Walk;
+
+  struct Shared {
+    std::size_t position;
+    std::size_t word_bytes;  ///< What parsing it again will cost.
+    /// Keeps a temporary's address from being taken by another object during the walk.
+    std::shared_ptr<const void> owner;
+  };
+  struct PointeeHash {
+    std::size_t operator()(const detail::Pointee& pointee) const { return std::hash<const void*>()(pointee.address); }
+  };
+  struct SharedObjects {
+    std::pmr::unsynchronized_pool_resource pool;
+    std::pmr::unordered_map<detail::Pointee, Shared, PointeeHash> by_pointee{&pool};
+  };
+
+  void forget_shared();
+  void release();
+  void require_room(std::size_t bytes);
+
+  std::deque<Snapshot> snapshots_;  ///< The walk's Nth large table is compared with the Nth of these.
+  std::size_t snapshots_used_ = 0;
+  std::unique_ptr<SharedObjects> shared_;
+  std::vector<std::shared_ptr<const void>> retained_;
+};
+
+}  // namespace kiln::closure
