@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -73,6 +74,13 @@ struct CompileResult {
   std::string missing_header;
 };
 
+/// Where the threads of a warp may read different addresses at once, which is slow outside global memory.
+struct DivergentReads {
+  bool params = false;
+  bool bank = false;
+  std::vector<bool> symbols;  ///< One for each that was asked about.
+};
+
 /// Turns source into an image for one target. Needs no device. Any thread may call any member at any time.
 class Compiler {
  public:
@@ -93,6 +101,11 @@ class Compiler {
   [[nodiscard]] virtual std::string entry_point(const EntrySpec& spec) const = 0;
   /// Throws Error only if the compiler can't be run.
   [[nodiscard]] virtual CompileResult compile(const CompileJob& job) const = 0;
+  /// Inspects a compile that succeeded; `symbols` name constant arrays in it. Only GPUs have anything to find.
+  [[nodiscard]] virtual DivergentReads divergent_reads(const CompileResult& /*result*/, const EntrySpec& /*spec*/,
+                                                       std::span<const std::string> symbols) const {
+    return {.symbols = std::vector<bool>(symbols.size())};
+  }
 };
 
 }  // namespace kiln::backend

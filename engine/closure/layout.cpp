@@ -37,7 +37,8 @@ void measure_array(Slot& slot, Context context) {
     slot.form = ArrayForm::view;
   } else if (shape.constant || length == 0 || (element.bytes == 0 && length <= max_empty_elements)) {
     slot.form = ArrayForm::folded;
-  } else if ((context.in_array && shape.place == Space::global) || (shape.shared && bytes >= min_shared_bytes && !pinned)) {
+  } else if ((context.in_array && shape.place == Space::global) ||
+             (shape.shared && bytes >= min_shared_bytes && !pinned)) {
     slot.form = ArrayForm::far;
   }
   if (slot.form == ArrayForm::stored) {
@@ -140,7 +141,8 @@ std::vector<Assignment> Layout::assignments() const {
 }
 
 std::size_t Layout::total_param_bytes() const {
-  return backend::engine_param_bytes + round_up(std::max<std::size_t>(bytes(Space::param), 1), backend::space_alignment);
+  return backend::engine_param_bytes +
+         round_up(std::max<std::size_t>(bytes(Space::param), 1), backend::space_alignment);
 }
 
 }  // namespace kiln::closure

@@ -60,7 +60,9 @@ struct Part {
   Assignment assignment;
 
   /// Whether a kernel can index it where it lies.
-  [[nodiscard]] bool is_table() const { return slot->shape->kind == Shape::Kind::array && slot->form == ArrayForm::stored; }
+  [[nodiscard]] bool is_table() const {
+    return slot->shape->kind == Shape::Kind::array && slot->form == ArrayForm::stored;
+  }
 };
 
 /// For one target, the space and offset of everything in a Shape, which must outlive it.

@@ -18,10 +18,12 @@ template <class Float, class Bits>
   const auto value = std::bit_cast<Float>(bits);
   // By its bits, since the host may be set to flush subnormal numbers.
   if (!std::isnormal(value) && bits != 0) {
-    return concat("__builtin_bit_cast(", sizeof bits == 4 ? "float, " : "double, ", bits, sizeof bits == 4 ? "U)" : "ULL)");
+    return concat("__builtin_bit_cast(", sizeof bits == 4 ? "float, " : "double, ", bits,
+                  sizeof bits == 4 ? "U)" : "ULL)");
   }
   std::array<char, 32> digits{};
-  const char* end = std::to_chars(digits.data(), digits.data() + digits.size(), std::abs(value), std::chars_format::hex).ptr;
+  const char* end =
+      std::to_chars(digits.data(), digits.data() + digits.size(), std::abs(value), std::chars_format::hex).ptr;
   return concat(value < 0 ? "-0x" : "0x", std::string_view(digits.data(), end), suffix);
 }
 
@@ -73,5 +75,7 @@ std::string string_literal(std::string_view text) {
   }
   return source + '"';
 }
+
+std::string line_marker(std::string_view file) { return concat("\n#line 1 ", string_literal(file), "\n"); }
 
 }  // namespace kiln::closure

@@ -35,7 +35,8 @@ constexpr std::string_view self = "__kiln_self";
                                                   : "  constexpr bool has_value() const { return __kiln_present; }\n";
   source += "  constexpr explicit operator bool() const { return __kiln_present; }\n";
   if (shape.children.size() == 1) {
-    return source + "  template <class __kiln_T> static constexpr __kiln_T value_or(__kiln_T __kiln_x) { return __kiln_x; }\n";
+    return source +
+           "  template <class __kiln_T> static constexpr __kiln_T value_or(__kiln_T __kiln_x) { return __kiln_x; }\n";
   }
   return source +
          "  constexpr const auto& operator*() const { return __kiln_value; }\n"
@@ -49,14 +50,16 @@ constexpr std::string_view self = "__kiln_self";
 [[nodiscard]] std::string built_in_methods(const Shape& shape) {
   std::string source;
   if (!shape.type_name.empty()) {
-    source += concat("  static constexpr const char* __kiln_name() { return ", string_literal(shape.type_name), "; }\n");
+    source +=
+        concat("  static constexpr const char* __kiln_name() { return ", string_literal(shape.type_name), "; }\n");
   }
   if (shape.kind == Kind::optional) return source + optional_methods(shape);
   if (shape.kind == Kind::object) return source;
   const std::size_t first = shape.kind == Kind::variant ? 1 : 0;
   source += concat("  static constexpr int __kiln_count = ", shape.children.size() - first, ";\n");
   for (std::size_t i = first; i < shape.children.size(); ++i) {
-    source += concat("  constexpr const auto& __kiln_get(__kiln_at<", i - first, ">) const { return ", member_name(shape, i), "; }\n");
+    source += concat("  constexpr const auto& __kiln_get(__kiln_at<", i - first, ">) const { return ",
+                     member_name(shape, i), "; }\n");
   }
   return source;
 }
@@ -65,8 +68,6 @@ constexpr std::string_view self = "__kiln_self";
   return shape.kind == Kind::scalar ? concat(" = ", literal(shape.type, *shape.constant)) : "{}";
 }
 
-[[nodiscard]] std::string line_marker(std::string_view file) { return concat("\n#line 1 ", string_literal(file), "\n"); }
-
 class Generator {
  public:
   Generator(std::span<const Slot* const> probed) : probed_(probed) {}
@@ -74,7 +75,8 @@ class Generator {
   [[nodiscard]] Mirrors generate(const Layout& layout, std::string_view entry) {
     const Slot& root = layout.root();
     for (std::size_t i = 0; i < probed_.size(); ++i) {
-      out_.definitions += concat("extern \"C\" { __constant__ __align__(16) unsigned char ", probe_symbol(i), "[16]; }\n");
+      out_.definitions +=
+          concat("extern \"C\" { __constant__ __align__(16) unsigned char ", probe_symbol(i), "[16]; }\n");
     }
     std::string arguments;
     for (std::size_t i = 0; i < root.children.size(); ++i) {
@@ -82,11 +84,12 @@ class Generator {
       const std::string type = type_of(argument, root.shape->child_path("", i));
       arguments += concat(", ", argument.bytes == 0 ? folded_argument(argument, type, i) : object_of(argument, 0));
     }
-    out_.call = concat(line_marker(generated_file),
-                       "template <class... __kiln_Index>\n"
-                       "inline __attribute__((always_inline)) void __kiln_call(const unsigned char* __kiln_param, "
-                       "const unsigned char* __kiln_constant, const unsigned char* __kiln_spill, __kiln_Index... __kiln_i) {\n",
-                       locals_, "  (void)::", entry, "(__kiln_i...", arguments, ");\n}\n");
+    out_.call =
+        concat(line_marker(generated_file),
+               "template <class... __kiln_Index>\n"
+               "inline __attribute__((always_inline)) void __kiln_call(const unsigned char* __kiln_param, "
+               "const unsigned char* __kiln_constant, const unsigned char* __kiln_spill, __kiln_Index... __kiln_i) {\n",
+               locals_, "  (void)::", entry, "(__kiln_i...", arguments, ");\n}\n");
     define_enums();
     return std::move(out_);
   }
@@ -137,7 +140,9 @@ class Generator {
     } else if (shape.length == 0U) {
       body = concat(" : __kiln_array<__kiln_empty<", element, ">> {\n");
     } else {
-      const std::string values = define(concat(" {\n  static constexpr ", element, " __kiln_elements[", *shape.length, "] = {", elements_of(shape), "};\n"), "", slot, path);
+      const std::string values = define(concat(" {\n  static constexpr ", element, " __kiln_elements[", *shape.length,
+                                               "] = {", elements_of(shape), "};\n"),
+                                        "", slot, path);
       body = concat(" : __kiln_array<__kiln_folded<", values, ", ", parameters, ">> {\n");
     }
     return define(body, "", slot, path);
@@ -146,7 +151,8 @@ class Generator {
   [[nodiscard]] static std::string elements_of(const Shape& array) {
     const LeafType& type = array.children.front().type;
     std::string source;
-    for (std::string_view rest = array.constant ? std::string_view(*array.constant) : ""; !rest.empty(); rest.remove_prefix(size_of(type.scalar))) {
+    for (std::string_view rest = array.constant ? std::string_view(*array.constant) : ""; !rest.empty();
+         rest.remove_prefix(size_of(type.scalar))) {
       source += concat("\n      ", literal(type, rest.substr(0, size_of(type.scalar))), ",");
     }
     return source;
@@ -184,18 +190,24 @@ class Generator {
   }
 
   /// Defines a struct from its text after the name, unless there is one like it.
-  [[nodiscard]] std::string define(const std::string& body, const std::string& checks, const Slot& slot, const std::string& path) {
+  [[nodiscard]] std::string define(const std::string& body, const std::string& checks, const Slot& slot,
+                                   const std::string& path) {
     const std::string& methods = slot.shape->methods;
-    const auto [found, added] = structs_.try_emplace(concat(body, '\0', methods), concat("__kiln_mirror", out_.types.size()));
+    const auto [found, added] =
+        structs_.try_emplace(concat(body, '\0', methods), concat("__kiln_mirror", out_.types.size()));
     const std::string& name = found->second;
     if (added) {
       out_.types.push_back({path, slot.bytes});
-      out_.definitions += concat("template <class __kiln_D = __kiln_dependent>\nstruct ", name, replace_all(body, self, name));
-      if (!methods.empty()) out_.definitions += concat(line_marker("methods of " + path), methods, "\n", line_marker(generated_file));
+      out_.definitions +=
+          concat("template <class __kiln_D = __kiln_dependent>\nstruct ", name, replace_all(body, self, name));
+      if (!methods.empty())
+        out_.definitions += concat(line_marker("methods of " + path), methods, "\n", line_marker(generated_file));
       out_.definitions += "};\n";
       if (!checks.empty()) {
-        out_.definitions += concat("static_assert(", replace_all(checks, self, name), ", ",
-                                   string_literal(concat("the mirror of ", path, " has an unexpected layout: methods can't add data members")), ");\n");
+        out_.definitions += concat(
+            "static_assert(", replace_all(checks, self, name), ", ",
+            string_literal(concat("the mirror of ", path, " has an unexpected layout: methods can't add data members")),
+            ");\n");
       }
     }
     return name + "<>";
@@ -214,9 +226,13 @@ class Generator {
     const std::size_t offset = slot.split ? 0 : parent_offset + slot.offset;
     if (!is_thin(slot)) {
       const auto probe = std::ranges::find(probed_, &slot);
-      const std::string_view base = slot.space == Space::param ? "__kiln_param" : slot.space == Space::constant ? "__kiln_constant" : "__kiln_spill";
+      const std::string_view base = slot.space == Space::param      ? "__kiln_param"
+                                    : slot.space == Space::constant ? "__kiln_constant"
+                                                                    : "__kiln_spill";
       return concat("*reinterpret_cast<const ", type, "*>(",
-                    probe == probed_.end() ? concat(base, " + ", offset) : probe_symbol(static_cast<std::size_t>(probe - probed_.begin())), ")");
+                    probe == probed_.end() ? concat(base, " + ", offset)
+                                           : probe_symbol(static_cast<std::size_t>(probe - probed_.begin())),
+                    ")");
     }
     std::string members;
     for (const Slot& member : slot.children) {
@@ -237,7 +253,8 @@ class Generator {
   void note_enum(const LeafType& type, const std::string& path) {
     const auto [found, added] = enums_.try_emplace(type.enumeration->name, &type);
     if (!added && *found->second != type) {
-      throw Error(concat(path, " is an enum named ", type.enumeration->name, ", as is a different enum of this closure"));
+      throw Error(
+          concat(path, " is an enum named ", type.enumeration->name, ", as is a different enum of this closure"));
     }
   }
 
@@ -248,7 +265,8 @@ class Generator {
     for (const auto& [name, type] : enums_) {
       out_.enums += define_enum(*type);
       if (name.find("::") == std::string::npos) continue;
-      short_names += concat("namespace __kiln_enum", count, " { using ::", name, "; } using namespace __kiln_enum", count, ";\n");
+      short_names +=
+          concat("namespace __kiln_enum", count, " { using ::", name, "; } using namespace __kiln_enum", count, ";\n");
       ++count;
     }
     out_.enums += short_names;

@@ -38,7 +38,8 @@ struct Mirrors {
 
 /// The `probed` tables are read from constant arrays named by `probe_symbol`, not from where the layout has them. That
 /// source is never run: it shows which table each load belongs to.
-[[nodiscard]] Mirrors generate_mirrors(const Layout& layout, std::string_view entry, std::span<const Slot* const> probed = {});
+[[nodiscard]] Mirrors generate_mirrors(const Layout& layout, std::string_view entry,
+                                       std::span<const Slot* const> probed = {});
 [[nodiscard]] std::string probe_symbol(std::size_t position);
 
 }  // namespace kiln::closure

@@ -27,7 +27,11 @@ struct Place {
 class ProgramBuilder {
  public:
   ProgramBuilder(const ValueTree& values, const Layout& layout, detail::Domain trusted)
-      : words_(values.words()), trusted_(trusted), run_time_(words_.size()), folded_(words_.size()), spilled_(words_.size()) {
+      : words_(values.words()),
+        trusted_(trusted),
+        run_time_(words_.size()),
+        folded_(words_.size()),
+        spilled_(words_.size()) {
     for (const Space space : {Space::param, Space::constant, Space::global}) of(space).bytes = layout.bytes(space);
     for (const Part& part : layout.parts()) part_positions_.emplace(part.slot, part_positions_.size());
     program_.pointed_bytes.resize(layout.parts().size());
@@ -65,12 +69,14 @@ class ProgramBuilder {
 
   void mark(std::vector<Word>& mask, const Value& value) const {
     const std::span<const std::byte> bytes = witness(value);
-    if (!value.frozen) std::memset(reinterpret_cast<std::byte*>(mask.data()) + offset_in_walk(bytes.data()), 0xFF, bytes.size());
+    if (!value.frozen)
+      std::memset(reinterpret_cast<std::byte*>(mask.data()) + offset_in_walk(bytes.data()), 0xFF, bytes.size());
   }
 
   void check_size(const Value& at) {
     if (of(Space::global).bytes <= 2 * detail::max_closure_bytes) return;
-    throw Error(concat(at.parent == nullptr ? "the closure" : at.path(), " is larger than 1 GB on the device. Upload large data to a kiln::Buffer"));
+    throw Error(concat(at.parent == nullptr ? "the closure" : at.path(),
+                       " is larger than 1 GB on the device. Upload large data to a kiln::Buffer"));
   }
 
   void put_literal(Place place, Word value, std::size_t bytes) {
@@ -122,7 +128,8 @@ class ProgramBuilder {
       case Kind::array: return pack_array(value, slot, place);
       case Kind::optional: return pack_selected(value, slot, place, value.payload());
       case Kind::variant: {
-        const auto found = std::ranges::find(shape.children.begin() + 1, shape.children.end(), value.payload(), &Shape::alternative);
+        const auto found =
+            std::ranges::find(shape.children.begin() + 1, shape.children.end(), value.payload(), &Shape::alternative);
         return pack_selected(value, slot, place, static_cast<std::size_t>(found - shape.children.begin()));
       }
       default:
@@ -182,7 +189,8 @@ class ProgramBuilder {
 
   [[nodiscard]] static bool same_layout(const Slot& one, const Slot& other) {
     const auto same_forms = [](const auto& again, const Slot& a, const Slot& b) -> bool {
-      return a.form == b.form && std::ranges::equal(a.children, b.children, [&](const Slot& x, const Slot& y) { return again(again, x, y); });
+      return a.form == b.form && std::ranges::equal(a.children, b.children,
+                                                    [&](const Slot& x, const Slot& y) { return again(again, x, y); });
     };
     return &one == &other || (*one.shape == *other.shape && same_forms(same_forms, one, other));
   }

@@ -92,4 +92,13 @@ inline void copy_small(std::byte* to, const std::byte* from, std::size_t bytes) 
   }
 }
 
+[[nodiscard]] inline bool same_small(const std::byte* one, const std::byte* other, std::size_t bytes) {
+  switch (bytes) {
+    case 4: return std::memcmp(one, other, 4) == 0;
+    case 8: return std::memcmp(one, other, 8) == 0;
+    case 16: return std::memcmp(one, other, 16) == 0;
+    default: return std::memcmp(one, other, bytes) == 0;
+  }
+}
+
 }  // namespace kiln::closure

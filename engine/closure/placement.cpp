@@ -39,8 +39,9 @@ void check_request(const Part& part, const PlacementFacts& facts) {
                        "and those live in global memory"));
   }
   if (part.asked == Space::constant && facts.writable_globals) {
-    throw Error(concat(part.path, " can't be placed in constant space: the kernel has __device__ variables of its own, "
-                                  "so it is loaded once and its streams would share one bank. Pass them as buffers"));
+    throw Error(concat(part.path,
+                       " can't be placed in constant space: the kernel has __device__ variables of its own, "
+                       "so it is loaded once and its streams would share one bank. Pass them as buffers"));
   }
 }
 

@@ -19,7 +19,7 @@ inline constexpr std::size_t small_table_bytes = 256;
 
 /// What is known of the target and, after a first compile, of the kernel.
 struct PlacementFacts {
-  std::size_t param_limit = 0;  ///< The engine's share included.
+  std::size_t param_limit = 0;                            ///< The engine's share included.
   std::size_t bank_bytes = backend::constant_bank_bytes;  ///< What the user's own constants leave.
   Weight weight = Weight::automatic;
   bool writable_globals = false;

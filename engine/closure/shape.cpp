@@ -39,8 +39,9 @@ constexpr std::array<ScalarFacts, 21> scalar_facts{{{"bool", 1},
 
 void require_name(std::string_view name, std::string_view what, const std::string& path) {
   if (is_usable_name(name)) return;
-  throw Error(concat(path, " has ", what, " named ", in_quotes(name),
-                     ", which a kernel can't spell. Use a C++ identifier that isn't a keyword and doesn't begin with __"));
+  throw Error(
+      concat(path, " has ", what, " named ", in_quotes(name),
+             ", which a kernel can't spell. Use a C++ identifier that isn't a keyword and doesn't begin with __"));
 }
 
 void check_enum(const EnumType& type, const std::string& path) {
@@ -79,7 +80,8 @@ std::string Shape::child_path(std::string_view path, std::size_t child) const {
     case Kind::array: return start + "[]";
     case Kind::tuple: return start + tuple_member_name(false, child);
     case Kind::pair: return concat(start, '.', tuple_member_name(true, child));
-    case Kind::variant: return child == 0 ? std::string(path) : start + tuple_member_name(false, children[child].alternative);
+    case Kind::variant:
+      return child == 0 ? std::string(path) : start + tuple_member_name(false, children[child].alternative);
     default: return concat(start, '.', children[child].member);
   }
 }

@@ -55,7 +55,8 @@ constexpr std::size_t max_described_depth = 16;
   if (is_leaf(kind)) {
     const std::string_view type = value.leaf_info() != nullptr ? value.leaf_info()->name : spelling_of(value.scalar());
     if (kind == Kind::scalar) return concat("of type ", type);
-    return concat(kind == Kind::span ? "a buffer of " : "a pointer to ", value.has(flag::read_only) ? "const " : "", type);
+    return concat(kind == Kind::span ? "a buffer of " : "a pointer to ", value.has(flag::read_only) ? "const " : "",
+                  type);
   }
   if (kind == Kind::array) return "an array";
   if (kind == Kind::optional) return "an optional";
@@ -69,7 +70,8 @@ constexpr std::size_t max_described_depth = 16;
 
 [[noreturn]] void refuse_difference(const Value& one, const Value& other, std::string_view how) {
   throw Error(concat("the elements of a vector share one type in the kernel, but ", one.path(), " and ", other.path(),
-                     " differ: ", how, ". Hold elements of different types in a std::variant, a std::tuple or a kiln::Record"));
+                     " differ: ", how,
+                     ". Hold elements of different types in a std::variant, a std::tuple or a kiln::Record"));
 }
 
 [[nodiscard]] bool same_members(const Value& one, const Value& other) {
@@ -145,7 +147,9 @@ class Builder {
     if (kind == Kind::array) draft.varies |= value.count() != draft.origin->count();
     if (kind == Kind::optional) draft.varies |= value.payload() != draft.origin->payload();
     for (const Value* child = value.first; child != nullptr; child = child->next) {
-      merge(kind == Kind::variant ? alternative_of(draft, value) : child_at(draft, kind == Kind::array ? 0 : child->position), *child);
+      merge(kind == Kind::variant ? alternative_of(draft, value)
+                                  : child_at(draft, kind == Kind::array ? 0 : child->position),
+            *child);
     }
   }
 
@@ -220,7 +224,8 @@ class Builder {
     Shape shape;
     shape.kind = Kind::unknown;
     const detail::Describer describer = container.describer();
-    if (describing_.size() == max_described_depth || std::ranges::find(describing_, describer) != describing_.end()) return shape;
+    if (describing_.size() == max_described_depth || std::ranges::find(describing_, describer) != describing_.end())
+      return shape;
     describing_.push_back(describer);
     Draft draft;
     merge(draft, values_.describe_missing(container));

@@ -69,7 +69,8 @@ void write(ByteWriter& out, const Shape& shape) {
 
 [[nodiscard]] EnumType read_enum(ByteReader& in) {
   EnumType type{std::string(in.text()), in.number<bool>(), {}};
-  for (std::size_t count = in.count(); count > 0; --count) type.enumerators.push_back({std::string(in.text()), in.number()});
+  for (std::size_t count = in.count(); count > 0; --count)
+    type.enumerators.push_back({std::string(in.text()), in.number()});
   return type;
 }
 
@@ -82,7 +83,8 @@ void write(ByteWriter& out, const Shape& shape) {
   const Shape& element = shape.children[0];
   if (element.kind != Kind::scalar) return !shape.constant;
   return !element.constant &&
-         (!shape.constant || (shape.length > 0U && shape.constant->size() == *shape.length * size_of(element.type.scalar)));
+         (!shape.constant ||
+          (shape.length > 0U && shape.constant->size() == *shape.length * size_of(element.type.scalar)));
 }
 
 /// What the layout and the generator rely on.

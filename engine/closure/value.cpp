@@ -38,9 +38,11 @@ namespace flag = detail::flag;
   const Value& parent = *value.parent;
   if (parent.head == nullptr) return concat("argument ", value.position + 1, " ");
   switch (parent.token) {
-    case Token::object: return is_usable_name(value.name) ? concat('.', value.name) : concat('.', in_quotes(value.name));
+    case Token::object:
+      return is_usable_name(value.name) ? concat('.', value.name) : concat('.', in_quotes(value.name));
     case Token::sequence: return concat('[', value.position, ']');
-    case Token::tuple: return concat(parent.has(flag::pair) ? "." : "", tuple_member_name(parent.has(flag::pair), value.position));
+    case Token::tuple:
+      return concat(parent.has(flag::pair) ? "." : "", tuple_member_name(parent.has(flag::pair), value.position));
     default: return "";
   }
 }
@@ -113,7 +115,8 @@ class ValueTree::Parser {
   /// Appends children in order.
   class Children {
    public:
-    Children(Parser& parser, Value& parent, int depth) : parser_(parser), parent_(parent), link_(&parent.first), depth_(depth) {
+    Children(Parser& parser, Value& parent, int depth)
+        : parser_(parser), parent_(parent), link_(&parent.first), depth_(depth) {
       if (depth > detail::max_depth) refuse(parent, Fault::too_deep);
     }
     void parse_next(std::string_view name = {}) {
@@ -196,7 +199,9 @@ class ValueTree::Parser {
       case Token::repeat: return parse_elsewhere(value, {value.head - value.payload(), value.head}, depth);
       case Token::frozen:
         value.frozen = true;
-        return parse_elsewhere(value, static_cast<const WalkBuffer*>(reinterpret_cast<const detail::Walk*>(*take(value, 2)))->words(), depth);
+        return parse_elsewhere(
+            value, static_cast<const WalkBuffer*>(reinterpret_cast<const detail::Walk*>(*take(value, 2)))->words(),
+            depth);
       case Token::unknown: return;
       default: return parse_leaf(value);
     }

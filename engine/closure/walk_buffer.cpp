@@ -24,7 +24,9 @@ void Snapshot::update(std::span<const std::byte> table) {
   std::size_t end = table.size();
   if (table.size() == bytes.size()) {
     // Long strides keep memcmp at full speed, and short ones then narrow down what to send.
-    const auto same = [&](std::size_t from, std::size_t size) { return std::memcmp(&bytes[from], &table[from], size) == 0; };
+    const auto same = [&](std::size_t from, std::size_t size) {
+      return std::memcmp(&bytes[from], &table[from], size) == 0;
+    };
     for (const std::size_t stride : {std::size_t{65'536}, std::size_t{1024}}) {
       while (begin < end && same(begin, std::min(stride, end - begin))) begin += std::min(stride, end - begin);
       if (begin == end) return;
@@ -89,7 +91,8 @@ namespace {
 void Walk::grow(std::size_t count) {
   buffer_of(*this).require_room(count * sizeof(Word));
   const std::size_t used = start().position;
-  const std::size_t capacity = std::max({used + count, std::min(2 * used, max_closure_bytes / sizeof(Word)), std::size_t{64}});
+  const std::size_t capacity =
+      std::max({used + count, std::min(2 * used, max_closure_bytes / sizeof(Word)), std::size_t{64}});
   auto* words = static_cast<Word*>(std::realloc(begin_, capacity * sizeof(Word)));
   if (words == nullptr) throw std::bad_alloc();
   begin_ = words;
@@ -111,8 +114,12 @@ void Walk::put_snapshot(const void* data, std::size_t count, std::size_t element
 
 void Walk::refuse(Fault fault) { closure::report_fault(buffer_of(*this).words(), fault); }
 
-void Walk::retain(const std::shared_ptr<const Allocation>& buffer) { buffer_of(*this).retained_.push_back(buffer); }
-void Walk::retain(const std::shared_ptr<const Walk>& frozen) { buffer_of(*this).retained_.push_back(frozen); }
+void Walk::retain(const std::shared_ptr<const Allocation>& buffer) {
+  buffer_of(*this).retained_.push_back({start().position, buffer});
+}
+void Walk::retain(const std::shared_ptr<const Walk>& frozen) {
+  buffer_of(*this).retained_.push_back({start().position, frozen});
+}
 
 void Walk::remember(Pointee pointee, Start from, std::shared_ptr<const void> owner) {
   closure::WalkBuffer& buffer = buffer_of(*this);

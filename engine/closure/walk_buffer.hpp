@@ -28,6 +28,10 @@ struct Snapshot {
 class WalkBuffer final : public detail::Walk {
  public:
   enum class Retain : bool { nothing, buffers };
+  struct Retained {
+    std::size_t position;  ///< Just past the words that refer to it.
+    std::shared_ptr<const void> owner;
+  };
 
   WalkBuffer() = default;
   WalkBuffer(const WalkBuffer&) = delete;
@@ -37,7 +41,8 @@ class WalkBuffer final : public detail::Walk {
   /// Replaces the words of the last walk.
   void walk(detail::Arguments arguments, Retain retain = Retain::nothing);
   [[nodiscard]] std::span<const Word> words() const { return {begin_, cursor_}; }
-  [[nodiscard]] std::vector<std::shared_ptr<const void>> take_retained() { return std::move(retained_); }
+  [[nodiscard]] const std::vector<Retained>& retained() const { return retained_; }
+  void release_retained() { retained_.clear(); }
 
  private:
   friend class detail::Walk;
@@ -63,7 +68,7 @@ class WalkBuffer final : public detail::Walk {
   std::deque<Snapshot> snapshots_;  ///< The walk's Nth large table is compared with the Nth of these.
   std::size_t snapshots_used_ = 0;
   std::unique_ptr<SharedObjects> shared_;
-  std::vector<std::shared_ptr<const void>> retained_;
+  std::vector<Retained> retained_;
 };
 
 }  // namespace kiln::closure

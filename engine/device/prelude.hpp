@@ -159,3 +159,24 @@ template <class T>
 using __kiln_complex = kiln::Complex<T>;
 template <int I>
 using __kiln_at = kiln::detail::At<I>;
+template <class T>
+using __kiln_plain = kiln::type_of<T>;
+
+/// `__kiln_late<D, T>` is T, but dependent on D.
+struct __kiln_dependent {
+  template <class T>
+  using __kiln_same = T;
+};
+template <class D, class T>
+using __kiln_late = typename D::template __kiln_same<T>;
+
+struct __kiln_uncopyable {
+  __kiln_uncopyable() = default;
+  __kiln_uncopyable(const __kiln_uncopyable&) = delete;
+};
+
+#ifdef __CUDACC_RTC__
+#define __kiln_offset(type, member) __INTADDR__(&((type*)0)->member)
+#else
+#define __kiln_offset(type, member) __builtin_offsetof(type, member)
+#endif

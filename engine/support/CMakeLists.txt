@@ -1,1 +1,1 @@
-target_sources(kiln_engine PRIVATE range.cpp text.cpp)
+target_sources(kiln_engine PRIVATE log.cpp range.cpp text.cpp)

@@ -51,6 +51,15 @@ std::string in_quotes(std::string_view text) {
   return quoted + '"';
 }
 
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {
+  std::string result;
+  for (std::size_t at = text.find(from); at != std::string_view::npos; at = text.find(from)) {
+    result.append(text.substr(0, at)).append(to);
+    text.remove_prefix(at + from.size());
+  }
+  return result.append(text);
+}
+
 bool is_usable_name(std::string_view text) {
   if (text.empty() || is_digit(text.front()) || text.starts_with("__")) return false;
   for (std::string_view rest = text; !rest.empty();) {

@@ -29,6 +29,8 @@ template <class... Parts>
 /// The text in double quotes, with control characters escaped, for messages.
 [[nodiscard]] std::string in_quotes(std::string_view text);
 
+[[nodiscard]] std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
+
 /// Whether generated code can use the text as a name: an identifier, and no keyword or name reserved by "__".
 [[nodiscard]] bool is_usable_name(std::string_view text);
 

@@ -26,7 +26,7 @@ class KILN_API Launch {
   void operator()() const;
 
   /// Gives one argument, counted from 1 as in messages, a new value for later launches, and walks no other.
-  /// Its types, lengths and folded values must stay the same, and what changes must lie in parameter space.
+  /// Its types, lengths and folded values must stay the same.
   template <class T>
   Launch& set(std::size_t argument, const T& value) {
     set_argument(argument, [&](detail::Walk& walk) { detail::flatten(walk, value, {}); });

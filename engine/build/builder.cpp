@@ -1,0 +1,136 @@
+#include "engine/build/builder.hpp"
+
+#include <algorithm>
+
+#include "engine/build/diagnostics.hpp"
+#include "engine/build/module_source.hpp"
+#include "engine/closure/placement.hpp"
+
+namespace kiln::build {
+namespace {
+
+using closure::Part;
+
+class Builder {
+ public:
+  Builder(const Recipe& recipe, const backend::Compiler& compiler)
+      : recipe_(recipe),
+        text_(recipe.kernel().text()),
+        compiler_(compiler),
+        layout_(recipe.spec().shape),
+        headers_(recipe.headers()) {
+    facts_.weight = text_.weight;
+    facts_.param_limit = compiler.max_param_bytes();
+    if (recipe.spec().param_limit != 0) facts_.param_limit = std::min(facts_.param_limit, recipe.spec().param_limit);
+  }
+
+  [[nodiscard]] Artifact build() {
+    // Each further round has learnt a fact, and there are only so many to learn.
+    for (;;) {
+      closure::place(layout_, facts_);
+      const closure::Mirrors mirrors = closure::generate_mirrors(layout_, text_.entry);
+      backend::CompileResult result = compile(mirrors);
+      if (result.image ? learn_from_code(result) : learn_from_failure(result)) continue;
+      if (!result.image) artifact_.failure = explain_failure(result.log, recipe_, headers_, mirrors);
+      artifact_.image = std::move(result.image);
+      artifact_.assignments = layout_.assignments();
+      artifact_.headers = headers_.digest();
+      return std::move(artifact_);
+    }
+  }
+
+ private:
+  [[nodiscard]] backend::EntrySpec entry() const { return entry_spec(text_, recipe_.spec(), layout_); }
+
+  [[nodiscard]] backend::CompileResult compile(const closure::Mirrors& mirrors) const {
+    return compiler_.compile(
+        {.source = preludes(compiler_, mirrors) + variant_source(recipe_, compiler_, mirrors, entry()),
+         .headers = headers_.files(),
+         .symbol = entry().symbol,
+         .options = text_.options,
+         .fast_math = text_.fast_math,
+         .fma = text_.fma});
+  }
+
+  [[nodiscard]] bool learn_from_failure(const backend::CompileResult& result) {
+    if (!result.missing_header.empty() && headers_.add(result.missing_header)) {
+      artifact_.late_includes.push_back(result.missing_header);
+      return true;
+    }
+    const std::size_t used = layout_.bytes(Space::constant);
+    if (result.constant_excess == 0 || used == 0) return false;
+    facts_.bank_bytes = used - std::min(used, closure::round_up(result.constant_excess, backend::space_alignment));
+    return true;
+  }
+
+  [[nodiscard]] bool learn_from_code(const backend::CompileResult& result) {
+    const bool second_bank_would_split_globals =
+        result.image->has_writable_globals && layout_.bytes(Space::constant) != 0;
+    facts_.writable_globals |= result.image->has_writable_globals;
+    const bool found_divergent = facts_.weight != Weight::heavy && find_divergent_tables(result);
+    return found_divergent || second_bank_would_split_globals;
+  }
+
+  [[nodiscard]] static bool may_move(const Part& part) {
+    return part.is_table() && !part.asked && part.slot->bytes > closure::small_table_bytes;
+  }
+
+  /// The code shows which spaces are read divergently. Only where several tables share one is a probe needed.
+  [[nodiscard]] bool find_divergent_tables(const backend::CompileResult& result) {
+    const std::vector<Part>& parts = layout_.parts();
+    const auto is_exposed = [](const Part& part) { return may_move(part) && part.assignment.space != Space::global; };
+    if (probed_ || std::ranges::none_of(parts, is_exposed)) return false;
+
+    const backend::DivergentReads reads = compiler_.divergent_reads(result, entry(), {});
+    std::vector<std::size_t> suspects;
+    bool certain = true;
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+      const Space space = parts[i].assignment.space;
+      if (!is_exposed(parts[i]) || !(space == Space::param ? reads.params : reads.bank)) continue;
+      suspects.push_back(i);
+      certain &= std::ranges::count_if(parts, [&](const Part& other) {
+                   return other.is_table() && other.assignment.space == space;
+                 }) == 1;
+    }
+    const std::size_t known = facts_.divergent.size();
+    if (certain || !probe()) facts_.divergent.insert(suspects.begin(), suspects.end());
+    return facts_.divergent.size() != known;
+  }
+
+  /// Compiles with each table as a symbol of its own. False if that tells nothing.
+  [[nodiscard]] bool probe() {
+    std::vector<std::size_t> positions;
+    std::vector<const closure::Slot*> tables;
+    std::vector<std::string> symbols;
+    for (std::size_t i = 0; i < layout_.parts().size(); ++i) {
+      if (!may_move(layout_.parts()[i])) continue;
+      symbols.push_back(closure::probe_symbol(tables.size()));
+      tables.push_back(layout_.parts()[i].slot);
+      positions.push_back(i);
+    }
+    const backend::CompileResult result = compile(closure::generate_mirrors(layout_, text_.entry, tables));
+    if (!result.image) return false;
+    const backend::DivergentReads reads = compiler_.divergent_reads(result, entry(), symbols);
+    for (std::size_t i = 0; i < positions.size(); ++i) {
+      if (reads.symbols[i]) facts_.divergent.insert(positions[i]);
+    }
+    return probed_ = true;
+  }
+
+  const Recipe& recipe_;
+  const KernelText& text_;
+  const backend::Compiler& compiler_;
+  closure::Layout layout_;
+  closure::PlacementFacts facts_;
+  source::HeaderSet headers_;
+  Artifact artifact_;
+  bool probed_ = false;
+};
+
+}  // namespace
+
+Artifact build_artifact(const Recipe& recipe, const backend::Compiler& compiler) {
+  return Builder(recipe, compiler).build();
+}
+
+}  // namespace kiln::build

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cache/digest.hpp"
+#include "cache/key.hpp"
+#include "engine/build/builder.hpp"
+#include "engine/build/recipe.hpp"
+
+// What the engine stores under one key. `number` and `text` are in support/bytes.hpp.
+//
+//   manifest = version recipe:text target:text count (name:text digest)* count include_dir:text* count result*
+//   result   = abi generator compiler:text artifact:text
+//   artifact = count (space reason)* count late_include:text* headers:digest
+//              (0 failure:text | 1 code:text registers local_bytes shared_bytes has_writable_globals)
+//   digest   = high low
+//
+// The key's id is XXH3-128 of `recipe:text target:text headers:digest`, and its group that of the entry's name.
+namespace kiln::build {
+
+/// How the runtime lays out a closure and calls a module. Code of another version can't be run.
+inline constexpr std::uint32_t launch_abi = 1;
+/// Goes up when generated code changes. Code of an earlier version still serves.
+inline constexpr std::uint32_t generator_version = 1;
+
+struct Manifest {
+  struct Header {
+    std::string name;
+    cache::Digest digest;
+  };
+  struct Result {
+    std::uint32_t abi = launch_abi;
+    std::uint32_t generator = generator_version;
+    std::string compiler;  ///< Its identity.
+    std::string artifact;  ///< Encoded, so that a result of another ABI is kept without being understood.
+  };
+
+  std::string recipe;
+  std::string target;
+  std::vector<Header> headers;
+  std::vector<std::string> include_dirs;  ///< As they were when it was built; for people, not for lookups.
+  std::vector<Result> results;            ///< The newest first.
+
+  /// With no results yet.
+  [[nodiscard]] static Manifest of(const Recipe& recipe, const std::string& target);
+};
+
+[[nodiscard]] cache::Key key_of(const Recipe& recipe, const Manifest& manifest);
+
+[[nodiscard]] std::string encode(const Manifest& manifest);
+[[nodiscard]] std::string encode(const Artifact& artifact);
+/// These two throw Error on bytes that `encode` didn't give.
+[[nodiscard]] Manifest decode_manifest(std::string_view bytes);
+[[nodiscard]] Artifact decode_artifact(std::string_view bytes);
+
+}  // namespace kiln::build

@@ -1,0 +1,67 @@
+#include "engine/runtime/binding.hpp"
+
+#include <atomic>
+#include <limits>
+
+#include "engine/support/text.hpp"
+
+namespace kiln::runtime {
+namespace {
+
+[[nodiscard]] const closure::Value* find_leaf(const closure::Value& value, const Word* body) {
+  if (value.body == body) return &value;
+  for (const closure::Value* child = value.first; child != nullptr; child = child->next) {
+    if (const closure::Value* found = find_leaf(*child, body)) return found;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+Binding::Binding(detail::KernelState& kernel, Hardware hardware, const Range& range, closure::ValueTree& values)
+    : hardware_(std::move(hardware)),
+      variant_(kernel.variant_for(values, range, *hardware_.backend->compiler(), hardware_.backend->param_limit())) {
+  static std::atomic<std::uint64_t> last_serial = 0;
+  packing_ = {closure::build_pack_program(values, variant_->layout(), hardware_.domain), ++last_serial};
+  params_.resize(variant_->layout().total_param_bytes() - backend::engine_param_bytes);
+  packing_.program.of(Space::param).write_literals(params_.data());
+  checked_.resize(packing_.program.foreign.size());
+}
+
+void Binding::check_foreign_addresses(const Word* words) {
+  for (std::size_t i = 0; i < checked_.size(); ++i) {
+    const closure::ForeignAddress& foreign = packing_.program.foreign[i];
+    const Word* at = foreign.in(words);
+    const Extent extent{at[0], foreign.element_bytes == 0 ? 1 : at[1]};
+    if (extent == checked_[i][0] || extent == checked_[i][1] || extent.count == 0) continue;
+
+    std::size_t bytes = 0;
+    if (__builtin_mul_overflow(extent.count, foreign.element_bytes, &bytes))
+      bytes = std::numeric_limits<std::size_t>::max();
+    // A null pointer is a value that a kernel can test. A null span with elements is a mistake.
+    const auto why =
+        extent.address == 0 && bytes != 0
+            ? concat("it is null, and has ", with_commas(extent.count), " elements")
+            : hardware_.why_unreachable(reinterpret_cast<const void*>(extent.address), bytes, foreign.domain);
+    if (why) {
+      const closure::ValueTree values({words, word_count()});
+      throw Error(concat(find_leaf(values.root(), at)->path(), " points to memory that ", hardware_.backend->name(),
+                         " can't reach: ", *why,
+                         ". Pass a Buffer of this device, or pass host data as a std::vector or a std::span"));
+    }
+    checked_[i] = {extent, checked_[i][0]};
+  }
+}
+
+void Binding::pack_params(const Word* words, const Resident& resident) {
+  const closure::SpaceProgram& program = packing_.program.of(Space::param);
+  std::byte* params = params_.data();
+  for (const auto& copy : program.copies) {
+    closure::copy_small(params + copy.to, reinterpret_cast<const std::byte*>(words) + copy.from, copy.bytes);
+  }
+  for (const auto& table : program.tables)
+    std::memcpy(params + table.to, table.snapshot(words).bytes.data(), table.bytes);
+  if (!program.pointers.empty()) program.write_pointers(params, resident.global());
+}
+
+}  // namespace kiln::runtime

@@ -1,0 +1,123 @@
+#include "engine/runtime/bound_launch.hpp"
+
+#include <kiln/launch.hpp>
+
+#include <algorithm>
+
+#include "engine/support/text.hpp"
+
+namespace kiln {
+
+using Retain = closure::WalkBuffer::Retain;
+
+detail::BoundLaunch::BoundLaunch(std::shared_ptr<KernelState> kernel, std::shared_ptr<StreamState> stream,
+                                 const Range& range, Arguments arguments)
+    : kernel_(std::move(kernel)), stream_(std::move(stream)), range_(range) {
+  walk_.walk(arguments, Retain::buffers);
+  words_.assign(walk_.words().begin(), walk_.words().end());
+  closure::ValueTree values(words_);
+  const std::vector<std::size_t>& bounds = values.argument_bounds();
+  arguments_.resize(bounds.size() - 1);
+  if (range.empty()) return;
+
+  const closure::PackProgram& program =
+      binding_.emplace(*kernel_, stream_->hardware(), range, values).packing().program;
+  for (std::size_t i = 0; i < arguments_.size(); ++i) {
+    Argument& argument = arguments_[i];
+    argument.begin = bounds[i];
+    argument.end = bounds[i + 1];
+    argument.spills = !std::equal(&program.signature[argument.begin], program.signature.data() + argument.end,
+                                  &program.signature_and_spill[argument.begin]);
+  }
+  for (const auto& [position, owner] : walk_.retained()) {
+    std::ranges::lower_bound(arguments_, position, {}, &Argument::end)->retained.push_back(owner);
+  }
+  walk_.release_retained();
+  binding_->check_addresses(words_.data());
+  make_resident();
+}
+
+/// New storage has no work in flight, so it is filled at once. That also works under capture.
+void detail::BoundLaunch::make_resident() {
+  const std::shared_ptr<backend::Device>& device = stream_->hardware().backend;
+  auto resident = std::make_shared<runtime::Resident>(device, binding_->variant()->module_on(device));
+  kernel_->services().uploaded_bytes += resident->fill(binding_->packing(), words_.data(), nullptr);
+  resident_ = std::move(resident);
+  in_graph_ = filled_in_order_ = false;
+  binding_->pack_params(words_.data(), *resident_);
+}
+
+void detail::BoundLaunch::launch() {
+  if (!binding_) return;
+  const std::lock_guard lock(mutex_);
+  if (stream_->queue().capturing()) [[unlikely]]
+    give_to_graph();
+  resident_->module().launch(stream_->queue(), range_, binding_->params(), resident_->global());
+  kernel_->services().launches.fetch_add(1, std::memory_order_relaxed);
+}
+
+void detail::BoundLaunch::give_to_graph() {
+  // A graph can be replayed on another stream, where it wouldn't wait for a copy that is still queued here.
+  if (filled_in_order_) make_resident();
+  auto owned = std::make_shared<Retained>(1, resident_);
+  for (const Argument& argument : arguments_)
+    owned->insert(owned->end(), argument.retained.begin(), argument.retained.end());
+  stream_->queue().give_to_graph(std::move(owned));
+  in_graph_ = true;
+}
+
+void detail::BoundLaunch::set(std::size_t number, Arguments value) {
+  if (number < 1 || number > arguments_.size()) {
+    throw Error(
+        concat("there is no argument ", number, " to set: the launch has ", arguments_.size(), ", counted from 1"));
+  }
+  if (!binding_) return;
+  const std::lock_guard lock(mutex_);
+  Argument& argument = arguments_[number - 1];
+  if (!argument.spare) argument.spare = std::make_unique<closure::WalkBuffer>();
+  if (!argument.current) argument.current = std::make_unique<closure::WalkBuffer>();
+  argument.spare->walk(value, Retain::buffers);
+  const std::span<const Word> words = argument.spare->words();
+  const std::span<Word> place = std::span(words_).subspan(argument.begin, argument.end - argument.begin);
+  const std::span<const Word> signature =
+      std::span(binding_->packing().program.signature).subspan(argument.begin, place.size());
+  if (words.size() != place.size() || !closure::agree(words.data(), place.data(), signature)) {
+    argument.spare->release_retained();
+    throw Error(
+        concat("the new value of argument ", number,
+               " differs from the bound one in a type, a length, a folded value or a buffer's device. Bind again"));
+  }
+
+  previous_words_.assign(place.begin(), place.end());
+  std::ranges::copy(words, place.begin());
+  try {
+    binding_->check_addresses(words_.data());
+    if (argument.spills) update_resident();
+  } catch (...) {
+    std::ranges::copy(previous_words_, place.begin());
+    argument.spare->release_retained();
+    throw;
+  }
+  binding_->pack_params(words_.data(), *resident_);
+  argument.retained.clear();
+  for (const auto& retained : argument.spare->retained()) argument.retained.push_back(retained.owner);
+  argument.spare->release_retained();
+  argument.current.swap(argument.spare);
+}
+
+void detail::BoundLaunch::update_resident() {
+  if (resident_->holds(binding_->packing(), words_.data())) return;
+  if (in_graph_ || stream_->queue().capturing()) return make_resident();
+  kernel_->services().uploaded_bytes += resident_->fill(binding_->packing(), words_.data(), &stream_->queue());
+  filled_in_order_ = true;
+}
+
+void Launch::operator()() const {
+  state_->kernel().naming_errors([this] { state_->launch(); });
+}
+
+void Launch::set_argument(std::size_t argument, detail::Arguments value) {
+  state_->kernel().naming_errors([&] { state_->set(argument, value); });
+}
+
+}  // namespace kiln

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "engine/runtime/binding.hpp"
+#include "engine/runtime/stream_state.hpp"
+
+namespace kiln::detail {
+
+/// A launch with storage of its own, which holds on to all that it uses.
+class BoundLaunch {
+ public:
+  BoundLaunch(std::shared_ptr<KernelState> kernel, std::shared_ptr<StreamState> stream, const Range& range,
+              Arguments arguments);
+
+  void launch();
+  void set(std::size_t argument, Arguments value);
+  [[nodiscard]] const KernelState& kernel() const { return *kernel_; }
+
+ private:
+  using Retained = std::vector<std::shared_ptr<const void>>;
+
+  /// An argument's words, and what the last `set` of it put there.
+  struct Argument {
+    std::size_t begin = 0;
+    std::size_t end = 0;
+    bool spills = false;
+    Retained retained;
+    /// A `set` walks into the spare one, so that a value that is refused changes nothing.
+    std::unique_ptr<closure::WalkBuffer> current;
+    std::unique_ptr<closure::WalkBuffer> spare;
+  };
+
+  void make_resident();
+  void update_resident();
+  void give_to_graph();
+
+  std::shared_ptr<KernelState> kernel_;
+  std::shared_ptr<StreamState> stream_;
+  Range range_;
+  std::mutex mutex_;
+  closure::WalkBuffer walk_;  ///< Owns the first snapshots.
+  std::vector<Word> words_;
+  std::vector<Word> previous_words_;
+  std::vector<Argument> arguments_;
+  std::optional<runtime::Binding> binding_;  ///< Absent if the range is empty.
+  std::shared_ptr<runtime::Resident> resident_;
+  bool in_graph_ = false;  ///< Then the resident must stay as it is.
+  bool filled_in_order_ = false;
+};
+
+}  // namespace kiln::detail

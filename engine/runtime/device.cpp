@@ -1,0 +1,94 @@
+#include <kiln/device.hpp>
+#include <kiln/error.hpp>
+
+#include <algorithm>
+#include <atomic>
+
+#include "engine/runtime/device_state.hpp"
+#include "engine/runtime/stream_state.hpp"
+#include "engine/support/text.hpp"
+
+namespace kiln {
+namespace {
+
+/// Adopted streams that have no handle are remembered up to this many.
+constexpr std::size_t max_adopted = 64;
+
+}  // namespace
+
+std::optional<std::string> runtime::Hardware::why_unreachable(const void* address, std::size_t bytes,
+                                                              detail::Domain of) const {
+  if (of == domain || address == nullptr) return std::nullopt;
+  if (backend->is_host() && (of & detail::device_only) != 0) return "it is a GPU's memory";
+  return backend->why_unreachable(address, bytes);
+}
+
+Device runtime::make_device(std::shared_ptr<backend::Device> backend) {
+  static std::atomic<detail::Domain> last_domain = 0;
+  const detail::Domain domain = ++last_domain | (backend->is_host() ? 0 : detail::device_only);
+  const Hardware hardware{std::move(backend), domain};
+  return {std::make_shared<detail::DeviceState>(hardware),
+          Stream(std::make_shared<detail::StreamState>(hardware, hardware.backend->new_queue()))};
+}
+
+std::shared_ptr<detail::StreamState> detail::DeviceState::adopt(void* native) {
+  std::shared_ptr<backend::Queue> queue = hardware_.backend->adopt(native);
+  const std::lock_guard lock(mutex_);
+  for (const std::shared_ptr<StreamState>& stream : adopted_) {
+    if (&stream->queue() == queue.get()) return stream;
+  }
+  if (adopted_.size() >= max_adopted) {
+    const auto unused = std::ranges::find(adopted_, 1, &std::shared_ptr<StreamState>::use_count);
+    if (unused != adopted_.end()) adopted_.erase(unused);
+  }
+  return adopted_.emplace_back(std::make_shared<StreamState>(hardware_, std::move(queue)));
+}
+
+void detail::download(const Allocation& allocation, void* to, const void* from, std::size_t bytes) {
+  allocation.device->synchronize();
+  if (bytes != 0) allocation.device->copy_now(to, from, bytes);
+}
+
+void detail::check_subspan(std::size_t size, std::size_t offset, std::size_t count) {
+  if (offset <= size && count <= size - offset) return;
+  throw Error(concat("a subspan of ", with_commas(count), " elements at ", with_commas(offset),
+                     " doesn't lie in a buffer of ", with_commas(size)));
+}
+
+std::string Device::name() const { return state_->hardware().backend->name(); }
+
+std::string Device::description() const { return state_->hardware().backend->description(); }
+
+std::string Device::target() const {
+  backend::Device& device = *state_->hardware().backend;
+  return device.is_host() ? device.name() : device.compiler()->target();
+}
+
+Stream Device::new_stream() const {
+  return Stream(std::make_shared<detail::StreamState>(state_->hardware(), state_->hardware().backend->new_queue()));
+}
+
+Stream Device::adopt(void* native_stream) const {
+  return native_stream == stream_.native() ? stream_ : Stream(state_->adopt(native_stream));
+}
+
+void Device::synchronize() const { state_->hardware().backend->synchronize(); }
+
+detail::Region Device::allocate(std::size_t count, std::size_t element_bytes, const void* values, bool pin) const {
+  const auto& [device, domain] = state_->hardware();
+  std::ptrdiff_t signed_bytes = 0;
+  if (__builtin_mul_overflow(count, element_bytes, &signed_bytes)) {
+    throw Error(
+        concat("a buffer of ", with_commas(count), " elements of ", element_bytes, " bytes is larger than any memory"));
+  }
+  const auto bytes = static_cast<std::size_t>(signed_bytes);
+  std::shared_ptr<std::byte> memory;
+  if (bytes != 0) {
+    memory = device->allocate(bytes, pin ? backend::MemoryKind::pinned : backend::MemoryKind::device);
+    values != nullptr ? device->copy_now(memory.get(), values, bytes) : device->zero_now(memory.get(), bytes);
+  }
+  return {memory.get(), count, std::make_shared<const detail::Allocation>(device, memory),
+          pin ? domain & ~detail::device_only : domain};
+}
+
+}  // namespace kiln

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <vector>
+
+#include "engine/runtime/resident.hpp"
+#include "engine/runtime/variant.hpp"
+
+namespace kiln::runtime {
+
+/// What one variant keeps on the device for one stream. Time stepping swaps buffers, so a closure that returns to an
+/// earlier state gets a resident for each state, and then sends nothing.
+class Residency {
+ public:
+  Residency(std::shared_ptr<Variant> variant, std::shared_ptr<backend::Device> device)
+      : variant_(std::move(variant)), device_(std::move(device)) {}
+
+  /// The resident that holds this walk, if any does.
+  [[nodiscard]] Resident* find(const Packing& packing, const Word* words);
+  /// The resident to fill with a walk that none holds.
+  [[nodiscard]] Resident& make_room(const Packing& packing, const Word* words);
+
+ private:
+  [[nodiscard]] Resident& bring_to_front(std::size_t position);
+
+  std::shared_ptr<Variant> variant_;
+  std::shared_ptr<backend::Device> device_;
+  std::vector<std::unique_ptr<Resident>> residents_;  ///< The last used first.
+  std::array<Word, 8> recent_states_{};
+  std::size_t states_seen_ = 0;
+};
+
+}  // namespace kiln::runtime

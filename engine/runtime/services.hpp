@@ -1,0 +1,29 @@
+#pragma once
+
+#include <kiln/options.hpp>
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+#include "engine/build/artifact_cache.hpp"
+#include "engine/support/log.hpp"
+
+namespace kiln::runtime {
+
+/// What an engine's kernels share. They keep it alive, so they can outlive the engine.
+struct Services {
+  explicit Services(const EngineOptions& options)
+      : param_limit(options.param_limit), log(options.log), artifacts(options, log) {}
+
+  const std::size_t param_limit;
+  const Log log;
+  const build::ArtifactCache artifacts;
+
+  std::atomic<std::uint64_t> compiles = 0;
+  std::atomic<std::uint64_t> disk_hits = 0;
+  std::atomic<std::uint64_t> launches = 0;
+  std::atomic<std::uint64_t> uploaded_bytes = 0;
+};
+
+}  // namespace kiln::runtime

@@ -1,0 +1,87 @@
+#include "engine/runtime/site.hpp"
+
+#include <algorithm>
+
+namespace kiln::runtime {
+namespace {
+
+/// Routes hold a few copies of their walk, so very long ones are kept in smaller numbers.
+constexpr std::size_t max_route_words = std::size_t{4} << 20U;
+constexpr std::size_t min_routes = 2;
+
+/// Marks the thread that holds a site, so that it isn't left waiting for itself.
+class Occupant {
+ public:
+  Occupant(std::mutex& mutex, std::atomic<std::thread::id>& id) : lock_(mutex, std::try_to_lock), id_(id) {
+    if (!lock_) {
+      if (id == std::this_thread::get_id())
+        throw Error("an adapt rule launched the kernel whose arguments it was flattening");
+      lock_.lock();
+    }
+    id_.store(std::this_thread::get_id(), std::memory_order_relaxed);
+  }
+  Occupant(const Occupant&) = delete;
+  Occupant& operator=(const Occupant&) = delete;
+  ~Occupant() { id_.store({}, std::memory_order_relaxed); }
+
+ private:
+  std::unique_lock<std::mutex> lock_;
+  std::atomic<std::thread::id>& id_;
+};
+
+}  // namespace
+
+void Site::launch(const Range& range, detail::Arguments arguments) {
+  const Occupant occupant(mutex_, walker_);
+  walk_.walk(arguments);
+  const Word* words = walk_.words().data();
+  auto [route, resident] = match(range, walk_.words());
+  if (route == nullptr) [[unlikely]]
+    route = &add_route(range, walk_.words());
+
+  Binding& binding = route->binding;
+  binding.check_addresses(words);
+  if (resident == nullptr) {
+    resident = &route->residency->make_room(binding.packing(), words);
+    kernel_.services().uploaded_bytes += resident->fill(binding.packing(), words, &stream_.queue());
+  }
+  binding.pack_params(words, *resident);
+  resident->module().launch(stream_.queue(), range, binding.params(), resident->global());
+  kernel_.services().launches.fetch_add(1, std::memory_order_relaxed);
+}
+
+Site::Match Site::match(const Range& range, std::span<const Word> words) {
+  const backend::LaunchForm form = form_of(range);
+  for (auto candidate = routes_.begin(); candidate != routes_.end(); ++candidate) {
+    Route& route = **candidate;
+    if (route.binding.word_count() != words.size() || route.form != form) continue;
+    // One pass settles both the signature and the spill of an unchanged closure.
+    Resident* resident = route.residency->find(route.binding.packing(), words.data());
+    if (resident == nullptr && !route.binding.has_signature(words.data())) continue;
+    if (candidate != routes_.begin()) std::rotate(routes_.begin(), candidate, candidate + 1);
+    return {&route, resident};
+  }
+  return {};
+}
+
+Site::Route& Site::add_route(const Range& range, std::span<const Word> words) {
+  closure::ValueTree values(words);
+  auto route =
+      std::make_unique<Route>(Route{form_of(range), Binding(kernel_, stream_.hardware(), range, values), nullptr});
+  const std::shared_ptr<Variant>& variant = route->binding.variant();
+  const auto sibling =
+      std::ranges::find_if(routes_, [&](const auto& other) { return other->binding.variant() == variant; });
+  route->residency = sibling != routes_.end() ? (*sibling)->residency
+                                              : std::make_shared<Residency>(variant, stream_.hardware().backend);
+  routes_.insert(routes_.begin(), std::move(route));
+
+  std::size_t kept = 0;
+  for (std::size_t total = 0; kept < routes_.size(); ++kept) {
+    total += routes_[kept]->binding.word_count();
+    if (kept >= min_routes && (kept >= kernel_.variant_budget() || total > max_route_words)) break;
+  }
+  routes_.resize(kept);
+  return *routes_.front();
+}
+
+}  // namespace kiln::runtime

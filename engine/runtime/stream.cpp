@@ -1,0 +1,80 @@
+#include <kiln/error.hpp>
+#include <kiln/stream.hpp>
+
+#include "engine/runtime/kernel_state.hpp"
+#include "engine/runtime/site.hpp"
+#include "engine/runtime/stream_state.hpp"
+#include "engine/support/text.hpp"
+
+namespace kiln {
+namespace {
+
+void require_reachable(const runtime::Hardware& hardware, const detail::Region& region, std::size_t bytes,
+                       std::string_view action) {
+  if (const auto why = hardware.why_unreachable(region.data, bytes, region.domain)) {
+    throw Error(concat("a stream of ", hardware.backend->name(), " can't ", action, " this memory: ", *why));
+  }
+}
+
+void keep_for_graph(backend::Queue& queue, const detail::Region& region) {
+  if (region.owner && queue.capturing()) queue.give_to_graph(region.owner);
+}
+
+}  // namespace
+
+detail::StreamState::StreamState(runtime::Hardware hardware, std::shared_ptr<backend::Queue> queue)
+    : hardware_(std::move(hardware)), queue_(std::move(queue)) {}
+
+detail::StreamState::~StreamState() = default;
+
+runtime::Site& detail::StreamState::site_of(KernelState& kernel) {
+  const std::lock_guard lock(mutex_);
+  std::unique_ptr<runtime::Site>& site = sites_[&kernel];
+  if (!site) [[unlikely]] {
+    kernel.note_stream(weak_from_this());
+    site = std::make_unique<runtime::Site>(kernel, *this);
+  }
+  return *site;
+}
+
+void detail::StreamState::forget(const KernelState& kernel) {
+  const std::lock_guard lock(mutex_);
+  sites_.erase(&kernel);
+}
+
+void Stream::wait(const Stream& other) const {
+  if (other.state_ == state_) return;
+  const bool same_kind = other.state_->hardware().backend->is_host() == state_->hardware().backend->is_host();
+  same_kind ? state_->queue().wait(other.state_->queue()) : other.synchronize();
+}
+
+void Stream::synchronize() const { state_->queue().synchronize(); }
+
+void* Stream::native() const { return state_->queue().native(); }
+
+void Stream::copy_bytes(const detail::Region& to, const detail::Region& from, std::size_t element_bytes) const {
+  if (to.count != from.count) {
+    throw Error(concat("a copy of ", with_commas(from.count), " elements into room for ", with_commas(to.count),
+                       ": the lengths must be equal. Take a subspan of the longer one"));
+  }
+  if (to.count == 0 || to.data == from.data) return;
+  const std::size_t bytes = to.count * element_bytes;
+  const detail::Word distance = detail::address_word(to.data) - detail::address_word(from.data);
+  if (distance < bytes || -distance < bytes)
+    throw Error("the two sides of a copy overlap. Copy through a third buffer");
+  for (const detail::Region* side : {&to, &from}) {
+    // A GPU's copy engines reach ordinary host memory, though its kernels don't.
+    if (state_->hardware().backend->is_host()) require_reachable(state_->hardware(), *side, bytes, "copy");
+    keep_for_graph(state_->queue(), *side);
+  }
+  state_->queue().copy(const_cast<void*>(to.data), from.data, bytes);
+}
+
+void Stream::fill_bytes(const detail::Region& to, const void* value, std::size_t element_bytes) const {
+  if (to.count == 0) return;
+  require_reachable(state_->hardware(), to, to.count * element_bytes, "fill");
+  keep_for_graph(state_->queue(), to);
+  state_->queue().fill(const_cast<void*>(to.data), {static_cast<const std::byte*>(value), element_bytes}, to.count);
+}
+
+}  // namespace kiln

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <unordered_map>
+
+#include "engine/runtime/device_state.hpp"
+
+namespace kiln::runtime {
+class Site;
+}
+
+namespace kiln::detail {
+
+class KernelState;
+
+/// A queue, and what each kernel that was launched on it keeps there.
+class StreamState : public std::enable_shared_from_this<StreamState> {
+ public:
+  StreamState(runtime::Hardware hardware, std::shared_ptr<backend::Queue> queue);
+  ~StreamState();
+
+  [[nodiscard]] const runtime::Hardware& hardware() const { return hardware_; }
+  [[nodiscard]] backend::Queue& queue() const { return *queue_; }
+
+  /// It lives for as long as both the kernel and the stream do.
+  [[nodiscard]] runtime::Site& site_of(KernelState& kernel);
+  void forget(const KernelState& kernel);
+
+ private:
+  runtime::Hardware hardware_;
+  std::shared_ptr<backend::Queue> queue_;
+  std::mutex mutex_;
+  std::unordered_map<const KernelState*, std::unique_ptr<runtime::Site>> sites_;
+};
+
+}  // namespace kiln::detail

@@ -1,0 +1,22 @@
+#include "engine/runtime/variant.hpp"
+
+#include "engine/build/module_source.hpp"
+
+namespace kiln::runtime {
+
+Variant::Variant(const build::KernelText& text, build::VariantSpec spec, build::Artifact artifact)
+    : kernel_(text.entry), spec_(std::move(spec)), layout_(spec_.shape), image_(std::move(*artifact.image)) {
+  layout_.assign(artifact.assignments);
+  entry_ = build::entry_spec(text, spec_, layout_);
+}
+
+std::shared_ptr<backend::Module> Variant::module_on(const std::shared_ptr<backend::Device>& device) {
+  if (entry_.constant_bytes != 0) return device->load(image_, entry_, kernel_);
+  const std::lock_guard lock(mutex_);
+  for (const auto& [owner, module] : modules_) {
+    if (owner == device) return module;
+  }
+  return modules_.emplace_back(device, device->load(image_, entry_, kernel_)).second;
+}
+
+}  // namespace kiln::runtime

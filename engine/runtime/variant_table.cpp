@@ -1,0 +1,139 @@
+#include "engine/runtime/variant_table.hpp"
+
+#include <kiln/error.hpp>
+
+#include <algorithm>
+
+#include "engine/closure/shape_codec.hpp"
+#include "engine/support/text.hpp"
+
+namespace kiln::runtime {
+namespace {
+
+using Failure = build::ArtifactCache::Failure;
+
+constexpr std::size_t names_in_warning = 8;
+/// Room beside the budget for the trial compiles of a demotion.
+constexpr std::size_t spare_entries = 16;
+
+[[nodiscard]] build::VariantSpec demoted(const build::VariantSpec& spec,
+                                         std::span<const closure::Specialization> demotions) {
+  return {closure::demote(spec.shape, demotions), spec.form, spec.param_limit};
+}
+
+[[nodiscard]] std::string key_of(const build::VariantSpec& spec, const std::string& target) {
+  return concat(target, '\0', build::encode_recipe({}, spec));
+}
+
+}  // namespace
+
+VariantTable::VariantTable(const build::KernelSource& source, Services& services, const KernelOptions& options)
+    : source_(source), services_(services), demote_(options.demote), budget_(options.variant_budget) {
+  if (budget_ == 0) throw Error("variant_budget must be at least 1");
+}
+
+std::shared_ptr<Variant> VariantTable::variant_for(const build::VariantSpec& wanted,
+                                                   const backend::Compiler& compiler) {
+  Demotions over_budget;
+  Demotions demotions = choose_demotions(wanted, compiler.target(), over_budget);
+  Outcome outcome;
+  try {
+    outcome = obtain(wanted, demotions, compiler);
+  } catch (const Error&) {
+    if (demotions.empty()) throw;
+    // Where nothing can be compiled, the cache may still hold the variant as it was asked for.
+    demotions.clear();
+    outcome = obtain(wanted, {}, compiler);
+  }
+  if (!outcome.variant && !demotions.empty() && (outcome = obtain(wanted, {}, compiler)).variant) {
+    accept_what_compiles(wanted, std::exchange(demotions, {}), demotions, compiler);
+    outcome = obtain(wanted, demotions, compiler);
+  }
+  if (!outcome.variant)
+    throw Error(concat("it doesn't compile for ", compiler.target().substr(0, compiler.target().find_first_of(":- ")),
+                       ":\n", outcome.failure));
+  warn_over_budget(over_budget, demotions);
+  return outcome.variant;
+}
+
+VariantTable::Demotions VariantTable::choose_demotions(const build::VariantSpec& wanted, const std::string& target,
+                                                       Demotions& over_budget) {
+  if (!demote_) return {};
+  const std::lock_guard lock(mutex_);
+  demoter_.observe(wanted.shape);
+  Demotions demotions = demoter_.demoted_in(wanted.shape);
+  if (spent_ < budget_ || entries_.contains(key_of(demoted(wanted, demotions), target))) return demotions;
+  over_budget = demoter_.demote_restless(wanted.shape);
+  if (!over_budget.empty()) spent_ = 0;
+  return demoter_.demoted_in(wanted.shape);
+}
+
+/// Halves the candidates until those that the kernel needs as constants stand alone, and pins them.
+void VariantTable::accept_what_compiles(const build::VariantSpec& wanted,
+                                        std::span<const closure::Specialization> candidates, Demotions& accepted,
+                                        const backend::Compiler& compiler) {
+  Demotions trial = accepted;
+  trial.insert(trial.end(), candidates.begin(), candidates.end());
+  if (obtain(wanted, trial, compiler).variant) {
+    accepted = std::move(trial);
+  } else if (candidates.size() == 1) {
+    const std::lock_guard lock(mutex_);
+    demoter_.pin(candidates.front());
+  } else {
+    accept_what_compiles(wanted, candidates.first(candidates.size() / 2), accepted, compiler);
+    accept_what_compiles(wanted, candidates.subspan(candidates.size() / 2), accepted, compiler);
+  }
+}
+
+std::shared_ptr<VariantTable::Entry> VariantTable::entry_for(std::string key) {
+  std::shared_ptr<Entry> evicted;  // Unloaded after the lock is released.
+  const std::lock_guard lock(mutex_);
+  std::shared_ptr<Entry>& slot = entries_[std::move(key)];
+  if (!slot) {
+    slot = std::make_shared<Entry>();
+    ++spent_;
+  }
+  slot->last_use = ++clock_;
+  if (entries_.size() > spare_entries && entries_.size() - spare_entries > budget_) {
+    const auto oldest =
+        std::ranges::min_element(entries_, {}, [](const auto& entry) { return entry.second->last_use; });
+    evicted = std::move(entries_.extract(oldest).mapped());
+  }
+  return slot;
+}
+
+VariantTable::Outcome VariantTable::obtain(const build::VariantSpec& wanted,
+                                           std::span<const closure::Specialization> demotions,
+                                           const backend::Compiler& compiler) {
+  build::VariantSpec spec = demoted(wanted, demotions);
+  const std::shared_ptr<Entry> entry = entry_for(key_of(spec, compiler.target()));
+  const std::lock_guard lock(entry->building);
+  if (entry->outcome) return *entry->outcome;
+
+  auto [artifact, compiled] = services_.artifacts.obtain(build::Recipe(source_, spec), compiler,
+                                                         demotions.empty() ? Failure::forget : Failure::store);
+  ++(compiled ? services_.compiles : services_.disk_hits);
+  services_.log.info(concat("kernel ", in_quotes(source_.text().entry),
+                            compiled ? ": compiled for " : ": found in the cache for ", compiler.target()));
+  if (!artifact.image) return entry->outcome.emplace(nullptr, std::move(artifact.failure));
+  return entry->outcome.emplace(std::make_shared<Variant>(source_.text(), std::move(spec), std::move(artifact)));
+}
+
+void VariantTable::warn_over_budget(const Demotions& over_budget, const Demotions& accepted) const {
+  if (over_budget.empty()) return;
+  std::string names;
+  for (std::size_t i = 0; i < std::min(over_budget.size(), names_in_warning); ++i) {
+    const bool needed = std::ranges::find(accepted, over_budget[i]) == accepted.end();
+    names += concat("\n  ", over_budget[i].what == closure::Specialization::What::length ? "the length of " : "",
+                    over_budget[i].path,
+                    needed ? " stays folded, since the kernel needs it as a constant: each new value compiles"
+                           : " is now a run-time value");
+  }
+  if (over_budget.size() > names_in_warning)
+    names += concat("\n  and ", over_budget.size() - names_in_warning, " more");
+  services_.log.warn(
+      concat("kernel ", in_quotes(source_.text().entry), " has used its budget of ", budget_,
+             " variants on folds that keep changing. Drop their kiln::fold, or raise variant_budget:", names));
+}
+
+}  // namespace kiln::runtime

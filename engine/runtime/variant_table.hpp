@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/build/kernel_source.hpp"
+#include "engine/closure/demotion.hpp"
+#include "engine/runtime/services.hpp"
+#include "engine/runtime/variant.hpp"
+
+namespace kiln::runtime {
+
+/// A kernel's variants, and the choice of which one serves a shape. Any thread may use it.
+class VariantTable {
+ public:
+  VariantTable(const build::KernelSource& source, Services& services, const KernelOptions& options);
+
+  /// Finds or builds it, perhaps with fewer folds than were asked for. Throws Error if the kernel doesn't compile.
+  [[nodiscard]] std::shared_ptr<Variant> variant_for(const build::VariantSpec& wanted,
+                                                     const backend::Compiler& compiler);
+  [[nodiscard]] std::size_t budget() const { return budget_; }
+
+ private:
+  using Demotions = std::vector<closure::Specialization>;
+
+  /// A variant, or why its source doesn't compile.
+  struct Outcome {
+    std::shared_ptr<Variant> variant;
+    std::string failure;
+  };
+  struct Entry {
+    std::mutex building;
+    std::optional<Outcome> outcome;
+    std::uint64_t last_use = 0;
+  };
+
+  [[nodiscard]] Demotions choose_demotions(const build::VariantSpec& wanted, const std::string& target,
+                                           Demotions& over_budget);
+  [[nodiscard]] Outcome obtain(const build::VariantSpec& wanted, std::span<const closure::Specialization> demotions,
+                               const backend::Compiler& compiler);
+  [[nodiscard]] std::shared_ptr<Entry> entry_for(std::string key);
+  void accept_what_compiles(const build::VariantSpec& wanted, std::span<const closure::Specialization> candidates,
+                            Demotions& accepted, const backend::Compiler& compiler);
+  void warn_over_budget(const Demotions& over_budget, const Demotions& accepted) const;
+
+  const build::KernelSource& source_;
+  Services& services_;
+  const bool demote_;
+  const std::size_t budget_;
+
+  std::mutex mutex_;
+  closure::Demoter demoter_;
+  std::map<std::string, std::shared_ptr<Entry>> entries_;
+  std::uint64_t clock_ = 0;
+  std::size_t spent_ = 0;  ///< Variants since the budget last forced a demotion.
+};
+
+}  // namespace kiln::runtime

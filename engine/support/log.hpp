@@ -1,0 +1,28 @@
+#pragma once
+
+#include <kiln/options.hpp>
+
+#include <functional>
+#include <string_view>
+
+namespace kiln {
+
+/// Where an engine's messages go: all of them to the host's callback, or else warnings to standard error, and the
+/// rest too under KILN_LOG.
+class Log {
+ public:
+  using Sink = std::function<void(LogLevel, std::string_view)>;
+
+  explicit Log(Sink sink = {});
+
+  /// Lets a caller skip composing a message that nobody reads.
+  [[nodiscard]] bool wants_info() const { return verbose_; }
+  void info(std::string_view message) const;
+  void warn(std::string_view message) const;
+
+ private:
+  Sink sink_;
+  bool verbose_;
+};
+
+}  // namespace kiln
