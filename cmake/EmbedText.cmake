@@ -3,7 +3,7 @@
 #   #include "embedded/<file name>.inc"
 #       ;
 function(kiln_embed_text target file)
-  cmake_path(ABSOLUTE_PATH file)
+  cmake_path(ABSOLUTE_PATH file NORMALIZE)
   cmake_path(GET file FILENAME name)
   file(READ "${file}" text)
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/generated")

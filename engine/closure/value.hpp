@@ -61,6 +61,9 @@ struct Value {
   [[nodiscard]] std::string path() const;
 };
 
+/// Throws an Error for a walk that stopped at a fault, with the path at which its words end.
+[[noreturn]] void report_fault(std::span<const Word> words, detail::Fault fault);
+
 /// The values of a walk. Only a launch with a new signature builds one.
 class ValueTree {
  public:
@@ -88,9 +91,6 @@ class ValueTree {
   std::map<std::pair<const detail::TypeInfo*, const RuleText*>, const RuleText*> constant_texts_;
   std::vector<std::size_t> argument_bounds_;
 };
-
-/// Throws an Error for a walk that stopped at a fault, with the path at which its words end.
-[[noreturn]] void report_fault(std::span<const Word> words, detail::Fault fault);
 
 /// Takes the first name off a list with commas.
 [[nodiscard]] std::string_view next_listed_name(std::string_view& list);

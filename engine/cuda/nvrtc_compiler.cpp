@@ -5,11 +5,13 @@
 #include <algorithm>
 #include <charconv>
 
+#include "engine/cuda/abi.hpp"
 #include "engine/cuda/device_headers.hpp"
 #include "engine/cuda/entry_point.hpp"
 #include "engine/cuda/nvrtc_library.hpp"
 #include "engine/cuda/nvrtc_log.hpp"
 #include "engine/cuda/nvrtc_search.hpp"
+#include "engine/cuda/ptx/divergence.hpp"
 #include "engine/cuda/writable_globals.hpp"
 #include "engine/support/text.hpp"
 
@@ -50,6 +52,15 @@ class NvrtcCompiler final : public backend::Compiler {
   [[nodiscard]] std::string_view prelude() const override { return device_prelude(); }
   [[nodiscard]] std::string entry_point(const backend::EntrySpec& spec) const override {
     return write_entry_point(spec);
+  }
+
+  [[nodiscard]] backend::DivergentReads divergent_reads(const backend::CompileResult& result,
+                                                        const backend::EntrySpec& spec,
+                                                        std::span<const std::string> symbols) const override {
+    std::vector<std::string> names{spec.symbol + "_param_3", bank_symbol};
+    names.insert(names.end(), symbols.begin(), symbols.end());
+    const std::vector<bool> reads = ptx::read_divergently(result.assembly, spec.symbol, names);
+    return {reads[0], reads[1], {reads.begin() + 2, reads.end()}};
   }
 
   [[nodiscard]] backend::CompileResult compile(const backend::CompileJob& job) const override {

@@ -86,6 +86,11 @@ struct Complex {
   template <class Other>
     requires requires(const Other& z) { z.imag(); }
   constexpr Complex(const Other& z) : __kiln_real(z.real()), __kiln_imag(z.imag()) {}
+  template <class Other>
+    requires requires(const Other& z) { z.imag(); } && (!requires(Other z) { z.__kiln_real; })
+  constexpr operator Other() const {
+    return Other(__kiln_real, __kiln_imag);
+  }
   constexpr T real() const { return __kiln_real; }
   constexpr T imag() const { return __kiln_imag; }
   constexpr void real(T value) { __kiln_real = value; }
