@@ -16,9 +16,9 @@ std::atomic<std::uint64_t> queues_made{0};
 
 }  // namespace
 
-void Faults::record(std::uint64_t queue, std::string message) {
+void Faults::record(std::uint64_t queue, const std::string& message) {
   const std::lock_guard lock(mutex_);
-  messages_.try_emplace(queue, std::move(message));
+  messages_.try_emplace(queue, message);
 }
 
 void Faults::throw_for(std::uint64_t queue) {

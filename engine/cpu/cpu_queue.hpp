@@ -13,7 +13,7 @@ namespace kiln::cpu {
 /// The first failed `kiln::check` of each of a device's queues, kept until a synchronize reports it.
 class Faults {
  public:
-  void record(std::uint64_t queue, std::string message);
+  void record(std::uint64_t queue, const std::string& message);
   void throw_for(std::uint64_t queue);
   void throw_all();
 
@@ -35,7 +35,7 @@ class CpuQueue final : public backend::Queue {
   [[nodiscard]] bool capturing() override { return false; }
   void give_to_graph(std::shared_ptr<const void> owned) override;
 
-  void record_fault(std::string message) { faults_->record(id_, std::move(message)); }
+  void record_fault(const std::string& message) { faults_->record(id_, message); }
 
  private:
   std::shared_ptr<Faults> faults_;

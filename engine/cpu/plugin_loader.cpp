@@ -17,7 +17,7 @@ namespace {
 namespace fs = std::filesystem;
 
 /// The folder of the library or the program that holds this code.
-[[nodiscard]] fs::path find_own_folder() noexcept {
+[[nodiscard]] fs::path find_own_folder() {
   static const char marker = 0;
   Dl_info info{};
   link_map* object = nullptr;
@@ -27,7 +27,7 @@ namespace fs = std::filesystem;
   return fs::canonical(in_library ? object->l_name : "/proc/self/exe", ignored).parent_path();
 }
 
-[[nodiscard]] const fs::path& own_folder() noexcept {
+[[nodiscard]] const fs::path& own_folder() {
   static const fs::path& folder = *new fs::path(find_own_folder());  // Still there for the host's destructors.
   return folder;
 }

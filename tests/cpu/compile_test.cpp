@@ -19,7 +19,7 @@ namespace {
   const Program program(recipe);
   double reached = 0;
   program(range(1), &reached, nullptr, 3);
-  const std::string error = error_of([&] { program.queue->synchronize(); });
+  std::string error = error_of([&] { program.queue->synchronize(); });
   if (error != "(nothing was thrown)") return error;
   return reached == 1 ? program.compiled.log : "the kernel didn't run";
 }

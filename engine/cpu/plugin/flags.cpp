@@ -60,7 +60,6 @@ constexpr std::string_view gpu_only_patterns =
       "-Wno-unknown-pragmas",
       "-Wno-pass-failed",
       "-Werror=unknown-warning-option",
-
       // NVRTC only warns of these.
       "-fno-strict-return",
       "-Wno-error=c++11-narrowing",
