@@ -1,0 +1,15 @@
+# kiln_add_example(<name> <sources>) builds bin/<name>, which `examples/run <name>` runs.
+function(kiln_add_example name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE kiln::kiln)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  kiln_set_strict(${name})
+  set_property(GLOBAL APPEND PROPERTY kiln_examples ${name})
+endfunction()
+
+# Add examples here, above the list of their names.
+add_subdirectory(ocean)
+
+get_property(names GLOBAL PROPERTY kiln_examples)
+list(JOIN names "\n" names)
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/names.txt "${names}\n")

@@ -20,6 +20,13 @@ function(kiln_add_test name)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
 endfunction()
 
+# For tests that are whole programs: in a build without the CPU back end, finding no GPU either is a skip.
+function(kiln_skip_without_back_end)
+  if(NOT KILN_HAS_CPU)
+    set_tests_properties(${ARGN} PROPERTIES SKIP_REGULAR_EXPRESSION "kernels can't run on the CPU")
+  endif()
+endfunction()
+
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
 list(FILTER suites EXCLUDE REGEX "/support/CMakeLists.txt$")
 foreach(suite IN LISTS suites)

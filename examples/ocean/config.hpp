@@ -1,0 +1,18 @@
+#pragma once
+
+#include <kiln/options.hpp>
+
+namespace ocean {
+
+struct Config {
+  int nx = 192;
+  int ny = 108;
+  int tracers = 100;
+  int order = 5;
+  bool no_slip = false;
+  /// False passes every size, weight and length as a run-time value.
+  bool fold = true;
+  kiln::KernelOptions kernel_options{};
+};
+
+}  // namespace ocean

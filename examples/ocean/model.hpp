@@ -1,0 +1,85 @@
+#pragma once
+
+#include <kiln/kiln.hpp>
+
+#include <string_view>
+
+#include "examples/ocean/config.hpp"
+#include "examples/ocean/state.hpp"
+
+namespace ocean {
+
+/// How the tracers are dealt out to a launch's iterations.
+struct Tiling {
+  /// Tracers that an iteration loads before it stores any.
+  int batch = 1;
+  /// Tracers that an iteration steps, rounded up to whole batches; 0 for all of them.
+  int group = 1;
+  /// The threads that share a multiprocessor's registers. Left at 0, ptxas saves registers by putting off a batch's
+  /// loads.
+  int resident_threads = 0;
+  kiln::Dim3 block{64, 4};
+
+  [[nodiscard]] int batches(int tracers) const { return ((group == 0 ? tracers : group) + batch - 1) / batch; }
+  [[nodiscard]] int groups(int tracers) const { return (tracers - 1) / (batches(tracers) * batch) + 1; }
+};
+
+/// A GPU thread steps every tracer, so that it reads the flow once.
+inline constexpr Tiling gpu_tiling{.batch = 4, .group = 0, .resident_threads = 768, .block = {64, 4}};
+/// A CPU vectorises along a row, which a loop over the tracers would prevent.
+inline constexpr Tiling cpu_tiling{.batch = 1, .group = 1};
+
+/// The text of kernels.cu.
+[[nodiscard]] std::string_view kernel_source();
+
+/// The kernel that takes nearly all of a step's time.
+class TracerKernel {
+ public:
+  TracerKernel(const kiln::Engine& engine, const Config& config, const Tiling& tiling);
+
+  void operator()(const kiln::Stream& stream, const State& state, kiln::Interval rows) const;
+  [[nodiscard]] kiln::Plan plan(const std::string& target, const State& state) const;
+
+ private:
+  [[nodiscard]] auto with_arguments(const State& state, kiln::Interval rows, const auto& action) const;
+
+  Tiling tiling_;
+  bool fold_;
+  kiln::Kernel kernel_;
+};
+
+/// The fields of a configuration, all zero.
+[[nodiscard]] State allocate_state(const kiln::Device& device, const Config& config);
+
+/// Shallow water in a channel, carrying tracers. All work is queued on the device's default stream.
+class Model {
+ public:
+  Model(const kiln::Engine& engine, const kiln::Device& device, const Config& config);
+
+  void step();
+  /// Finds the next values in some rows from the present ones, reading no further than a halo's width from them.
+  void advance(kiln::Interval rows) const;
+  /// Makes the next values the present ones, and fills their halos.
+  void finish_step();
+
+  [[nodiscard]] const State& state() const { return state_; }
+  [[nodiscard]] const Grid& grid() const { return *state_.flow.h.now.grid; }
+  /// Where the tracer kernel's closure goes on this device.
+  [[nodiscard]] kiln::Plan plan() const { return step_tracers_.plan(device_.target(), state_); }
+
+ private:
+  void launch(const kiln::Kernel& kernel, const kiln::Range& range, const auto& closure) const;
+  void fill_halos() const;
+
+  kiln::Device device_;
+  bool fold_;
+  State state_;
+  kiln::Kernel find_transport_;
+  kiln::Kernel step_thickness_;
+  kiln::Kernel step_velocity_;
+  TracerKernel step_tracers_;
+  kiln::Kernel wrap_columns_;
+  kiln::Kernel reflect_rows_;
+};
+
+}  // namespace ocean

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <variant>
+
+#include "examples/ocean/config.hpp"
+
+namespace ocean {
+
+struct Options {
+  Config config;
+  int steps = 900;
+  int checked_steps = 8;
+  std::size_t param_limit = 0;
+  std::string device;
+  std::string plan_target;
+  std::string picture = "ocean.png";
+};
+
+/// The options, or the exit status once the help or an error has been printed.
+[[nodiscard]] std::variant<Options, int> parse_options(int argc, char** argv);
+
+}  // namespace ocean

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <filesystem>
+
+#include "examples/ocean/snapshot.hpp"
+
+namespace ocean {
+
+/// Writes a PNG of the channel from above, coloured by where the dyes say that the water started.
+void write_picture(const Snapshot& values, const std::filesystem::path& file);
+
+}  // namespace ocean

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "examples/ocean/snapshot.hpp"
+
+namespace ocean {
+
+/// One step in plain host loops, with the coefficients and boundary conditions of `state`.
+/// It shares no code with the kernels, and has no halos.
+void step_reference(Snapshot& values, const State& state);
+
+}  // namespace ocean
