@@ -1,0 +1,34 @@
+#pragma once
+
+#include <chrono>
+#include <concepts>
+#include <functional>
+#include <vector>
+
+namespace kiln::bench {
+
+/// Runs one side of a comparison once, and returns its time in seconds.
+using Trial = std::function<double()>;
+
+[[nodiscard]] double seconds(std::invocable auto&& action) {
+  const auto start = std::chrono::steady_clock::now();
+  action();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+/// A trial that calls `launch` back to back, then `wait`, and gives the time a launch.
+[[nodiscard]] Trial train(int launches, std::invocable auto launch, std::invocable auto wait) {
+  return [=] {
+    return seconds([&] {
+             for (int n = 0; n < launches; ++n) launch();
+             wait();
+           }) /
+           launches;
+  };
+}
+
+/// Each trial's median. They take turns, so that a drift in the machine's speed falls on all alike,
+/// and a first round warms them up uncounted.
+[[nodiscard]] std::vector<double> medians(int repeats, const std::vector<Trial>& trials);
+
+}  // namespace kiln::bench
