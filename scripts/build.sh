@@ -1,0 +1,33 @@
+# shellcheck shell=bash
+# Configures and builds for the run scripts, from any directory. All that it prints goes to standard error.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=$(realpath --canonicalize-missing "${KILN_BUILD_DIR:-$root/build}")
+jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+configure_log=$build/configure.log
+
+# shellcheck source=scripts/packages.sh
+source "$root/scripts/packages.sh"
+
+# configure [CMAKE_FLAG...]
+configure() {
+  install_missing "${build_packages[@]}"
+  if ! command -v cmake >/dev/null; then
+    say "kiln needs CMake 3.25 or later and a C++20 compiler."
+    exit 1
+  fi
+  local generator=()
+  if [[ ! -f $build/CMakeCache.txt ]] && command -v ninja >/dev/null; then generator=(-G Ninja); fi
+  mkdir -p "$build"
+  if ! cmake -S "$root" -B "$build" "${generator[@]}" "$@" >"$configure_log" 2>&1; then
+    cat "$configure_log" >&2
+    exit 1
+  fi
+  parts_left_out >&2
+}
+
+# What the last `configure` couldn't find, and so doesn't build.
+parts_left_out() { sed -n 's/^-- \(kiln: \)/\1/p' "$configure_log"; }
+
+# build_target TARGET
+build_target() { cmake --build "$build" --parallel "$jobs" --target "$1" >&2; }
