@@ -10,7 +10,7 @@
 namespace kiln::cpu {
 
 /// Raise it with any change to this file, to the types it names, or to the code that the plug-in generates.
-inline constexpr std::uint32_t plugin_version = 1;
+inline constexpr std::uint32_t plugin_version = 2;
 
 /// An object file in executable memory, which is given back with this.
 class LoadedCode {
