@@ -11,7 +11,6 @@ namespace {
 
 constexpr std::string_view mirror_prefix = "__kiln_mirror";
 constexpr std::size_t max_log_bytes = 16'384;
-constexpr std::size_t npos = std::string_view::npos;
 
 [[nodiscard]] bool contains(std::string_view text, std::string_view part) { return text.find(part) != npos; }
 

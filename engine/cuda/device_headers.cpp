@@ -12,8 +12,6 @@
 namespace kiln::cuda {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
-
 constexpr std::string_view prelude_text =
 #include "embedded/cuda_prelude.hpp.inc"
     ;

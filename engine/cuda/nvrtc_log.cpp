@@ -12,8 +12,6 @@
 namespace kiln::cuda {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
-
 /// What lies between the first `open` and the next `close`; empty if there is no `open`.
 [[nodiscard]] std::string_view between(std::string_view text, std::string_view open, std::string_view close) {
   const std::size_t at = text.find(open);

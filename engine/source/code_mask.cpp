@@ -7,8 +7,6 @@
 namespace kiln::source {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
-
 [[nodiscard]] bool is_digit(char c) { return c >= '0' && c <= '9'; }
 [[nodiscard]] bool is_word(char c) {
   return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == '$';

@@ -3,11 +3,10 @@
 #include <algorithm>
 
 #include "engine/source/code_mask.hpp"
+#include "engine/support/text.hpp"
 
 namespace kiln::source {
 namespace {
-
-constexpr std::size_t npos = std::string_view::npos;
 
 class Scanner {
  public:

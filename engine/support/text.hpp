@@ -7,6 +7,8 @@
 
 namespace kiln {
 
+inline constexpr std::size_t npos = std::string_view::npos;
+
 /// Joins strings and integers.
 template <class... Parts>
   requires((std::convertible_to<const Parts&, std::string_view> || std::integral<Parts>) && ...)
