@@ -5,8 +5,8 @@
 namespace ocean {
 
 struct Config {
-  int nx = 192;
-  int ny = 108;
+  int nx = 160;
+  int ny = 90;
   int tracers = 100;
   int order = 5;
   bool no_slip = false;

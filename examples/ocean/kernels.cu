@@ -7,25 +7,28 @@ struct Faces {
   double west, east, south, north;
 };
 
-/// The amount of `q` that crosses the face between (i - di, j - dj) and (i, j).
-__forceinline__ double flux(const auto& scheme, const auto& q, index i, index j, int di, int dj, double transport) {
+/// The amount that crosses the face between q[-stride] and q[0].
+__forceinline__ double flux(const auto& scheme, const double* q, index stride, double transport, double diffusivity) {
   double centred = 0;
   double damping = 0;
   for (int k = 0; k < scheme.radius; ++k) {
-    const double ahead = q.now(i + k * di, j + k * dj);
-    const double behind = q.now(i - (k + 1) * di, j - (k + 1) * dj);
+    const double ahead = q[k * stride];
+    const double behind = q[-(k + 1) * stride];
     centred += scheme.centred[k] * (ahead + behind);
     damping += scheme.damping[k] * (ahead - behind);
   }
   // A forward step sharpens gradients along the flow; mixing by the square of the transport keeps it stable.
-  const double mixing = q.diffusivity + transport * transport;
-  return transport * centred - fabs(transport) * damping - mixing * (q.now(i, j) - q.now(i - di, j - dj));
+  const double mixing = diffusivity + transport * transport;
+  return transport * centred - fabs(transport) * damping - mixing * (q[0] - q[-stride]);
 }
 
 /// The amount of `q` that leaves a cell.
 __forceinline__ double outflow(const auto& scheme, const auto& q, index i, index j, const Faces& faces) {
-  return flux(scheme, q, i + 1, j, 1, 0, faces.east) - flux(scheme, q, i, j, 1, 0, faces.west) +
-         flux(scheme, q, i, j + 1, 0, 1, faces.north) - flux(scheme, q, i, j, 0, 1, faces.south);
+  const double* here = &q.now(i, j);
+  const index row = q.now.grid.pitch;
+  return flux(scheme, here + 1, 1, faces.east, q.diffusivity) - flux(scheme, here, 1, faces.west, q.diffusivity) +
+         flux(scheme, here + row, row, faces.north, q.diffusivity) -
+         flux(scheme, here, row, faces.south, q.diffusivity);
 }
 
 double divergence(const Faces& faces) { return faces.east - faces.west + faces.north - faces.south; }
@@ -94,7 +97,8 @@ void step_tracers(index i, index j, index group, const auto& state, int batches)
     double next[OCEAN_BATCH];
 #pragma unroll
     for (int n = 0; n < OCEAN_BATCH; ++n) {
-      next[n] = (thickness * tracer(n).now(i, j) - outflow(state.scheme, tracer(n), i, j, faces)) * per_thickness;
+      const auto& q = tracer(n);
+      next[n] = (thickness * q.now(i, j) - outflow(state.scheme, q, i, j, faces)) * per_thickness;
     }
 #pragma unroll
     for (int n = 0; n < OCEAN_BATCH; ++n) tracer(n).next(i, j) = next[n];

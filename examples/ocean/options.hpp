@@ -10,7 +10,7 @@ namespace ocean {
 
 struct Options {
   Config config;
-  int steps = 900;
+  int steps = 750;
   int checked_steps = 8;
   std::size_t param_limit = 0;
   std::string device;

@@ -62,22 +62,24 @@ constexpr std::array<Dim3, 9> blocks{
 void run(Session& session) {
   OceanCase ocean = make_ocean(session);
   session.note("GPU tracers: " + ocean.describe() + "; the baselines get their best block shape");
+  // Unfolded code needs more registers, so it gets the better of two launch bounds.
+  ocean::Tiling roomy = ocean::gpu_tiling;
+  roomy.resident_threads = 512;
   for (const int order : ocean::orders) {
     ocean.set_order(order);
     const KernelByHand by_hand(ocean, ocean::gpu_tiling);
-    const auto unfolded = [&](int count, Dim3 block) {
-      return ocean.trial(count, with_block(ocean::gpu_tiling, block), false);
-    };
     const Dim3 hand_block = best_block([&](Dim3 block) { return by_hand.trial(1, block); });
-    const Dim3 unfolded_block = best_block([&](Dim3 block) { return unfolded(1, block); });
+    const Dim3 unfolded_block = best_block([&](Dim3 block) { return ocean.trial(1, with_block(roomy, block), false); });
     const std::vector<Trial> trials{ocean.trial(launches, ocean::gpu_tiling), by_hand.trial(launches, hand_block),
-                                    unfolded(launches, unfolded_block)};
+                                    ocean.trial(launches, with_block(roomy, unfolded_block), false),
+                                    ocean.trial(launches, with_block(ocean::gpu_tiling, unfolded_block), false)};
     ocean.require_same_results(trials);
     const std::vector<double> times = medians(9, trials);
 
     const std::string name = "GPU tracers, order " + std::to_string(order);
     session.add({name + ", folded", times[0], "by hand, " + describe(hand_block), times[1], at_most(1.05)});
-    session.add({name + ", nothing folded, " + describe(unfolded_block), times[2], "folded", times[0]});
+    session.add(
+        {name + ", nothing folded, " + describe(unfolded_block), std::min(times[2], times[3]), "folded", times[0]});
     if (order != ocean::orders.front()) continue;
     session.add({name + ", bytes that must move", bytes_that_must_move(ocean) / times[0], "device-to-device copy",
                  copy_bandwidth(ocean.device()), at_least(0.7), Unit::bytes_per_second});
