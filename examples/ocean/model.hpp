@@ -26,7 +26,7 @@ struct Tiling {
 
 /// A GPU thread steps every tracer, so that it reads the flow once.
 inline constexpr Tiling gpu_tiling{.batch = 4, .group = 0, .resident_threads = 768, .block = {64, 4}};
-/// A CPU vectorises along a row, which a loop over the tracers would prevent.
+/// A CPU takes one tracer at a time, so that a row is a plain loop to vectorise.
 inline constexpr Tiling cpu_tiling{.batch = 1, .group = 1};
 
 /// The text of kernels.cu.
