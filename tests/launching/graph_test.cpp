@@ -1,0 +1,116 @@
+#include <chrono>
+#include <thread>
+
+#include "tests/bench/bare/cuda.hpp"
+#include "tests/launching/fixtures.hpp"
+
+namespace kiln::test {
+namespace {
+
+/// An instance of what `record` launches on the stream. The graph itself is destroyed at once.
+class Replay {
+ public:
+  Replay(const Stream& stream, std::invocable auto record) {
+    BARE_CUDA(cuStreamBeginCapture, bench::bare::native(stream), CU_STREAM_CAPTURE_MODE_GLOBAL);
+    record();
+    CUgraph graph = nullptr;
+    BARE_CUDA(cuStreamEndCapture, bench::bare::native(stream), &graph);
+    BARE_CUDA(cuGraphInstantiateWithFlags, &instance_, graph, 0);
+    BARE_CUDA(cuGraphDestroy, graph);
+  }
+  Replay(const Replay&) = delete;
+  Replay& operator=(const Replay&) = delete;
+  ~Replay() { BARE_SYMBOL(bench::bare::driver(), cuGraphExecDestroy)(instance_); }
+
+  void on(const Stream& stream) const { BARE_CUDA(cuGraphLaunch, instance_, bench::bare::native(stream)); }
+
+ private:
+  CUgraphExec instance_ = nullptr;
+};
+
+[[nodiscard]] std::size_t free_memory() {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  BARE_CUDA(cuMemGetInfo, &free, &total);
+  return free;
+}
+
+TEST_CASE("each of 100 captured launches owns its spill and its buffers") {
+  on_gpu([](const Engine& engine, const Device& device) {
+    bench::bare::enter_primary_context();
+    const Stream stream = device.new_stream();
+    const auto out = device.zeros<double>(100);
+    const Kernel add = engine.kernel(R"(
+      void add(kiln::index i, auto out, auto in, const auto& small, const auto& large) {
+        kiln::check(in.size() == 1, "one input");
+        out[i] += in[0] + small.back() + large.back();
+      })",
+                                     "add");
+    const auto launch = [&](index n, double value) {
+      add(stream, range(Interval{n, n + 1}), out, device.upload(Doubles{value}), Doubles(1000, 10 * value),
+          Doubles(10'000, 100 * value));
+    };
+    const Replay replay(stream, [&] {
+      for (index n = 0; n < 100; ++n) launch(n, static_cast<double>(n));
+    });
+    CHECK_MESSAGE(sum_of(out.download()) == 0, "a capture runs nothing");
+    for (index n = 0; n < 100; ++n) launch(n, 0);
+    device.synchronize();
+
+    replay.on(stream);
+    device.synchronize();
+    replay.on(device.stream());
+    Doubles expected = ramp(100);
+    for (double& value : expected) value *= 222;
+    CHECK(out.download() == expected);
+    CHECK(engine.stats().compiles == 1);
+  });
+}
+
+TEST_CASE("a captured bound launch keeps the values of its capture") {
+  on_gpu([](const Engine& engine, const Device& device) {
+    bench::bare::enter_primary_context();
+    const auto out = device.zeros<double>(1);
+    const auto copied = device.zeros<double>(2);
+    std::optional<Launch> step = total_kernel(engine).bind(device.stream(), range(1), out, ramp(1000, 7), 1.0);
+    step->set(2, ramp(1000));
+    const Replay replay(device.stream(), [&] {
+      (*step)();
+      device.stream().fill(copied, 0.1);
+      device.stream().copy(copied.subspan(1), out);
+    });
+    step->set(2, ramp(1000, 1)).set(3, 2.0)();
+    CHECK(out.download()[0] == 2 * 500'500);
+    step.reset();
+    device.synchronize();
+    replay.on(device.stream());
+    CHECK(copied.download() == Doubles{0.1, 499'500});
+  });
+}
+
+TEST_CASE("a graph gives its memory back when its last instance goes") {
+  on_gpu([](const Engine& engine, const Device& device) {
+    bench::bare::enter_primary_context();
+    constexpr std::size_t count = std::size_t{1} << 26U;
+    const Kernel total = total_kernel(engine);
+    total(device.stream(), range(1), device.zeros<double>(1), ramp(3), 1.0);
+    device.synchronize();
+    const std::size_t before = free_memory();
+    {
+      const Replay replay(device.stream(), [&] {
+        total(device.adopt(device.stream().native()), range(1), device.zeros<double>(count), ramp(3), 1.0);
+      });
+      device.synchronize();
+      CHECK(free_memory() + 8 * count <= before + count);
+    }
+    // The driver tells kiln from a thread of its own.
+    for (int attempt = 0; attempt < 200 && free_memory() + count < before; ++attempt) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+      device.synchronize();
+    }
+    CHECK(free_memory() + count >= before);
+  });
+}
+
+}  // namespace
+}  // namespace kiln::test
