@@ -2,15 +2,22 @@
 
 #include <kiln/error.hpp>
 
+#include <algorithm>
+#include <limits>
 #include <stdexcept>
 
-#include "engine/build/manifest.hpp"
+#include "engine/build/nearest_entry.hpp"
+#include "engine/build/shape_comparison.hpp"
+#include "engine/support/environment.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln::build {
 namespace {
 
 constexpr std::size_t max_results = 8;
+/// Explaining a compile in the log mustn't take longer than the compile.
+constexpr std::size_t entries_compared_for_log = 256;
+constexpr std::size_t every_entry = std::numeric_limits<std::size_t>::max();
 
 [[nodiscard]] bool has_same_headers(const Artifact& artifact, const Recipe& recipe) {
   if (artifact.late_includes.empty()) return true;
@@ -32,6 +39,14 @@ constexpr std::size_t max_results = 8;
   return std::nullopt;
 }
 
+[[nodiscard]] cache::Accept taking(std::optional<Artifact>& found, const Recipe& recipe,
+                                   const backend::Compiler& compiler, ArtifactCache::Failure failure) {
+  return [&found, &recipe, identity = compiler.identity(), failure](std::string_view blob) {
+    found = usable_artifact(decode_manifest(blob), recipe, identity, failure);
+    return found.has_value();
+  };
+}
+
 /// Other compilers' results under the same key are kept.
 void add_earlier_results(Manifest& manifest, const std::optional<std::string>& stored) {
   if (!stored) return;
@@ -46,7 +61,8 @@ void add_earlier_results(Manifest& manifest, const std::optional<std::string>& s
 
 }  // namespace
 
-ArtifactCache::ArtifactCache(const EngineOptions& options, const Log& log) {
+ArtifactCache::ArtifactCache(const EngineOptions& options, const Log& log)
+    : log_(log), cache_only_(options.cache_only.value_or(environment_flag("KILN_CACHE_ONLY"))) {
   if (!options.disk_cache) return;
   try {
     cache::Settings settings = cache::settings_from_environment(options.cache_dir);
@@ -59,25 +75,31 @@ ArtifactCache::ArtifactCache(const EngineOptions& options, const Log& log) {
   }
 }
 
+std::optional<Artifact> ArtifactCache::find(const Recipe& recipe, const backend::Compiler& compiler,
+                                            Failure failure) const {
+  std::optional<Artifact> found;
+  if (store_)
+    (void)store_->find(key_of(recipe, Manifest::of(recipe, compiler.target())),
+                       taking(found, recipe, compiler, failure));
+  return found;
+}
+
 ArtifactCache::Obtained ArtifactCache::obtain(const Recipe& recipe, const backend::Compiler& compiler,
                                               Failure failure) const {
+  std::optional<Artifact> found = find(recipe, compiler, failure);
+  if (found) return {std::move(*found), false};
   const std::optional<std::string> identity = compiler.identity();
+  if (!identity || cache_only_) return obtain_without_compiling(recipe, compiler);
+
   Manifest manifest = Manifest::of(recipe, compiler.target());
   const cache::Key key = key_of(recipe, manifest);
+  const cache::Claim claim = store_ ? store_->lock(key, taking(found, recipe, compiler, failure)) : cache::Claim();
+  if (found) return {std::move(*found), false};
 
-  std::optional<Artifact> found;
-  const cache::Accept accept = [&](std::string_view blob) {
-    found = usable_artifact(decode_manifest(blob), recipe, identity, failure);
-    return found.has_value();
-  };
-  if (store_ && store_->find(key, accept)) return {std::move(*found), false};
-  if (!identity) {
-    throw Error(
-        concat("it isn't in the cache for ", compiler.target(), ", and can't be compiled. ", compiler.remedy()));
+  if (log_.wants_info()) {
+    log_.info(concat("kernel ", in_quotes(recipe.kernel().text().entry), " needs a compile for ", compiler.target(),
+                     ". ", why_missed(recipe, compiler, entries_compared_for_log)));
   }
-  const cache::Claim claim = store_ ? store_->lock(key, accept) : cache::Claim();
-  if (claim.found()) return {std::move(*found), false};
-
   Artifact artifact = build_artifact(recipe, compiler);
   if (store_ && (artifact.image || failure == Failure::store)) {
     manifest.results.push_back({.compiler = *identity, .artifact = encode(artifact)});
@@ -85,6 +107,52 @@ ArtifactCache::Obtained ArtifactCache::obtain(const Recipe& recipe, const backen
     store_->put(key, encode(manifest));
   }
   return {std::move(artifact), true};
+}
+
+ArtifactCache::Obtained ArtifactCache::obtain_without_compiling(const Recipe& recipe,
+                                                                const backend::Compiler& compiler) const {
+  std::vector<Demotions> candidates;
+  for_each_relative(recipe, every_entry, [&](const Manifest& entry) {
+    if (entry.target != compiler.target()) return;
+    Demotions lacking = lacking_folds(recipe.spec().shape, decode_recipe(entry.recipe).spec.shape);
+    if (!lacking.empty() && encode_recipe(recipe.kernel().text(), demoted(recipe.spec(), lacking)) == entry.recipe)
+      candidates.push_back(std::move(lacking));
+  });
+  std::ranges::stable_sort(candidates, {}, &Demotions::size);
+  for (Demotions& lacking : candidates) {
+    const VariantSpec spec = demoted(recipe.spec(), lacking);
+    if (std::optional<Artifact> found = find(Recipe(recipe.kernel(), spec), compiler, Failure::forget))
+      return {std::move(*found), false, std::move(lacking)};
+  }
+  throw Error(concat(
+      "it isn't in the cache for ", compiler.target(),
+      cache_only_ ? ", and KILN_CACHE_ONLY or cache_only forbids a compile. " : ", and no compiler is installed. ",
+      why_missed(recipe, compiler, every_entry),
+      "\nRecord the run with KILN_RECORD=FILE, and fill the cache with `kiln warm FILE`",
+      cache_only_ ? "" : ". To compile here: " + compiler.remedy()));
+}
+
+std::string ArtifactCache::why_missed(const Recipe& recipe, const backend::Compiler& compiler, std::size_t most) const {
+  if (!store_) return "disk_cache is off.";
+  NearestEntry nearest(recipe, compiler.target(), compiler.identity());
+  for_each_relative(recipe, most, [&](const Manifest& entry) { nearest.consider(entry); });
+  return nearest.explain();
+}
+
+void ArtifactCache::for_each_relative(const Recipe& recipe, std::size_t most,
+                                      const std::function<void(const Manifest&)>& visit) const {
+  if (!store_) return;
+  std::vector<cache::Key> keys = store_->list(group_of(recipe));
+  keys.resize(std::min(keys.size(), most));
+  // Refusing each blob goes on to the same key in the other tiers.
+  const cache::Accept look = [&](std::string_view blob) {
+    try {
+      visit(decode_manifest(blob));
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): another version's entry is no nearer than none.
+    }
+    return false;
+  };
+  for (const cache::Key& key : keys) (void)store_->peek(key, look);
 }
 
 }  // namespace kiln::build

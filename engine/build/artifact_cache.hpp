@@ -2,10 +2,13 @@
 
 #include <kiln/options.hpp>
 
+#include <functional>
 #include <optional>
 
 #include "cache/store.hpp"
 #include "engine/build/builder.hpp"
+#include "engine/build/demotion_trials.hpp"
+#include "engine/build/manifest.hpp"
 #include "engine/support/log.hpp"
 
 namespace kiln::build {
@@ -19,13 +22,27 @@ class ArtifactCache {
   struct Obtained {
     Artifact artifact;
     bool compiled = false;
+    /// Where nothing can be compiled, the artifact may be that of a variant with these as run-time values.
+    Demotions lacking{};
   };
 
   ArtifactCache(const EngineOptions& options, const Log& log);
 
+  /// Throws Error, saying what differs from the nearest entry, on a miss that may not or can't be compiled.
   [[nodiscard]] Obtained obtain(const Recipe& recipe, const backend::Compiler& compiler, Failure failure) const;
+  /// That very variant, if it is there.
+  [[nodiscard]] std::optional<Artifact> find(const Recipe& recipe, const backend::Compiler& compiler,
+                                             Failure failure) const;
 
  private:
+  [[nodiscard]] Obtained obtain_without_compiling(const Recipe& recipe, const backend::Compiler& compiler) const;
+  [[nodiscard]] std::string why_missed(const Recipe& recipe, const backend::Compiler& compiler, std::size_t most) const;
+  /// Visits the entries of kernels with this one's name, up to `most` of them.
+  void for_each_relative(const Recipe& recipe, std::size_t most,
+                         const std::function<void(const Manifest&)>& visit) const;
+
+  Log log_;
+  bool cache_only_;
   std::optional<cache::Store> store_;
 };
 

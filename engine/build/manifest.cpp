@@ -34,12 +34,14 @@ Manifest Manifest::of(const Recipe& recipe, const std::string& target) {
   return manifest;
 }
 
+cache::Digest group_of(const Recipe& recipe) { return cache::Digest::of(recipe.kernel().text().entry); }
+
 cache::Key key_of(const Recipe& recipe, const Manifest& manifest) {
   ByteWriter out;
   out.text(manifest.recipe);
   out.text(manifest.target);
   write(out, recipe.headers().digest());
-  return {cache::Digest::of(recipe.kernel().text().entry), cache::Digest::of(out.take())};
+  return {group_of(recipe), cache::Digest::of(out.take())};
 }
 
 std::string encode(const Manifest& manifest) {

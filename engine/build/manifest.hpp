@@ -48,6 +48,7 @@ struct Manifest {
   [[nodiscard]] static Manifest of(const Recipe& recipe, const std::string& target);
 };
 
+[[nodiscard]] cache::Digest group_of(const Recipe& recipe);
 [[nodiscard]] cache::Key key_of(const Recipe& recipe, const Manifest& manifest);
 
 [[nodiscard]] std::string encode(const Manifest& manifest);

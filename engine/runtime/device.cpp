@@ -5,6 +5,7 @@
 #include <atomic>
 
 #include "engine/runtime/device_state.hpp"
+#include "engine/runtime/dry_device.hpp"
 #include "engine/runtime/stream_state.hpp"
 #include "engine/support/text.hpp"
 
@@ -24,6 +25,7 @@ std::optional<std::string> runtime::Hardware::why_unreachable(const void* addres
 }
 
 Device runtime::make_device(std::shared_ptr<backend::Device> backend) {
+  if (is_dry_run()) backend = make_dry_device(std::move(backend));
   static std::atomic<detail::Domain> last_domain = 0;
   const detail::Domain domain = ++last_domain | (backend->is_host() ? 0 : detail::device_only);
   const Hardware hardware{std::move(backend), domain};

@@ -7,6 +7,9 @@
 #include <cstdint>
 
 #include "engine/build/artifact_cache.hpp"
+#include "engine/build/recorder.hpp"
+#include "engine/runtime/dry_device.hpp"
+#include "engine/support/environment.hpp"
 #include "engine/support/log.hpp"
 
 namespace kiln::runtime {
@@ -14,11 +17,17 @@ namespace kiln::runtime {
 /// What an engine's kernels share. They keep it alive, so they can outlive the engine.
 struct Services {
   explicit Services(const EngineOptions& options)
-      : param_limit(options.param_limit), log(options.log), artifacts(options, log) {}
+      : param_limit(options.param_limit),
+        log(options.log),
+        artifacts(options, log),
+        recorder(options.record.empty() ? environment_text("KILN_RECORD") : options.record.string()) {}
 
   const std::size_t param_limit;
   const Log log;
   const build::ArtifactCache artifacts;
+  const bool dry_run = is_dry_run();
+  build::Recorder recorder;
+  std::atomic<bool> warned_of_record = false;
 
   std::atomic<std::uint64_t> compiles = 0;
   std::atomic<std::uint64_t> disk_hits = 0;

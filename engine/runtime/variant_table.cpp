@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "engine/closure/shape_codec.hpp"
+#include "engine/closure/placement.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln::runtime {
@@ -15,10 +15,20 @@ using Failure = build::ArtifactCache::Failure;
 constexpr std::size_t names_in_warning = 8;
 /// Room beside the budget for the trial compiles of a demotion.
 constexpr std::size_t spare_entries = 16;
+/// What a dry run places closures under: the limit of today's GPUs and of the CPU.
+constexpr std::size_t dry_param_bytes = 32'764;
 
-[[nodiscard]] build::VariantSpec demoted(const build::VariantSpec& spec,
-                                         std::span<const closure::Specialization> demotions) {
-  return {closure::demote(spec.shape, demotions), spec.form, spec.param_limit};
+/// Placed, so that a request that no target could meet is reported, but with no code.
+[[nodiscard]] std::shared_ptr<Variant> variant_without_code(const build::KernelText& text, build::VariantSpec spec) {
+  closure::Layout layout(spec.shape);
+  closure::PlacementFacts facts;
+  facts.weight = text.weight;
+  facts.param_limit = spec.param_limit == 0 ? dry_param_bytes : std::min(spec.param_limit, dry_param_bytes);
+  closure::place(layout, facts);
+  build::Artifact artifact;
+  artifact.image.emplace();
+  artifact.assignments = layout.assignments();
+  return std::make_shared<Variant>(text, std::move(spec), std::move(artifact));
 }
 
 [[nodiscard]] std::string key_of(const build::VariantSpec& spec, const std::string& target) {
@@ -36,6 +46,10 @@ std::shared_ptr<Variant> VariantTable::variant_for(const build::VariantSpec& wan
                                                    const backend::Compiler& compiler) {
   Demotions over_budget;
   Demotions demotions = choose_demotions(wanted, compiler.target(), over_budget);
+  if (services_.dry_run) {
+    warn_over_budget(over_budget, demotions);
+    return record_only(wanted, demotions, compiler.target());
+  }
   Outcome outcome;
   try {
     outcome = obtain(wanted, demotions, compiler);
@@ -46,7 +60,7 @@ std::shared_ptr<Variant> VariantTable::variant_for(const build::VariantSpec& wan
     outcome = obtain(wanted, {}, compiler);
   }
   if (!outcome.variant && !demotions.empty() && (outcome = obtain(wanted, {}, compiler)).variant) {
-    accept_what_compiles(wanted, std::exchange(demotions, {}), demotions, compiler);
+    demotions = pin_what_is_needed(wanted, demotions, compiler);
     outcome = obtain(wanted, demotions, compiler);
   }
   if (!outcome.variant)
@@ -68,20 +82,44 @@ VariantTable::Demotions VariantTable::choose_demotions(const build::VariantSpec&
   return demoter_.demoted_in(wanted.shape);
 }
 
-/// Halves the candidates until those that the kernel needs as constants stand alone, and pins them.
-void VariantTable::accept_what_compiles(const build::VariantSpec& wanted,
-                                        std::span<const closure::Specialization> candidates, Demotions& accepted,
-                                        const backend::Compiler& compiler) {
-  Demotions trial = accepted;
-  trial.insert(trial.end(), candidates.begin(), candidates.end());
-  if (obtain(wanted, trial, compiler).variant) {
-    accepted = std::move(trial);
-  } else if (candidates.size() == 1) {
-    const std::lock_guard lock(mutex_);
-    demoter_.pin(candidates.front());
-  } else {
-    accept_what_compiles(wanted, candidates.first(candidates.size() / 2), accepted, compiler);
-    accept_what_compiles(wanted, candidates.subspan(candidates.size() / 2), accepted, compiler);
+/// Pins the candidates that the kernel needs as constants, and returns the others.
+VariantTable::Demotions VariantTable::pin_what_is_needed(const build::VariantSpec& wanted, const Demotions& candidates,
+                                                         const backend::Compiler& compiler) {
+  const Demotions accepted = build::demotions_that_compile(candidates, [&](const Demotions& trial) {
+    try {
+      return obtain(wanted, trial, compiler).variant != nullptr;
+    } catch (const Error&) {
+      return false;  // It can't be compiled here, and the variant as it was asked for serves.
+    }
+  });
+  const std::lock_guard lock(mutex_);
+  for (const closure::Specialization& candidate : candidates) {
+    if (std::ranges::find(accepted, candidate) == accepted.end()) demoter_.pin(candidate);
+  }
+  return accepted;
+}
+
+/// Without a compiler it isn't known whether a demotion will hold. So the launch goes on as if it won't, which lets
+/// later values be seen and recorded too, for `kiln warm` to build if the demotion fails. The budget bounds them.
+std::shared_ptr<Variant> VariantTable::record_only(const build::VariantSpec& wanted, const Demotions& demotions,
+                                                   const std::string& target) {
+  build::VariantSpec spec = demoted(wanted, demotions);
+  const std::shared_ptr<Entry> entry = entry_for(key_of(spec, target));
+  const std::lock_guard lock(entry->building);
+  if (entry->stands_for.size() >= budget_) return variant_without_code(source_.text(), std::move(spec));
+  record(wanted, false, demotions);
+  entry->stands_for.insert(cache::Digest::of(key_of(wanted, target)));
+  return variant_without_code(source_.text(), wanted);
+}
+
+void VariantTable::record(const build::VariantSpec& spec, bool demotion, const Demotions& untried) const {
+  if (!services_.recorder.is_on()) return;
+  try {
+    services_.recorder.add({source_.text(), source_.file(), source_.include_dirs(), spec, demotion, untried});
+  } catch (const Error& error) {
+    // A real run has results to lose; a dry one has only its record.
+    if (services_.dry_run) throw;
+    services_.warned_of_record.exchange(true) ? services_.log.info(error.what()) : services_.log.warn(error.what());
   }
 }
 
@@ -110,11 +148,16 @@ VariantTable::Outcome VariantTable::obtain(const build::VariantSpec& wanted,
   const std::lock_guard lock(entry->building);
   if (entry->outcome) return *entry->outcome;
 
-  auto [artifact, compiled] = services_.artifacts.obtain(build::Recipe(source_, spec), compiler,
-                                                         demotions.empty() ? Failure::forget : Failure::store);
+  record(spec, !demotions.empty(), {});
+  auto [artifact, compiled, lacking] = services_.artifacts.obtain(build::Recipe(source_, spec), compiler,
+                                                                  demotions.empty() ? Failure::forget : Failure::store);
   ++(compiled ? services_.compiles : services_.disk_hits);
   services_.log.info(concat("kernel ", in_quotes(source_.text().entry),
-                            compiled ? ": compiled for " : ": found in the cache for ", compiler.target()));
+                            compiled ? ": compiled for " : ": found in the cache for ", compiler.target(),
+                            lacking.empty() ? ""
+                                            : concat(", with ", lacking.front().path,
+                                                     lacking.size() > 1 ? " and more" : "", " left to run time")));
+  if (!lacking.empty()) spec = demoted(std::move(spec), lacking);
   if (!artifact.image) return entry->outcome.emplace(nullptr, std::move(artifact.failure));
   return entry->outcome.emplace(std::make_shared<Variant>(source_.text(), std::move(spec), std::move(artifact)));
 }

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -26,7 +27,7 @@ class VariantTable {
   [[nodiscard]] std::size_t budget() const { return budget_; }
 
  private:
-  using Demotions = std::vector<closure::Specialization>;
+  using Demotions = build::Demotions;
 
   /// A variant, or why its source doesn't compile.
   struct Outcome {
@@ -37,6 +38,7 @@ class VariantTable {
     std::mutex building;
     std::optional<Outcome> outcome;
     std::uint64_t last_use = 0;
+    std::set<cache::Digest> stands_for;  ///< In a dry run, the variants that were demoted to this one.
   };
 
   [[nodiscard]] Demotions choose_demotions(const build::VariantSpec& wanted, const std::string& target,
@@ -44,8 +46,11 @@ class VariantTable {
   [[nodiscard]] Outcome obtain(const build::VariantSpec& wanted, std::span<const closure::Specialization> demotions,
                                const backend::Compiler& compiler);
   [[nodiscard]] std::shared_ptr<Entry> entry_for(std::string key);
-  void accept_what_compiles(const build::VariantSpec& wanted, std::span<const closure::Specialization> candidates,
-                            Demotions& accepted, const backend::Compiler& compiler);
+  [[nodiscard]] Demotions pin_what_is_needed(const build::VariantSpec& wanted, const Demotions& candidates,
+                                             const backend::Compiler& compiler);
+  [[nodiscard]] std::shared_ptr<Variant> record_only(const build::VariantSpec& wanted, const Demotions& demotions,
+                                                     const std::string& target);
+  void record(const build::VariantSpec& spec, bool demotion, const Demotions& untried) const;
   void warn_over_budget(const Demotions& over_budget, const Demotions& accepted) const;
 
   const build::KernelSource& source_;

@@ -24,6 +24,10 @@ struct EngineOptions {
   bool disk_cache = true;
   /// Takes every message in place of standard error. May be called from any thread that uses the engine.
   std::function<void(LogLevel, std::string_view)> log{};
+  /// True makes a kernel that isn't in the cache an error, not a compile. Unset: KILN_CACHE_ONLY.
+  std::optional<bool> cache_only{};
+  /// A file to list each variant in, for `kiln warm`. Empty: KILN_RECORD, or else none.
+  std::filesystem::path record{};
 };
 
 /// A macro: "NAME", "NAME=value" or {"NAME", "value"}.

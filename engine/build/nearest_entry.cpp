@@ -1,0 +1,133 @@
+#include "engine/build/nearest_entry.hpp"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <utility>
+
+#include "engine/build/shape_comparison.hpp"
+#include "engine/support/text.hpp"
+
+namespace kiln::build {
+namespace {
+
+constexpr std::size_t differences_shown = 8;
+constexpr std::size_t excerpt_bytes = 60;
+
+void note_contrast(std::vector<std::string>& found, std::string_view what, std::string_view here,
+                   std::string_view there) {
+  if (here != there) found.push_back(contrast(what, here, there));
+}
+
+[[nodiscard]] std::string first_differing_line(std::string_view here, std::string_view there) {
+  const auto at = static_cast<std::size_t>(std::ranges::mismatch(here, there).in1 - here.begin());
+  const std::string_view before = here.substr(0, at);
+  const std::size_t begin = std::max(before.rfind('\n') + 1, at - std::min(at, excerpt_bytes / 2));
+  const auto excerpt = [begin](std::string_view text) {
+    if (begin == text.size()) return std::string("missing");
+    return in_quotes(text.substr(begin, std::min(text.find('\n', begin) - begin, excerpt_bytes)));
+  };
+  return contrast(concat("line ", std::ranges::count(before, '\n') + 1, " of the source"), excerpt(here),
+                  excerpt(there));
+}
+
+/// Macros, options and other settings by name, with their values as text.
+[[nodiscard]] std::map<std::string, std::string> named_settings(const KernelText& text, const VariantSpec& spec) {
+  constexpr std::array weights{"automatic", "light", "heavy"};
+  std::map<std::string, std::string> settings{
+      {"fast_math", text.fast_math ? "on" : "off"},
+      {"fma", text.fma ? "on" : "off"},
+      {"weight", weights.at(static_cast<std::size_t>(text.weight))},
+      {"the range", spec.form.rank == 0 ? "a grid" : concat("of rank ", spec.form.rank)}};
+  if (spec.param_limit != 0) settings["param_limit"] = concat(spec.param_limit);
+  if (spec.form.max_threads != 0 || spec.form.min_blocks != 0)
+    settings["launch_bounds"] = concat('(', spec.form.max_threads, ", ", spec.form.min_blocks, ')');
+  for (const Define& define : text.defines) settings["the macro " + define.name] = in_quotes(define.value);
+  for (const std::string& option : text.options) settings["the option " + option] = "set";
+  return settings;
+}
+
+void compare_settings(const Recipe& wanted, const DecodedRecipe& entry, std::vector<std::string>& found) {
+  auto here = named_settings(wanted.kernel().text(), wanted.spec());
+  auto there = named_settings(entry.text, entry.spec);
+  for (const auto& setting : there) here.try_emplace(setting.first, "not set");
+  for (const auto& [name, value] : here)
+    note_contrast(found, name, value, there.try_emplace(name, "not set").first->second);
+}
+
+/// "grid/field.hpp" for "kiln@0/grid/field.hpp".
+[[nodiscard]] std::string_view header_spelling(std::string_view name) { return name.substr(name.find('/') + 1); }
+
+}  // namespace
+
+NearestEntry::NearestEntry(const Recipe& wanted, std::string target, std::optional<std::string> compiler)
+    : wanted_(wanted), target_(std::move(target)), compiler_(std::move(compiler)) {}
+
+void NearestEntry::consider(const Manifest& entry) {
+  const DecodedRecipe recipe = decode_recipe(entry.recipe);
+  const KernelText& text = wanted_.kernel().text();
+  const bool other_source = text.source != recipe.text.source;
+  if (other_source && !nearest_has_other_source_) return;
+
+  Differences found;
+  if (other_source) found.push_back(first_differing_line(text.source, recipe.text.source));
+  compare_settings(wanted_, recipe, found);
+  for (std::string& difference : shape_differences(wanted_.spec().shape, recipe.spec.shape))
+    found.push_back(std::move(difference));
+  if (found.empty() && entry.recipe != encode_recipe(text, wanted_.spec()))
+    found.emplace_back("it has another form of launch, or its macros or options in another order");
+  compare_headers(entry, found);
+  note_contrast(found, "the target", target_, entry.target);
+  if (target_ == entry.target) compare_results(entry, found);
+  if (found.empty()) found.emplace_back("a header that a macro names has changed, or it failed to compile");
+
+  if (nearest_.empty() ||
+      std::pair(other_source, found.size()) < std::pair(nearest_has_other_source_, nearest_.size())) {
+    nearest_ = std::move(found);
+    nearest_has_other_source_ = other_source;
+  }
+}
+
+void NearestEntry::compare_headers(const Manifest& entry, Differences& found) const {
+  const auto& headers = wanted_.headers().headers();
+  Differences edited;
+  for (const source::HeaderSet::Header& header : headers) {
+    const std::string name = "the header " + in_quotes(header.path.string());
+    const auto same = std::ranges::find(entry.headers, header.name, &Manifest::Header::name);
+    if (same != entry.headers.end()) {
+      if (same->digest != header.digest) edited.push_back(name + " has other text, or includes other files");
+      continue;
+    }
+    const bool moved = std::ranges::any_of(entry.headers, [&](const Manifest::Header& old) {
+      return header_spelling(old.name) == header_spelling(header.name);
+    });
+    found.push_back(name + (moved ? " was found in another folder of the include path there" : " wasn't read there"));
+  }
+  for (const Manifest::Header& old : entry.headers) {
+    const auto is_it = [&](const auto& header) { return header_spelling(header.name) == header_spelling(old.name); };
+    if (std::ranges::none_of(headers, is_it))
+      found.push_back(concat("the header ", in_quotes(header_spelling(old.name)), " was read there, but isn't here"));
+  }
+  found.insert(found.end(), edited.begin(), edited.end());
+}
+
+void NearestEntry::compare_results(const Manifest& entry, Differences& found) const {
+  std::string compilers;
+  for (const Manifest::Result& result : entry.results) {
+    if (result.abi != launch_abi) continue;
+    if (!compiler_ || result.compiler == compiler_) return;
+    compilers += concat(compilers.empty() ? "" : " or ", result.compiler);
+  }
+  found.push_back(compilers.empty() ? "it was built by a version of kiln that launches kernels another way"
+                                    : contrast("the compiler", *compiler_, compilers));
+}
+
+std::string NearestEntry::explain() const {
+  if (nearest_.empty()) return "The cache has no entry of a kernel with this name.";
+  std::string text = "It differs from the nearest entry:";
+  for (std::size_t i = 0; i < std::min(nearest_.size(), differences_shown); ++i) text += "\n  " + nearest_[i];
+  if (nearest_.size() > differences_shown) text += concat("\n  and ", nearest_.size() - differences_shown, " more");
+  return text;
+}
+
+}  // namespace kiln::build

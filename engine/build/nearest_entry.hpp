@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/build/manifest.hpp"
+
+namespace kiln::build {
+
+/// Finds, among the entries that it is shown, the one that differs least from what a launch wants.
+class NearestEntry {
+ public:
+  /// Without a `compiler`, any compiler's result would serve. The recipe must outlive this.
+  NearestEntry(const Recipe& wanted, std::string target, std::optional<std::string> compiler);
+
+  /// Throws Error if the entry's recipe can't be read.
+  void consider(const Manifest& entry);
+  /// Says what differs, a line for each difference.
+  [[nodiscard]] std::string explain() const;
+
+ private:
+  using Differences = std::vector<std::string>;
+
+  void compare_headers(const Manifest& entry, Differences& found) const;
+  void compare_results(const Manifest& entry, Differences& found) const;
+
+  const Recipe& wanted_;
+  std::string target_;
+  std::optional<std::string> compiler_;
+  Differences nearest_;
+  bool nearest_has_other_source_ = true;
+};
+
+}  // namespace kiln::build

@@ -1,0 +1,37 @@
+#include "engine/build/record.hpp"
+
+#include "engine/build/json_writer.hpp"
+
+namespace kiln::build {
+
+std::string record_line(const RecordedVariant& variant) {
+  const KernelText& text = variant.text;
+  KernelText rest = text;
+  rest.entry = rest.source = "";
+  rest.defines.clear();
+  rest.options.clear();
+  rest.fast_math = false;
+  rest.fma = true;
+
+  const auto folder = [](const std::filesystem::path& path) { return path.string(); };
+  const auto macro = [](const Define& define) { return define.name + '=' + define.value; };
+  const auto demotion = [](const closure::Specialization& untried) {
+    const bool length = untried.what == closure::Specialization::What::length;
+    return Json::object({{"path", untried.path}, {"what", length ? "length" : "value"}});
+  };
+  return Json::object({{"kiln_record", record_version},
+                       {"entry", text.entry},
+                       {"file", variant.file.string()},
+                       {"include_dirs", Json::array(variant.include_dirs, folder)},
+                       {"defines", Json::array(text.defines, macro)},
+                       {"options", Json::array(text.options)},
+                       {"fast_math", text.fast_math},
+                       {"fma", text.fma},
+                       {"demotion", variant.demotion},
+                       {"untried", Json::array(variant.untried, demotion)},
+                       {"source", text.source},
+                       {"variant", to_hex(encode_recipe(rest, variant.spec))}})
+      .text();
+}
+
+}  // namespace kiln::build

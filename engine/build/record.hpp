@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "engine/build/recipe.hpp"
+#include "engine/closure/demotion.hpp"
+
+// A record is a file of JSON lines, each of which says how to build one variant for any target:
+//
+//   kiln_record   1, the format's version
+//   entry, file, include_dirs, defines, options, fast_math, fma, source
+//   demotion      whether kiln, not the host, chose what is folded; a failure to compile is then a verdict to store
+//   untried       [{path, what: "value" | "length"}]: what a dry run would have demoted in this variant
+//   variant       the recipe in hexadecimal, with the fields above left at their defaults
+namespace kiln::build {
+
+inline constexpr unsigned record_version = 1;
+inline constexpr std::size_t max_record_line_bytes = std::size_t{32} << 20U;
+
+struct RecordedVariant {
+  KernelText text;
+  std::filesystem::path file;
+  std::vector<std::filesystem::path> include_dirs;
+  VariantSpec spec;
+  bool demotion = false;
+  std::vector<closure::Specialization> untried;
+};
+
+/// Without its line end.
+[[nodiscard]] std::string record_line(const RecordedVariant& variant);
+
+}  // namespace kiln::build

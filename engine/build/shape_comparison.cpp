@@ -1,0 +1,157 @@
+#include "engine/build/shape_comparison.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cstring>
+
+#include "engine/build/json_writer.hpp"
+#include "engine/closure/shape_codec.hpp"
+#include "engine/support/text.hpp"
+
+namespace kiln::build {
+namespace {
+
+using closure::Shape;
+
+template <std::floating_point Real>
+[[nodiscard]] std::string real_text(std::string_view bytes) {
+  Real value{};
+  std::memcpy(&value, bytes.data(), sizeof value);
+  std::array<char, 32> digits{};
+  const std::string text(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr);
+  return text.ends_with("nan") ? concat(text, " (bytes ", to_hex(bytes), ")") : text;
+}
+
+[[nodiscard]] std::string integer_text(const closure::LeafType& type, std::string_view bytes) {
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, bytes.data(), bytes.size());
+  const std::size_t spare = 64 - 8 * bytes.size();
+  if (type.enumeration) {
+    for (const auto& [name, value] : type.enumeration->enumerators) {
+      if (value << spare == bits << spare) return name;
+    }
+  }
+  const std::string_view spelling = closure::spelling_of(type.scalar);
+  if (spelling == "bool") return bits != 0 ? "true" : "false";
+  if (spelling.starts_with("unsigned") || spelling.starts_with("char")) return concat(bits);
+  return concat(static_cast<std::int64_t>(bits << spare) >> spare);
+}
+
+[[nodiscard]] std::string scalar_text(const closure::LeafType& type, std::string_view bytes) {
+  if (closure::is_integer(type.scalar)) return integer_text(type, bytes);
+  const std::size_t part = closure::alignment_of(type.scalar);
+  if (part != sizeof(float) && part != sizeof(double)) return "the bytes " + to_hex(bytes);
+  const auto real = part == sizeof(float) ? real_text<float> : real_text<double>;
+  if (part == bytes.size()) return real(bytes);
+  return concat('(', real(bytes.substr(0, part)), ", ", real(bytes.substr(part)), ')');
+}
+
+[[nodiscard]] std::string type_text(const Shape& shape) {
+  const std::string leaf =
+      concat(shape.read_only ? "const " : "",
+             shape.type.enumeration ? shape.type.enumeration->name : closure::spelling_of(shape.type.scalar));
+  const std::size_t count = shape.children.size();
+  switch (shape.kind) {
+    case Shape::Kind::arguments: return concat(count, count == 1 ? " argument" : " arguments");
+    case Shape::Kind::scalar: return "of type " + replace_all(leaf, "__kiln_", "");
+    case Shape::Kind::pointer: return "a pointer to " + leaf;
+    case Shape::Kind::span: return "a buffer of " + leaf;
+    case Shape::Kind::array: return shape.length_is_typed ? "an array" : "a vector";
+    case Shape::Kind::optional: return count == 1 ? "an empty optional" : "an optional with a value";
+    case Shape::Kind::variant: return concat("a variant of ", count - 1, " types");
+    case Shape::Kind::pair: return "a pair";
+    case Shape::Kind::tuple: return concat("a tuple of ", count);
+    default: break;
+  }
+  std::string members;
+  for (const Shape& child : shape.children) members += concat(members.empty() ? "" : ", ", child.member);
+  return concat("an object of {", members, "}");
+}
+
+/// The node's own fields, as keys see them.
+[[nodiscard]] std::string own_bytes(Shape shape) {
+  shape.children.clear();
+  return closure::encode(shape);
+}
+
+class ShapeComparison {
+ public:
+  void compare(const Shape& here, const Shape& there, const std::string& path) {
+    const std::string name = path.empty() ? "the closure" : path;
+    if (differ(name, type_text(here), type_text(there))) return;
+    const std::size_t before = found_.size();
+    const auto length = [](const Shape& shape) { return shape.length ? concat(*shape.length) : "a run-time value"; };
+    if (!differ("the length of " + name, length(here), length(there))) compare_constants(here, there, name);
+    const auto space = [](const Shape& shape) { return shape.place ? concat(to_string(*shape.place)) : "any"; };
+    differ("the space asked for " + name, space(here), space(there));
+    differ("the name of the type of " + name, in_quotes(here.type_name), in_quotes(there.type_name));
+    if (here.methods != there.methods) found_.push_back(name + " has other methods");
+    if (here.preambles != there.preambles) found_.push_back(name + " has another preamble");
+    for (std::size_t i = 0; i < std::min(here.children.size(), there.children.size()); ++i)
+      compare(here.children[i], there.children[i], here.child_path(path, i));
+    if (found_.size() == before && own_bytes(here) != own_bytes(there)) found_.push_back(name + " has another type");
+  }
+
+  [[nodiscard]] std::vector<std::string> take() { return std::move(found_); }
+
+ private:
+  bool differ(std::string_view what, std::string_view here, std::string_view there) {
+    if (here != there) found_.push_back(contrast(what, here, there));
+    return here != there;
+  }
+
+  void compare_constants(const Shape& here, const Shape& there, std::string name) {
+    if (here.constant == there.constant) return;
+    const bool table = here.kind == Shape::Kind::array;
+    std::size_t at = 0;
+    const auto type_of = [&](const Shape& shape) -> const auto& { return (table ? shape.children[0] : shape).type; };
+    if (type_of(here).scalar != type_of(there).scalar) return;
+    const std::size_t size = closure::size_of(type_of(here).scalar);
+    if (table && here.constant && there.constant) {
+      at =
+          static_cast<std::size_t>(std::ranges::mismatch(*here.constant, *there.constant).in1 - here.constant->begin());
+      at -= at % size;
+      name += concat('[', at / size, ']');
+    }
+    const auto value = [&](const Shape& shape) -> std::string {
+      if (!shape.constant) return "a run-time value";
+      if (table && !(here.constant && there.constant)) return "folded";
+      return scalar_text(type_of(shape), std::string_view(*shape.constant).substr(at, size));
+    };
+    differ(name, value(here), value(there));
+  }
+
+  std::vector<std::string> found_;
+};
+
+void collect_lacking(const Shape& here, const Shape& there, const std::string& path, Demotions& lacking) {
+  using What = closure::Specialization::What;
+  if (here.length && !there.length) {
+    lacking.push_back({path, What::length});
+  } else if (here.constant && !there.constant) {
+    lacking.push_back({path, What::value});
+  }
+  for (std::size_t i = 0; i < std::min(here.children.size(), there.children.size()); ++i)
+    collect_lacking(here.children[i], there.children[i], here.child_path(path, i), lacking);
+}
+
+}  // namespace
+
+std::string contrast(std::string_view what, std::string_view here, std::string_view there) {
+  return concat(what, " is ", here, " here, and ", there, " there");
+}
+
+std::vector<std::string> shape_differences(const Shape& here, const Shape& there) {
+  ShapeComparison comparison;
+  comparison.compare(here, there, "");
+  return comparison.take();
+}
+
+Demotions lacking_folds(const Shape& here, const Shape& there) {
+  Demotions lacking;
+  collect_lacking(here, there, "", lacking);
+  return lacking;
+}
+
+}  // namespace kiln::build
