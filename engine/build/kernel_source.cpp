@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "engine/source/code_mask.hpp"
+#include "engine/source/names.hpp"
 #include "engine/source/text_file.hpp"
 #include "engine/support/text.hpp"
 
@@ -13,24 +14,6 @@ namespace kiln::build {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// A name, perhaps qualified, and perhaps with template arguments made of names and numbers.
-[[nodiscard]] bool is_entry_name(std::string_view entry) {
-  const std::size_t open = std::min(entry.find('<'), entry.size());
-  std::string_view name = entry.substr(0, open);
-  for (std::size_t end = name.find("::"); end != std::string_view::npos; end = name.find("::")) {
-    if (!is_usable_name(name.substr(0, end))) return false;
-    name.remove_prefix(end + 2);
-  }
-  int depth = 0;
-  for (std::size_t i = open; i < entry.size(); i = std::max(i + 1, source::word_end(entry, i))) {
-    depth += entry[i] == '<' ? 1 : entry[i] == '>' ? -1 : 0;
-    const bool allowed =
-        source::word_end(entry, i) != i || std::string_view("<>,: -*").find(entry[i]) != std::string_view::npos;
-    if (!allowed || (depth == 0 && i + 1 != entry.size())) return false;
-  }
-  return depth == 0 && is_usable_name(name);
-}
 
 [[nodiscard]] bool is_macro_name(std::string_view name) {
   const std::size_t end = source::word_end(name, 0);
@@ -68,7 +51,7 @@ void check_define(const Define& define) {
 /// Moves -I and -D to where kiln sees them: paths stay out of the key, and macros out of kiln's own code.
 [[nodiscard]] KernelText checked(KernelText text, std::vector<fs::path>& include_dirs) {
   if (text.entry.starts_with("::")) text.entry.erase(0, 2);
-  if (!is_entry_name(text.entry)) {
+  if (!source::is_qualified_name(text.entry)) {
     throw Error(concat(in_quotes(text.entry),
                        " can't be an entry. Give a function's name, such as \"step\", "
                        "\"ocean::step\" or \"step<float, 3>\""));

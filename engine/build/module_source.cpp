@@ -2,6 +2,7 @@
 
 #include <cctype>
 
+#include "engine/build/parameter_check.hpp"
 #include "engine/closure/leaf_source.hpp"
 #include "engine/support/text.hpp"
 
@@ -40,7 +41,8 @@ std::string variant_source(const Recipe& recipe, const backend::Compiler& compil
     source += concat(line_marker("preamble of " + path), recipe.resolved_preamble(text));
   }
   return concat(source, line_marker(closure::generated_file), mirrors.definitions, line_marker(kernel_file_name),
-                recipe.kernel().resolved(), mirrors.call, compiler.entry_point(entry));
+                recipe.kernel().resolved(), parameter_check(recipe, mirrors), mirrors.call,
+                compiler.entry_point(entry));
 }
 
 }  // namespace kiln::build

@@ -70,8 +70,8 @@ Slot measure(const Shape& shape, Context context) {
     slot.bytes = shape.kind == Kind::span ? 2 * pointer_bytes : pointer_bytes;
     slot.alignment = pointer_bytes;
   } else if (shape.kind == Kind::scalar && !shape.constant) {
-    slot.bytes = size_of(shape.type.scalar);
-    slot.alignment = alignment_of(shape.type.scalar);
+    slot.bytes = size_of(shape.type);
+    slot.alignment = alignment_of(shape.type);
   } else {
     for (const Shape& child : shape.children) slot.children.push_back(measure(child, context));
     pack_members(slot);

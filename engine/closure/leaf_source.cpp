@@ -31,13 +31,21 @@ template <class Float, class Bits>
   return concat("static_cast<", type, ">(", bits, bits >> 31U == 0 ? ")" : "ULL)");
 }
 
+[[nodiscard]] std::string struct_literal(const LeafType& type, std::string_view bytes) {
+  std::string numbers;
+  for (const char byte : bytes) numbers += concat(unsigned{static_cast<unsigned char>(byte)}, ",");
+  return concat("__builtin_bit_cast(", spell(type), ", (__kiln_bytes<", bytes.size(), ">{{", numbers, "}}))");
+}
+
 }  // namespace
 
 std::string spell(const LeafType& type) {
+  if (!type.structs.empty()) return concat("::", type.structs[0].name);
   return type.enumeration ? concat("::", type.enumeration->name) : std::string(spelling_of(type.scalar));
 }
 
 std::string literal(const LeafType& type, std::string_view bytes) {
+  if (type.scalar == Scalar::shared) return struct_literal(type, bytes);
   if (type.scalar == Scalar::float_) return float_literal<float, std::uint32_t>(bytes, "F");
   if (type.scalar == Scalar::double_) return float_literal<double, std::uint64_t>(bytes, "");
   if (!is_integer(type.scalar)) {
@@ -76,6 +84,8 @@ std::string string_literal(std::string_view text) {
   return source + '"';
 }
 
-std::string line_marker(std::string_view file) { return concat("\n#line 1 ", string_literal(file), "\n"); }
+std::string line_marker(std::string_view file, int line) {
+  return concat("\n#line ", line, " ", string_literal(file), "\n");
+}
 
 }  // namespace kiln::closure

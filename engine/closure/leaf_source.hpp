@@ -15,7 +15,7 @@ namespace kiln::closure {
 [[nodiscard]] std::string define_enum(const LeafType& type);
 /// A string literal of any text.
 [[nodiscard]] std::string string_literal(std::string_view text);
-/// Makes diagnostics count lines from 1 in a file of this name.
-[[nodiscard]] std::string line_marker(std::string_view file);
+/// Makes diagnostics count lines from `line` in a file of this name.
+[[nodiscard]] std::string line_marker(std::string_view file, int line = 1);
 
 }  // namespace kiln::closure

@@ -7,6 +7,8 @@
 #include <unordered_map>
 
 #include "engine/closure/leaf_source.hpp"
+#include "engine/closure/methods_source.hpp"
+#include "engine/closure/shared_struct.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln::closure {
@@ -82,6 +84,7 @@ class Generator {
     for (std::size_t i = 0; i < root.children.size(); ++i) {
       const Slot& argument = root.children[i];
       const std::string type = type_of(argument, root.shape->child_path("", i));
+      out_.argument_types.push_back(type);
       arguments += concat(", ", argument.bytes == 0 ? folded_argument(argument, type, i) : object_of(argument, 0));
     }
     out_.call =
@@ -99,6 +102,7 @@ class Generator {
   [[nodiscard]] std::string type_of(const Slot& slot, const std::string& path) {
     const Shape& shape = *slot.shape;
     if (shape.type.enumeration) note_enum(shape.type, path);
+    out_.definitions += shared_.check(shape, path);
     const std::string pointee = concat(shape.read_only ? "const " : "", spell(shape.type));
     std::string type;
     switch (shape.kind) {
@@ -152,8 +156,8 @@ class Generator {
     const LeafType& type = array.children.front().type;
     std::string source;
     for (std::string_view rest = array.constant ? std::string_view(*array.constant) : ""; !rest.empty();
-         rest.remove_prefix(size_of(type.scalar))) {
-      source += concat("\n      ", literal(type, rest.substr(0, size_of(type.scalar))), ",");
+         rest.remove_prefix(size_of(type))) {
+      source += concat("\n      ", literal(type, rest.substr(0, size_of(type))), ",");
     }
     return source;
   }
@@ -201,7 +205,7 @@ class Generator {
       out_.definitions +=
           concat("template <class __kiln_D = __kiln_dependent>\nstruct ", name, replace_all(body, self, name));
       if (!methods.empty())
-        out_.definitions += concat(line_marker("methods of " + path), methods, "\n", line_marker(generated_file));
+        out_.definitions += concat(methods_source(*slot.shape, path), "\n", line_marker(generated_file));
       out_.definitions += "};\n";
       if (!checks.empty()) {
         out_.definitions += concat(
@@ -263,6 +267,7 @@ class Generator {
     std::string short_names;
     std::size_t count = 0;
     for (const auto& [name, type] : enums_) {
+      if (shared_.header_defines(name)) continue;
       out_.enums += define_enum(*type);
       if (name.find("::") == std::string::npos) continue;
       short_names +=
@@ -274,6 +279,7 @@ class Generator {
 
   std::span<const Slot* const> probed_;
   Mirrors out_;
+  SharedStructs shared_;
   std::string locals_;
   std::size_t locals_count_ = 0;
   std::unordered_map<const Slot*, std::string> types_;

@@ -33,6 +33,7 @@ struct Mirrors {
   /// `__kiln_call`, which follows the user's source.
   std::string call;
   std::vector<Type> types;
+  std::vector<std::string> argument_types;
   bool has_arrays = false;
 };
 

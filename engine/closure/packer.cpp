@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "engine/backend/compiler.hpp"
+#include "engine/closure/shared_struct.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln::closure {
@@ -110,7 +111,7 @@ class ProgramBuilder {
     if (domain == trusted_) return;
     program_.foreign.push_back({value.frozen ? value.body : nullptr,
                                 value.frozen ? 0 : narrow(offset_in_walk(value.body) / sizeof(Word)),
-                                value.token == Token::span ? narrow(size_of(value.scalar())) : 0, domain});
+                                value.token == Token::span ? narrow(leaf_bytes(value)) : 0, domain});
   }
 
   void pack(const Value& wrapped, const Slot& slot, Place place) {

@@ -5,6 +5,7 @@
 #include <array>
 #include <set>
 
+#include "engine/closure/shared_struct.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln::closure {
@@ -56,6 +57,10 @@ void check_enum(const EnumType& type, const std::string& path) {
 
 void check_names(const Shape& shape, const std::string& path) {
   if (shape.type.enumeration) check_enum(*shape.type.enumeration, path);
+  for (const SharedType& type : shape.type.structs) {
+    check_spelling(type, path);
+    for (const SharedType::Member& member : type.members) require_name(member.name, "a member", path);
+  }
   std::set<std::string_view> names;
   for (std::size_t i = 0; i < shape.children.size(); ++i) {
     const Shape& child = shape.children[i];
@@ -71,11 +76,15 @@ void check_names(const Shape& shape, const std::string& path) {
 
 }  // namespace
 
+std::string step_into(std::string_view path, std::string_view step) {
+  const bool at_argument = path.find(' ') == path.rfind(' ');
+  return concat(path, at_argument ? " " : "", step);
+}
+
 std::string Shape::child_path(std::string_view path, std::size_t child) const {
   if (kind == Kind::arguments) return concat("argument ", child + 1);
   if (kind == Kind::optional) return std::string(path);
-  const bool at_argument = path.find(' ') == path.rfind(' ');
-  const std::string start = concat(path, at_argument ? " " : "");
+  const std::string start = step_into(path, "");
   switch (kind) {
     case Kind::array: return start + "[]";
     case Kind::tuple: return start + tuple_member_name(false, child);
@@ -90,6 +99,14 @@ std::size_t size_of(Scalar scalar) { return scalar_facts.at(static_cast<std::siz
 
 std::size_t alignment_of(Scalar scalar) {
   return size_of(scalar) / (scalar == Scalar::complex_float || scalar == Scalar::complex_double ? 2 : 1);
+}
+
+std::size_t size_of(const LeafType& type) {
+  return type.structs.empty() ? size_of(type.scalar) : type.structs[0].bytes;
+}
+
+std::size_t alignment_of(const LeafType& type) {
+  return type.structs.empty() ? alignment_of(type.scalar) : type.structs[0].alignment;
 }
 
 bool is_integer(Scalar scalar) { return scalar < Scalar::float_; }

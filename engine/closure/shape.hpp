@@ -28,9 +28,40 @@ struct EnumType {
   friend bool operator==(const EnumType&, const EnumType&) = default;
 };
 
+/// A struct that host and kernel take from one header, as the host lays it out.
+struct SharedType {
+  struct Member {
+    std::string name;
+    std::string type_name;  ///< Of a shared struct or a named enum, or of an array's. Else empty.
+    std::size_t offset = 0;
+    std::size_t bytes = 0;
+
+    friend bool operator==(const Member&, const Member&) = default;
+  };
+
+  std::string name;
+  std::string header;
+  std::size_t bytes = 0;
+  std::size_t alignment = 0;
+  std::vector<Member> members;
+
+  friend bool operator==(const SharedType&, const SharedType&) = default;
+};
+
+/// Where in a host file a piece of `methods` was written.
+struct Origin {
+  std::string text;
+  std::string file;
+  int line = 0;
+
+  /// It makes no difference to the code.
+  friend bool operator==(const Origin& /*one*/, const Origin& /*other*/) { return true; }
+};
+
 struct LeafType {
   Scalar scalar = Scalar::void_;
   std::optional<EnumType> enumeration;
+  std::vector<SharedType> structs{};  ///< For `Scalar::shared`: the struct, then those inside it.
 
   friend bool operator==(const LeafType&, const LeafType&) = default;
 };
@@ -71,6 +102,7 @@ struct Shape {
   std::vector<Shape> children;
   /// Folded by `fold_integers` and not by the user. The code doesn't depend on this, so it isn't stored.
   bool folded_unasked = false;
+  Origin origin;  ///< For messages, and not stored either.
 
   friend bool operator==(const Shape&, const Shape&) = default;
 
@@ -82,8 +114,13 @@ struct Shape {
   [[nodiscard]] std::string child_path(std::string_view path, std::size_t child) const;
 };
 
+/// A path with one more step, such as ".grid" or "[]".
+[[nodiscard]] std::string step_into(std::string_view path, std::string_view step);
+
 [[nodiscard]] std::size_t size_of(Scalar scalar);
 [[nodiscard]] std::size_t alignment_of(Scalar scalar);
+[[nodiscard]] std::size_t size_of(const LeafType& type);
+[[nodiscard]] std::size_t alignment_of(const LeafType& type);
 [[nodiscard]] bool is_integer(Scalar scalar);
 /// As kernel source spells it.
 [[nodiscard]] std::string_view spelling_of(Scalar scalar);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "engine/closure/shared_struct.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln::closure {
@@ -38,9 +39,11 @@ constexpr std::size_t max_described_depth = 16;
   LeafType type{value.scalar(), {}};
   const detail::LeafInfo* info = value.leaf_info();
   if (info == nullptr) return type;
-  EnumType& named = type.enumeration.emplace(std::string(info->name), info->scoped);
-  std::erase(named.name, ' ');
-  if (named.name.starts_with("::")) named.name.erase(0, 2);
+  if (type.scalar == Scalar::shared) {
+    type.structs = shared_types(*info);
+    return type;
+  }
+  EnumType& named = type.enumeration.emplace(qualified_name(*info), info->scoped);
   std::string_view names = info->enumerators;
   for (const Word number : info->values) {
     const std::string_view name = next_listed_name(names);
@@ -98,8 +101,16 @@ void require_same_type(const Value& one, const Value& other) {
 }
 
 /// A constant expression would quiet it, so it travels at run time.
-[[nodiscard]] bool has_signalling_nan(Scalar scalar, std::string_view bytes) {
+[[nodiscard]] bool has_signalling_nan(Scalar scalar, const detail::LeafInfo* info, std::string_view bytes) {
   if (is_integer(scalar)) return false;
+  if (scalar == Scalar::shared) {
+    for (; !bytes.empty(); bytes.remove_prefix(info->bytes)) {
+      for (const detail::SharedMember& member : info->members) {
+        if (has_signalling_nan(member.scalar, member.info, bytes.substr(member.offset, member.bytes))) return true;
+      }
+    }
+    return false;
+  }
   const std::size_t size = alignment_of(scalar);
   const unsigned fraction_bits = size == 4 ? 23 : 52;
   const Word exponent = (size == 4 ? Word{0xFF} : Word{0x7FF}) << fraction_bits;
@@ -160,6 +171,7 @@ class Builder {
     shape.constant = std::move(draft.constant);
     if (is_leaf(shape.kind)) {
       shape.type = leaf_type_of(value);
+      shape.preambles = includes_of(shape.type);
       shape.read_only = shape.kind != Kind::scalar && value.has(flag::read_only);
       shape.folded_unasked = shape.constant && !value.fold;
     }
@@ -182,7 +194,7 @@ class Builder {
       if (bytes.size() + data.size() > max_folded_table_bytes || leaf.dynamic) return false;
       const std::string_view added(reinterpret_cast<const char*>(data.data()), data.size());
       bytes += added;
-      return !has_signalling_nan(leaf.scalar(), added);
+      return !has_signalling_nan(leaf.scalar(), leaf.leaf_info(), added);
     };
     bool folded = false;
     if (value.token == Token::sequence) {
@@ -290,6 +302,10 @@ class Builder {
     if (is_leaf(shape.kind) || shape.kind == Kind::array) {
       throw Error(concat(value.path(), " has a rule with `methods` or `name`, but converts to a value that is ",
                          describe(value), " and has no members. Use `fields` to make that value a member"));
+    }
+    if (value.token == Token::object) {
+      const detail::HostText& origin = reinterpret_cast<const detail::TypeInfo*>(value.payload())->origin;
+      shape.origin = {std::string(origin.text), std::string(origin.file), origin.line};
     }
     if (!text.name.empty()) shape.type_name = text.name;
     shape.methods += concat(shape.methods.empty() || text.methods.empty() ? "" : "\n", text.methods);

@@ -1,5 +1,7 @@
 #include "engine/closure/shape_codec.hpp"
 
+#include <bit>
+
 #include "engine/support/bytes.hpp"
 
 namespace kiln::closure {
@@ -24,10 +26,34 @@ enum class Tag : std::uint8_t {
   methods,
   preamble,
   child,
+  shared_struct,
 };
 
 /// Optionals and variants nest without counting as levels of a closure.
 constexpr int max_nesting = 8 * detail::max_depth;
+
+void write_struct(ByteWriter& out, const SharedType& type) {
+  out.text(type.name);
+  out.text(type.header);
+  out.number(type.bytes);
+  out.number(type.alignment);
+  out.number(type.members.size());
+  for (const SharedType::Member& member : type.members) {
+    out.text(member.name);
+    out.text(member.type_name);
+    out.number(member.offset);
+    out.number(member.bytes);
+  }
+}
+
+[[nodiscard]] SharedType read_struct(ByteReader& in) {
+  const auto size = [&in] { return in.number(detail::max_closure_bytes); };
+  SharedType type{std::string(in.text()), std::string(in.text()), size(), size(), {}};
+  ByteReader::require(std::has_single_bit(type.alignment) && type.bytes != 0 && type.bytes % type.alignment == 0);
+  for (std::size_t count = in.count(); count > 0; --count)
+    type.members.push_back({std::string(in.text()), std::string(in.text()), size(), size()});
+  return type;
+}
 
 void write(ByteWriter& out, const Shape& shape) {
   const auto field = [&out](bool present, Tag tag) {
@@ -45,6 +71,10 @@ void write(ByteWriter& out, const Shape& shape) {
       out.text(enumerator.name);
       out.number(enumerator.value);
     }
+  }
+  for (const SharedType& type : shape.type.structs) {
+    out.number(Tag::shared_struct);
+    write_struct(out, type);
   }
   field(shape.read_only, Tag::read_only);
   if (field(shape.constant.has_value(), Tag::constant)) out.text(*shape.constant);
@@ -83,18 +113,18 @@ void write(ByteWriter& out, const Shape& shape) {
   const Shape& element = shape.children[0];
   if (element.kind != Kind::scalar) return !shape.constant;
   return !element.constant &&
-         (!shape.constant ||
-          (shape.length > 0U && shape.constant->size() == *shape.length * size_of(element.type.scalar)));
+         (!shape.constant || (shape.length > 0U && shape.constant->size() == *shape.length * size_of(element.type)));
 }
 
 /// What the layout and the generator rely on.
 [[nodiscard]] bool is_sound(const Shape& shape) {
   if (shape.type.enumeration && !is_integer(shape.type.scalar)) return false;
+  if (shape.type.structs.empty() == (shape.type.scalar == Scalar::shared)) return false;
   if (shape.constant && shape.kind != Kind::scalar && shape.kind != Kind::array) return false;
   switch (shape.kind) {
     case Kind::scalar:
       return shape.children.empty() && shape.type.scalar != Scalar::void_ &&
-             (!shape.constant || shape.constant->size() == size_of(shape.type.scalar));
+             (!shape.constant || shape.constant->size() == size_of(shape.type));
     case Kind::pointer:
     case Kind::span:
     case Kind::unknown: return shape.children.empty();
@@ -111,11 +141,12 @@ void write(ByteWriter& out, const Shape& shape) {
   shape.kind = in.number(Kind::unknown);
   ByteReader::require(nesting <= max_nesting && (shape.kind == Kind::arguments) == (nesting == 0));
   for (;;) {
-    switch (in.number(Tag::child)) {
+    switch (in.number(Tag::shared_struct)) {
       case Tag::end: ByteReader::require(is_sound(shape)); return shape;
       case Tag::member: shape.member = in.text(); break;
-      case Tag::scalar: shape.type.scalar = in.number(Scalar::void_); break;
+      case Tag::scalar: shape.type.scalar = in.number(Scalar::shared); break;
       case Tag::enumeration: shape.type.enumeration = read_enum(in); break;
+      case Tag::shared_struct: shape.type.structs.push_back(read_struct(in)); break;
       case Tag::read_only: shape.read_only = true; break;
       case Tag::constant: shape.constant = in.text(); break;
       case Tag::length: shape.length = in.number(); break;

@@ -6,6 +6,7 @@
 
 #include "engine/closure/description.hpp"
 #include "engine/closure/shape.hpp"
+#include "engine/closure/shared_struct.hpp"
 #include "engine/closure/walk_buffer.hpp"
 #include "engine/support/text.hpp"
 
@@ -55,7 +56,7 @@ const detail::LeafInfo* Value::leaf_info() const {
 
 std::span<const std::byte> Value::data() const {
   const auto bytes = [](const Word* words) { return reinterpret_cast<const std::byte*>(words); };
-  const std::size_t size = size_of(scalar());
+  const std::size_t size = leaf_bytes(*this);
   switch (token) {
     case Token::scalar: return {size <= 4 ? bytes(head) + 4 : bytes(body), size};
     case Token::pointer: return {bytes(body), sizeof(Word)};
@@ -209,7 +210,7 @@ class ValueTree::Parser {
 
   void parse_leaf(Value& value) {
     if (value.has(flag::has_info)) value.body = take(value, 1) + 1;
-    const std::size_t size = size_of(value.scalar());
+    const std::size_t size = leaf_bytes(value);
     switch (value.token) {
       case Token::scalar: take(value, size <= 4 ? 0 : detail::words_for(size)); break;
       case Token::pointer: take(value, 1); break;

@@ -20,6 +20,9 @@ namespace detail {
 /// Specialised by KILN_ENUM.
 template <class E>
 struct EnumNames {};
+/// Specialised by KILN_SHARED.
+template <class T>
+struct SharedLayout {};
 }  // namespace detail
 
 }  // namespace kiln

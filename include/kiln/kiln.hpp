@@ -8,10 +8,14 @@
 #include <kiln/error.hpp>
 #include <kiln/frozen.hpp>
 #include <kiln/kernel.hpp>
+#include <kiln/lambda.hpp>
 #include <kiln/launch.hpp>
+#include <kiln/methods.hpp>
 #include <kiln/options.hpp>
 #include <kiln/plan.hpp>
 #include <kiln/range.hpp>
 #include <kiln/record.hpp>
+#include <kiln/shared.hpp>
 #include <kiln/space.hpp>
 #include <kiln/stream.hpp>
+#include <kiln/template_name.hpp>

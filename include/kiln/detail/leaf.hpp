@@ -7,6 +7,7 @@
 #include <array>
 #include <complex>
 #include <concepts>
+#include <cstddef>
 #include <cstring>
 #include <type_traits>
 
@@ -31,6 +32,12 @@ template <class T>
 inline constexpr int scalar_position<T> = scalar_position<std::underlying_type_t<T>>;
 
 template <class T>
+concept SharedStruct = requires { SharedLayout<T>::kiln_info; };
+
+template <SharedStruct T>
+inline constexpr int scalar_position<T> = static_cast<int>(Scalar::shared);
+
+template <class T>
 concept Leaf = scalar_position<T> >= 0;
 
 template <class E>
@@ -44,15 +51,49 @@ inline constexpr auto enum_words = [] {
 }();
 
 template <NamedEnum E>
-inline constexpr LeafInfo leaf_info{EnumNames<E>::kiln_name, EnumNames<E>::kiln_names, enum_words<E>,
+inline constexpr LeafInfo enum_info{EnumNames<E>::kiln_name, EnumNames<E>::kiln_names, enum_words<E>,
                                     !std::is_convertible_v<E, std::underlying_type_t<E>>};
+
+/// Null for a type that its `Scalar` describes in full.
+template <class T>
+inline constexpr const LeafInfo* leaf_info = nullptr;
+template <NamedEnum E>
+inline constexpr const LeafInfo* leaf_info<E> = &enum_info<E>;
+template <SharedStruct T>
+inline constexpr const LeafInfo* leaf_info<T> = &SharedLayout<T>::kiln_info;
+
+template <class T>
+inline constexpr bool has_padding = false;
+template <SharedStruct T>
+inline constexpr bool has_padding<T> = SharedLayout<T>::kiln_value_bytes != sizeof(T);
+
+/// Copies all but the padding, which must not reach a comparison.
+template <Leaf T>
+KILN_DETAIL_INLINE void copy_leaf(void* to, const T& value) {
+  static_assert(alignof(T) <= max_value_alignment,
+                "kiln: a struct aligned to more than 16 bytes can't be passed by value. Put it in a kiln::Buffer");
+  if constexpr (has_padding<T>) {
+    SharedLayout<T>::kiln_copy(static_cast<std::byte*>(to), value);
+  } else {
+    std::memcpy(to, &value, sizeof(T));
+  }
+}
+
+template <Leaf T>
+KILN_DETAIL_INLINE void put_leaves(Walk& walk, const T* data, std::size_t count) {
+  if (count > max_closure_bytes / sizeof(T)) walk.refuse(Fault::too_large);
+  const std::size_t words = words_for(count * sizeof(T));
+  auto* to = reinterpret_cast<std::byte*>(walk.claim(words));
+  std::memset(to, 0, words * sizeof(Word));
+  for (std::size_t i = 0; i < count; ++i) copy_leaf(to + i * sizeof(T), data[i]);
+}
 
 /// Writes a leaf's first word, its info if it has any, and `rest`.
 template <Leaf T>
 KILN_DETAIL_INLINE void put_leaf(Walk& walk, Token token, Word extra, std::same_as<Word> auto... rest) {
   const Word first = head(token, static_cast<Word>(scalar_position<T>)) | extra;
-  if constexpr (NamedEnum<T>) {
-    walk.put(first | flag::has_info, address_word(&leaf_info<T>), rest...);
+  if constexpr (NamedEnum<T> || SharedStruct<T>) {
+    walk.put(first | flag::has_info, address_word(leaf_info<T>), rest...);
   } else {
     walk.put(first, rest...);
   }
@@ -60,20 +101,27 @@ KILN_DETAIL_INLINE void put_leaf(Walk& walk, Token token, Word extra, std::same_
 
 template <Leaf T>
 KILN_DETAIL_INLINE void put_scalar(Walk& walk, const T& value) {
-  std::array<Word, words_for(sizeof(T))> bits{};
-  std::memcpy(bits.data(), &value, sizeof(T));
-  if constexpr (sizeof(T) <= 4) {
-    put_leaf<T>(walk, Token::scalar, bits[0] << 32U);
-  } else if constexpr (sizeof(T) == 8) {
-    put_leaf<T>(walk, Token::scalar, 0, bits[0]);
+  if constexpr (sizeof(T) <= sizeof(Word)) {
+    Word bits = 0;
+    copy_leaf(&bits, value);
+    if constexpr (sizeof(T) <= 4) {
+      put_leaf<T>(walk, Token::scalar, bits << 32U);
+    } else {
+      put_leaf<T>(walk, Token::scalar, 0, bits);
+    }
   } else {
-    put_leaf<T>(walk, Token::scalar, 0, bits[0], bits[1]);
+    put_leaf<T>(walk, Token::scalar, 0);
+    put_leaves(walk, &value, 1);
   }
 }
 
 template <Leaf T>
 KILN_DETAIL_INLINE void put_table(Walk& walk, const T* data, std::size_t count, Word flags) {
-  if (count <= small_table_bytes / sizeof(T)) {
+  if constexpr (has_padding<T> || alignof(T) > max_value_alignment) {
+    // A snapshot would compare the padding.
+    put_leaf<T>(walk, Token::small_table, flags, Word{count});
+    put_leaves(walk, data, count);
+  } else if (count <= small_table_bytes / sizeof(T)) {
     put_leaf<T>(walk, Token::small_table, flags, Word{count});
     walk.put_bytes(data, count * sizeof(T));
   } else {
@@ -88,9 +136,11 @@ KILN_DETAIL_INLINE void put_address(Walk& walk, Token token, Word extra, std::sa
   if constexpr (Leaf<std::remove_cv_t<T>>) {
     put_leaf<std::remove_cv_t<T>>(walk, token, extra | (std::is_const_v<T> ? flag::read_only : 0), rest...);
   } else {
-    static_assert(Leaf<std::remove_cv_t<T>>,
-                  "kiln: a kernel can't read a buffer of, or a pointer to, this type T. Device memory holds numbers, "
-                  "enums and std::complex. To pass a host object, pass it or a smart pointer to it");
+    static_assert(
+        Leaf<std::remove_cv_t<T>>,
+        "kiln: a kernel can't read a buffer of, or a pointer to, this type T. Device memory holds numbers, "
+        "enums, std::complex and shared structs: write KILN_SHARED(T, \"header\", members...) at global scope. "
+        "To pass a host object, pass it or a smart pointer to it");
   }
 }
 

@@ -80,6 +80,10 @@ concept Adapted = HasFields<T> || HasConvert<T>;
 template <class T>
 concept Listed = std::same_as<typename adapt<T>::KilnListed, T>;
 
+/// KILN_METHODS gives the methods of a rule with `fields`, unless the rule has its own.
+template <class T>
+concept WrittenOnce = requires { T::kiln_methods(); } && HasFields<T> && !requires { adapt<T>::methods; };
+
 /// The optional texts of a rule. Only constants can stand in a TypeInfo.
 template <class T>
 struct RuleText {
@@ -89,6 +93,7 @@ struct RuleText {
   }
   [[nodiscard]] static constexpr std::string_view methods() {
     if constexpr (requires { adapt<T>::methods; }) return adapt<T>::methods;
+    if constexpr (WrittenOnce<T>) return T::kiln_methods().text;
     return {};
   }
   [[nodiscard]] static constexpr std::string_view preamble() {
@@ -110,6 +115,7 @@ template <class T>
 inline constexpr TypeInfo type_info = [] {
   TypeInfo info{.text_follows = true};
   if constexpr (ConstantText<T>) info = {RuleText<T>::name(), RuleText<T>::methods(), RuleText<T>::preamble()};
+  if constexpr (WrittenOnce<T>) info.origin = T::kiln_methods();
   if constexpr (Listed<T>) {
     info.members = adapt<T>::kiln_members;
     info.listed = true;

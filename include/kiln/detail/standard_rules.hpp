@@ -6,6 +6,7 @@
 #include <kiln/detail/rule.hpp>
 
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <functional>
 #include <memory>
@@ -27,6 +28,8 @@ struct BuiltInRule<T> {
   static void describe(Walk& walk, Scope /*scope*/) {
     if constexpr (NamedEnum<T>) {
       put_scalar(walk, EnumNames<T>::kiln_values[0]);
+    } else if constexpr (SharedStruct<T>) {
+      put_scalar(walk, std::bit_cast<T>(std::array<std::byte, sizeof(T)>{}));
     } else if constexpr (std::is_enum_v<T>) {
       put_scalar(walk, T{});
     } else {

@@ -63,6 +63,7 @@ enum class Scalar : std::uint8_t {
   complex_float,
   complex_double,
   void_,
+  shared,  ///< A struct of KILN_SHARED. Its LeafInfo has the size.
 };
 
 namespace flag {
@@ -79,13 +80,36 @@ inline constexpr int max_depth = 64;
 inline constexpr std::size_t max_closure_bytes = std::size_t{1} << 30U;
 /// Tables up to this size are copied into the stream. Larger ones are compared with the last launch's.
 inline constexpr std::size_t small_table_bytes = 256;
+/// Of anything in a closure.
+inline constexpr std::size_t max_value_alignment = 16;
 
-/// An enum that KILN_ENUM has named.
+struct LeafInfo;
+
+struct SharedMember {
+  std::size_t offset = 0;
+  std::size_t bytes = 0;
+  // These two describe an array by its innermost element.
+  Scalar scalar = Scalar::void_;
+  const LeafInfo* info = nullptr;
+};
+
+/// An enum that KILN_ENUM has named, or a struct of KILN_SHARED.
 struct LeafInfo {
   std::string_view name;
-  std::string_view enumerators;  ///< Separated by commas.
-  std::span<const Word> values;
+  std::string_view enumerators;  ///< Or a struct's members. Separated by commas.
+  std::span<const Word> values{};
   bool scoped = false;
+  std::string_view header{};
+  std::size_t bytes = 0;
+  std::size_t alignment = 0;
+  std::span<const SharedMember> members{};
+};
+
+/// Kernel source that a macro took from a host file, and where.
+struct HostText {
+  std::string_view text{};
+  std::string_view file{};
+  int line = 0;
 };
 
 struct TypeInfo {
@@ -96,6 +120,7 @@ struct TypeInfo {
   bool listed = false;
   bool text_follows = false;  ///< The name, methods and preamble aren't constants, and come next in the stream.
   bool indexable = false;     ///< Kernels can walk it as a tuple.
+  HostText origin{};          ///< Of a part of `methods`.
 };
 
 [[nodiscard]] constexpr Word head(Token token, Word payload = 0) { return static_cast<Word>(token) | payload << 8U; }

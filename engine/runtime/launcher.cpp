@@ -1,0 +1,82 @@
+#include <kiln/lambda.hpp>
+
+#include <atomic>
+#include <deque>
+#include <mutex>
+#include <vector>
+
+#include "cache/digest.hpp"
+#include "engine/support/text.hpp"
+
+namespace kiln {
+namespace detail {
+
+class LauncherState {
+ public:
+  LauncherState(const Engine& engine, KernelOptions options) : engine_(engine), options_(std::move(options)) {}
+
+  [[nodiscard]] const Kernel& kernel_of(std::size_t number, const TypeInfo& lambda) {
+    if (const Kernel* known = find(number)) return *known;
+    const std::lock_guard lock(mutex_);
+    if (const Kernel* known = find(number)) return *known;
+    const Kernel& kernel = kernels_.emplace_back(make_kernel(lambda));
+    table_with(number)[number].store(&kernel, std::memory_order_release);
+    return kernel;
+  }
+
+ private:
+  using Table = std::vector<std::atomic<const Kernel*>>;
+
+  [[nodiscard]] const Kernel* find(std::size_t number) const {
+    const Table& table = *newest_.load(std::memory_order_acquire);
+    return number < table.size() ? table[number].load(std::memory_order_acquire) : nullptr;
+  }
+
+  [[nodiscard]] Table& table_with(std::size_t number) {
+    Table& old = tables_.back();
+    if (number < old.size()) return old;
+    Table& grown = tables_.emplace_back(2 * number + 1);
+    for (std::size_t i = 0; i < old.size(); ++i) grown[i] = old[i].load();
+    newest_.store(&grown, std::memory_order_release);
+    return grown;
+  }
+
+  /// Named for the lambda's text, so that each has its own budget of variants, and its own line in a profile.
+  [[nodiscard]] Kernel make_kernel(const TypeInfo& lambda) const {
+    const std::string entry = "lambda_" + cache::Digest::of(concat(lambda.members, lambda.methods)).hex().substr(0, 8);
+    std::string source;
+    std::string parameters;
+    std::string arguments;
+    for (int rank = 0; rank <= Range::max_rank; ++rank) {
+      source += concat("decltype(auto) ", entry, "(", parameters, "const auto& __kiln_body) { return __kiln_body(",
+                       arguments, "); }\n");
+      parameters += concat("kiln::index __kiln_i", rank, ", ");
+      arguments += concat(rank == 0 ? "" : ", ", "__kiln_i", rank);
+    }
+    return engine_.kernel(source, entry, options_);
+  }
+
+  Engine engine_;
+  KernelOptions options_;
+  std::mutex mutex_;
+  std::deque<Kernel> kernels_;
+  /// Launches read without the lock, so a table that was outgrown stays.
+  std::deque<Table> tables_ = std::deque<Table>(1);
+  std::atomic<const Table*> newest_ = &tables_.back();
+};
+
+std::size_t next_lambda_number() {
+  static std::atomic<std::size_t> count = 0;
+  return count++;
+}
+
+}  // namespace detail
+
+Launcher::Launcher(const Engine& engine, KernelOptions options)
+    : state_(std::make_shared<detail::LauncherState>(engine, std::move(options))) {}
+
+const Kernel& Launcher::kernel_of(std::size_t number, const detail::TypeInfo& lambda) const {
+  return state_->kernel_of(number, lambda);
+}
+
+}  // namespace kiln

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <kiln/detail/leaf.hpp>
+#include <kiln/export.hpp>
+
+#include <concepts>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+namespace kiln {
+
+/// A host type as an argument of `template_name`.
+template <class T>
+inline constexpr std::type_identity<T> type{};
+
+namespace detail {
+[[nodiscard]] KILN_API std::string spell_type(Scalar scalar, const LeafInfo* info);
+[[nodiscard]] KILN_API std::string spell_value(Scalar scalar, const LeafInfo* info, Word bits, bool is_signed);
+[[nodiscard]] KILN_API std::string spell_instance(std::string_view name, std::initializer_list<std::string> arguments);
+
+template <class T>
+[[nodiscard]] std::string template_argument(std::type_identity<T> /*type*/) {
+  if constexpr (std::is_const_v<T>) {
+    return template_argument(type<std::remove_const_t<T>>) + " const";
+  } else if constexpr (std::is_pointer_v<T>) {
+    return template_argument(type<std::remove_pointer_t<T>>) + "*";
+  } else {
+    static_assert(Leaf<T>, "kiln::template_name: kernels have no name for this type T. Share it with KILN_SHARED");
+    return spell_type(static_cast<Scalar>(scalar_position<T>), leaf_info<T>);
+  }
+}
+
+template <class T>
+  requires std::integral<T> || std::is_enum_v<T>
+[[nodiscard]] std::string template_argument(T value) {
+  const auto number = [](T x) {
+    if constexpr (std::is_enum_v<T>) {
+      return static_cast<std::underlying_type_t<T>>(x);
+    } else {
+      return x;
+    }
+  }(value);
+  return spell_value(static_cast<Scalar>(scalar_position<T>), leaf_info<T>, static_cast<Word>(number),
+                     std::is_signed_v<decltype(number)>);
+}
+}  // namespace detail
+
+/// A `kiln::type<T>`, an integer, a bool or an enum.
+template <class T>
+concept TemplateArgument = requires(const T& argument) { detail::template_argument(argument); };
+
+/// An entry that is an instance of a template: template_name("sum", kiln::type<float>, 256) is "sum<float, 256>".
+template <TemplateArgument... Arguments>
+[[nodiscard]] std::string template_name(std::string_view name, const Arguments&... arguments) {
+  return detail::spell_instance(name, {detail::template_argument(arguments)...});
+}
+
+}  // namespace kiln
