@@ -2,14 +2,17 @@
 
 #include <algorithm>
 #include <charconv>
+#include <utility>
 
 #include "engine/build/module_source.hpp"
+#include "engine/source/code_mask.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln::build {
 namespace {
 
 constexpr std::string_view mirror_prefix = "__kiln_mirror";
+constexpr std::string_view alias_prefix = "__kiln_type";
 constexpr std::size_t max_log_bytes = 16'384;
 
 [[nodiscard]] bool contains(std::string_view text, std::string_view part) { return text.find(part) != npos; }
@@ -37,6 +40,20 @@ constexpr std::size_t max_log_bytes = 16'384;
   return contains(line, "instantiation of") && contains(line, "__kiln_call");
 }
 
+[[nodiscard]] bool is_about_copy_guard(std::string_view line) {
+  return contains(line, "note: ") && (contains(line, "__kiln_guard") || contains(line, "marked deleted here"));
+}
+
+[[nodiscard]] std::string without_generated_places(std::string line) {
+  const std::string file = concat(" of ", closure::generated_file);
+  for (std::size_t end = line.find(file); end != npos; end = line.find(file)) {
+    const std::size_t declared = line.rfind(" (declared at line ", end);
+    const std::size_t begin = declared != npos ? declared : std::min(line.rfind(" at line ", end), end);
+    line.erase(begin, end + file.size() + (declared != npos ? 1 : 0) - begin);
+  }
+  return line;
+}
+
 /// Drops what quotes generated code, and its line numbers.
 [[nodiscard]] std::string without_generated_text(std::string_view log) {
   const std::vector<std::string_view> lines = lines_of(log);
@@ -51,14 +68,33 @@ constexpr std::size_t max_log_bytes = 16'384;
         contains(line, "error generated"))
       continue;
     if (is_about_generated_code(line)) {
-      if (contains(line, "note: in instantiation of")) continue;
+      if (contains(line, "note: in instantiation of") || is_about_copy_guard(line)) continue;
       line.remove_prefix(std::min(line.find(": ") + 2, line.size()));
     }
-    const std::size_t place = line.find(" at line ");
-    if (place != npos && line.ends_with(concat(" of ", closure::generated_file))) line = line.substr(0, place);
-    kept += concat(line, '\n');
+    kept += concat(without_generated_places(std::string(line)), '\n');
   }
   return kept;
+}
+
+/// Spells out each alias that the mirrors define.
+[[nodiscard]] std::string without_aliases(std::string_view log, const closure::Mirrors& mirrors) {
+  std::string result;
+  for (std::size_t at = log.find(alias_prefix); at != npos; at = log.find(alias_prefix)) {
+    const std::string_view alias = log.substr(at, source::word_end(log, at) - at);
+    result += log.substr(0, at);
+    log.remove_prefix(at + alias.size());
+    for (const std::string_view wrapper : {"__kiln_late<__kiln_dependent, ", "__kiln_late<__kiln_D, "}) {
+      if (!result.ends_with(wrapper) || !log.starts_with('>')) continue;
+      result.resize(result.size() - wrapper.size());
+      log.remove_prefix(1);
+    }
+    const std::string lead = concat("using ", alias, " = ");
+    const std::string_view definitions = mirrors.definitions;
+    const std::size_t found = definitions.find(lead);
+    const std::string_view rest = found == npos ? alias : definitions.substr(found + lead.size());
+    result += rest.substr(0, rest.find(';'));
+  }
+  return result.append(log);
 }
 
 /// The mirror whose name starts the text, and the length of that name.
@@ -82,7 +118,57 @@ constexpr std::size_t max_log_bytes = 16'384;
     rest.remove_prefix(at + length);
     if (rest.starts_with("<>")) rest.remove_prefix(2);
   }
-  return replace_all(result.append(rest), "__kiln_unknown", "{element of an empty vector}");
+  return result.append(rest);
+}
+
+[[nodiscard]] std::string with_plain_names(std::string log) {
+  for (const auto& [generated, plain] : {std::pair("__kiln_unknown", "{element of an empty vector}"),
+                                         {"__kiln_span<", "kiln::Span<"},
+                                         {"__kiln_complex<", "kiln::Complex<"}}) {
+    log = replace_all(log, generated, plain);
+  }
+  for (const std::string_view form : {"array", "stored", "folded", "empty", "far", "view"}) {
+    log = replace_all(log, concat("__kiln_", form, '<'), concat(form, '<'));
+  }
+  return log;
+}
+
+/// The generated lines at which the compiler found an error, other than a forbidden copy.
+[[nodiscard]] std::vector<std::string_view> failed_generated_lines(std::string_view log) {
+  const std::vector<std::string_view> lines = lines_of(log);
+  std::vector<std::string_view> quotes;
+  bool wanted = false;
+  for (std::size_t i = 0; i + 1 < lines.size(); ++i) {
+    if (is_caret_line(lines[i + 1])) {
+      if (std::exchange(wanted, false)) quotes.push_back(lines[i]);
+    } else if (contains(lines[i], "error: ")) {
+      wanted = lines[i].starts_with(closure::generated_file) && !contains(lines[i], "deleted");
+    }
+  }
+  return quotes;
+}
+
+[[nodiscard]] bool has_word(std::string_view line, std::string_view word) {
+  for (std::size_t i = 0; i < line.size(); i = std::max(i + 1, source::word_end(line, i))) {
+    if (line.substr(i, source::word_end(line, i) - i) == word) return true;
+  }
+  return false;
+}
+
+[[nodiscard]] std::string advice_on_macros(std::string_view log, const Recipe& recipe) {
+  for (const std::string_view line : failed_generated_lines(log)) {
+    for (const Define& define : recipe.kernel().text().defines) {
+      if (!has_word(line, define.name)) continue;
+      return concat("The macro ", define.name, " also replaces a name in the closure's types. Rename the macro\n");
+    }
+  }
+  return "";
+}
+
+[[nodiscard]] std::string advice_on_constants(std::string_view log) {
+  if (!contains(log, "constant expression") && !contains(log, "must have a constant value")) return "";
+  return "A constant expression reaches a folded member through its type: kiln::type_of<decltype(m.grid)>::nx, or "
+         "kiln::type_of<decltype(m.optional)>::has_value()\n";
 }
 
 [[nodiscard]] std::string advice_on_copies(std::string_view log, const closure::Mirrors& mirrors) {
@@ -98,11 +184,9 @@ constexpr std::size_t max_log_bytes = 16'384;
 }
 
 [[nodiscard]] std::string advice_on_call(std::string_view log, const Recipe& recipe) {
-  const std::vector<std::string_view> lines = lines_of(log);
-  const bool call_failed = std::ranges::any_of(lines, [](std::string_view line) {
-    return line.starts_with(closure::generated_file) && contains(line, "error") && !contains(line, "deleted");
-  });
-  if (!call_failed) return "";
+  const std::string call = concat("::", recipe.kernel().text().entry, '(');
+  const auto is_call = [&](std::string_view line) { return contains(line, call); };
+  if (std::ranges::none_of(failed_generated_lines(log), is_call)) return "";
   const auto count = [](std::size_t number, std::string_view noun) {
     return concat(number, " ", noun, number == 1 ? "" : "s");
   };
@@ -114,13 +198,15 @@ constexpr std::size_t max_log_bytes = 16'384;
 
 }  // namespace
 
-std::string explain_failure(std::string_view log, const Recipe& recipe, const source::HeaderSet& headers,
+std::string explain_failure(std::string_view raw_log, const Recipe& recipe, const source::HeaderSet& headers,
                             const closure::Mirrors& mirrors) {
   const std::filesystem::path& file = recipe.kernel().file();
-  std::string text = headers.with_real_paths(with_member_paths(without_generated_text(log), mirrors));
+  const std::string log = without_aliases(raw_log, mirrors);
+  std::string text = headers.with_real_paths(with_plain_names(with_member_paths(without_generated_text(log), mirrors)));
   text = replace_all(text, kernel_file_name, file.empty() ? "source" : file.string());
   if (text.size() > max_log_bytes) text = text.substr(0, text.rfind('\n', max_log_bytes) + 1) + "(and more)\n";
-  text += advice_on_copies(log, mirrors) + advice_on_call(log, recipe);
+  text += advice_on_copies(log, mirrors) + advice_on_call(log, recipe) + advice_on_macros(log, recipe) +
+          advice_on_constants(log);
   if (contains(log, "__kiln_unknown")) {
     text +=
         "A vector is empty, and its element's members can't be learnt from a default-constructed one. Give that "

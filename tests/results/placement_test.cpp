@@ -184,6 +184,7 @@ TEST_CASE("taking a large part by value gets advice, and a small one is allowed"
          }) {
       CHECK_CONTAINS(error, "Take it by reference");
       CHECK_LACKS(error, "__kiln");
+      CHECK_LACKS(error, "kiln-generated");
     }
   });
 }

@@ -23,6 +23,8 @@ struct Sampled {
   std::shared_ptr<const model::Grid> grid;
 };
 
+struct Unsampled : Sampled {};
+
 template <int Factor>
 struct Scaled {
   int value;
@@ -55,6 +57,11 @@ template <>
 struct kiln::adapt<rules::Sampled> {
   static void fields(const rules::Sampled& sampled, auto& out) { out("width", kiln::fold(sampled.grid->nx)); }
   static rules::Sampled prototype() { return {std::make_shared<const model::Grid>(model::Grid{4, 4, 1})}; }
+};
+
+template <>
+struct kiln::adapt<rules::Unsampled> {
+  static void fields(const rules::Unsampled& value, auto& out) { adapt<rules::Sampled>::fields(value, out); }
 };
 
 template <int Factor>
@@ -125,16 +132,20 @@ TEST_CASE("the loop over an empty vector compiles") {
   });
 }
 
-TEST_CASE("an empty vector of a type whose rule needs a real object is usable, or says what to add") {
+// The library's own checks would stop Field's rule where it binds a reference to a null grid.
+#ifndef _GLIBCXX_ASSERTIONS
+TEST_CASE("an empty vector of tracers has its methods, though their rule follows a pointer") {
   on_each_rig([](Rig& rig) {
-    const std::vector<model::Tracer> none;
+    CHECK(rig.seen("for (const auto& t : x) put(t(0, 0)); put(x.size());", std::vector<model::Tracer>{}) == "0");
+  });
+}
+#endif
+
+TEST_CASE("an empty vector of a type whose rule crashes on a default object says what to add") {
+  on_each_rig([](Rig& rig) {
+    const std::vector<Unsampled> none;
     CHECK(rig.seen("put(x.size());", none) == "0");
-    // The rule binds a reference to the null grid and reads nothing of it, which a compiler may or may not let pass.
-    std::string values;
-    const std::string error =
-        error_of([&] { values = rig.run("for (const auto& t : x) put(t(0, 0)); put(1);", none); });
-    if (values != "1") CHECK_CONTAINS(error, "prototype()");
-    CHECK_CONTAINS(rig.refusal("for (const auto& r : x) put(r.a);", std::vector<kiln::Record>{}), "prototype()");
+    CHECK_CONTAINS(rig.refusal("for (const auto& s : x) put(s.width);", none), "prototype()");
   });
 }
 

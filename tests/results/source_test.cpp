@@ -26,6 +26,10 @@ template <class... Args>
          error.find(file + "(" + std::to_string(line) + ")") != std::string::npos;
 }
 
+void check_shows_no_generated_code(const std::string& error) {
+  for (const char* trace : {"__kiln", "kiln-generated", "reinterpret_cast"}) CHECK_LACKS(error, trace);
+}
+
 }  // namespace
 
 TEST_CASE("a kernel may use the names that generated code would want") {
@@ -119,13 +123,13 @@ TEST_CASE("a compile error shows the user's file, line and text, and no generate
       CHECK_CONTAINS(error, "kernel \"step\"");
       CHECK_CONTAINS(error, "return grid.nz;");
       CHECK_CONTAINS(error, "argument 1 .grid");
-      CHECK_LACKS(error, "__kiln");
+      check_shows_no_generated_code(error);
     }
     for (const auto& [entry, line] : {std::pair("typo", 4), std::pair("misuse", 5)}) {
       for (const std::string& error : errors_of(rig, rig.engine.kernel_file(file, entry), closure)) {
         CAPTURE(error);
         CHECK(names_line(error, file.string(), line));
-        CHECK_LACKS(error, "__kiln");
+        check_shows_no_generated_code(error);
       }
     }
   });
@@ -137,8 +141,28 @@ TEST_CASE("an entry that is missing or takes other arguments is explained") {
       const kiln::Kernel kernel = rig.engine.kernel("void f(kiln::index i, kiln::index j, float* a, int b) {}", entry);
       for (const std::string& error : errors_of(rig, kernel, model::Grid{}, std::vector{1})) {
         CHECK_CONTAINS(error, std::string("calls ") + entry + " with 1 kiln::index value and then 2 arguments");
-        CHECK_LACKS(error, "__kiln");
+        check_shows_no_generated_code(error);
       }
+    }
+  });
+}
+
+TEST_CASE("a macro that has a member's name is pointed out") {
+  on_each_rig([](Rig& rig) {
+    const kiln::Kernel kernel = rig.engine.kernel("void f(kiln::index, const auto&) {}", "f", {.defines = {"ny=3"}});
+    for (const std::string& error : errors_of(rig, kernel, model::Grid{})) {
+      CHECK_CONTAINS(error, "The macro ny also replaces");
+      CHECK_LACKS(error, "The launch calls");
+    }
+  });
+}
+
+TEST_CASE("a member in a constant expression gets the spelling that works") {
+  on_each_rig([](Rig& rig) {
+    const kiln::Kernel kernel =
+        rig.engine.kernel("void f(kiln::index, const auto& x) { if constexpr (x.some.has_value()) {} }", "f");
+    for (const std::string& error : errors_of(rig, kernel, kiln::Record().add("some", std::optional(1)))) {
+      CHECK_CONTAINS(error, "kiln::type_of<decltype(");
     }
   });
 }

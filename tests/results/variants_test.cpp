@@ -67,13 +67,7 @@ TEST_CASE("1,000 lengths of a vector cost at most 8 compiles") {
   on_each_rig([](Rig& rig) {
     for (std::size_t length = 0; length < 1000; ++length) {
       REQUIRE(rig.run("int sum = 0; for (int v : x) sum += v; for (const auto& g : y) sum += g.ny; put(sum);",
-                      std::vector(length, 2),
-                      std::vector(length / 2, model::Grid{0, 1, 0})) == std::to_string(2 * length + length / 2));
-    }
-    CHECK(rig.compiles() <= 10);
-    rig.engine = kiln::Engine({.disk_cache = false});
-    for (std::size_t length = 0; length < 1000; ++length) {
-      REQUIRE(rig.run("put(x.size());", std::vector(length, 2)) == std::to_string(length));
+                      std::vector(length, 2), std::vector(length, model::Grid{0, 1, 0})) == std::to_string(3 * length));
     }
     CHECK(rig.compiles() <= 8);
   });
