@@ -1,0 +1,9 @@
+# Each file must fail to compile, with a message that names its type and the fix.
+function(kiln_add_host_error name type fix)
+  add_test(NAME host_error_${name} COMMAND ${CMAKE_COMMAND} -DCOMPILER=${CMAKE_CXX_COMPILER}
+    -DINCLUDE=${PROJECT_SOURCE_DIR}/include -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/${name}.cpp -DTYPE=${type} -DFIX=${fix}
+    -P ${CMAKE_CURRENT_SOURCE_DIR}/expect_error.cmake)
+endfunction()
+
+kiln_add_host_error(no_rule Thermostat "has no adapt rule.*Write KILN_ADAPT")
+kiln_add_host_error(buffer_of_struct Particle "can't read a buffer of.*pass it or a smart pointer")
