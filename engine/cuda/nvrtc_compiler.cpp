@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "engine/cuda/abi.hpp"
+#include "engine/cuda/ascii_names.hpp"
 #include "engine/cuda/device_headers.hpp"
 #include "engine/cuda/entry_point.hpp"
 #include "engine/cuda/nvrtc_library.hpp"
@@ -69,13 +70,18 @@ class NvrtcCompiler final : public backend::Compiler {
     const DeviceHeaders own = device_headers(job);
     std::vector<const backend::SourceFile*> headers;
     headers.reserve(job.headers.size() + own.files.size());
-    for (const backend::SourceFile& header : job.headers) headers.push_back(&header);
+    std::vector<backend::SourceFile> users = job.headers;
+    for (backend::SourceFile& header : users) {
+      header.text = with_ascii_names(header.text);
+      headers.push_back(&header);
+    }
     for (const backend::SourceFile& header : own.files) {
       if (std::ranges::count(job.headers, header.name, &backend::SourceFile::name) == 0) headers.push_back(&header);
     }
     std::vector<std::string> flags = options(nvrtc, arch, job);
     if (!own.needs_runtime_api && nvrtc.is_at_least(12, 4)) flags.emplace_back("--minimal");
-    NvrtcLibrary::Output output = nvrtc.compile(job.source, headers, flags);
+    NvrtcLibrary::Output output = nvrtc.compile(with_ascii_names(job.source), headers, flags);
+    output.log = with_original_names(output.log);
 
     backend::CompileResult result;
     if (output.compiled && output.cubin.empty()) {

@@ -18,7 +18,7 @@ class Record {
  public:
   /// Keeps a copy of the value, also of one inside `fold` and its kin. `std::cref` keeps a reference.
   template <class T>
-  Record& add(std::string name, T&& value) {
+  Record& add(std::string name, T&& value) & {
     using Owned = decltype(owned(std::forward<T>(value)));
     members_.push_back({std::move(name), std::make_shared<const Owned>(owned(std::forward<T>(value))),
                         [](detail::Walk& walk, const void* held, detail::Scope scope) {
@@ -27,10 +27,19 @@ class Record {
     return *this;
   }
 
+  /// A temporary stays one, so that `fold(Record().add(...))` holds it by value.
+  template <class T>
+  Record&& add(std::string name, T&& value) && {
+    return std::move(add(std::move(name), std::forward<T>(value)));
+  }
+
   /// These three are as in an adapt rule.
-  Record& name(std::string text) { return set(name_, std::move(text)); }
-  Record& methods(std::string source) { return set(methods_, std::move(source)); }
-  Record& preamble(std::string source) { return set(preamble_, std::move(source)); }
+  Record& name(std::string text) & { return set(name_, std::move(text)); }
+  Record& methods(std::string source) & { return set(methods_, std::move(source)); }
+  Record& preamble(std::string source) & { return set(preamble_, std::move(source)); }
+  Record&& name(std::string text) && { return std::move(name(std::move(text))); }
+  Record&& methods(std::string source) && { return std::move(methods(std::move(source))); }
+  Record&& preamble(std::string source) && { return std::move(preamble(std::move(source))); }
 
   [[nodiscard]] std::size_t size() const noexcept { return members_.size(); }
 

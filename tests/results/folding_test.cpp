@@ -95,6 +95,13 @@ TEST_CASE("a reference binds to a folded member, and a folded table takes a run-
   });
 }
 
+TEST_CASE("an annotation keeps a record that was built in the same expression") {
+  on_each_rig([](Rig& rig) {
+    const auto folded = kiln::fold(kiln::Record().add("n", 4).name("Four"));
+    CHECK(rig.run("put(x.n);", folded) == "4");
+  });
+}
+
 TEST_CASE("a folded table too large for the code still has its values") {
   on_each_rig([](Rig& rig) {
     std::vector<double> table(100'000, 1.0);
