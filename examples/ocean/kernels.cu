@@ -8,10 +8,11 @@ struct Faces {
 };
 
 /// The amount that crosses the face between q[-stride] and q[0].
-__forceinline__ double flux(const auto& scheme, const double* q, index stride, double transport, double diffusivity) {
-  double centred = 0;
-  double damping = 0;
-  for (int k = 0; k < scheme.radius; ++k) {
+double flux(const auto& scheme, const double* q, index stride, double transport, double diffusivity) {
+  const double jump = q[0] - q[-stride];
+  double centred = scheme.centred[0] * (q[0] + q[-stride]);
+  double damping = scheme.damping[0] * jump;
+  for (int k = 1; k < scheme.radius; ++k) {
     const double ahead = q[k * stride];
     const double behind = q[-(k + 1) * stride];
     centred += scheme.centred[k] * (ahead + behind);
@@ -19,11 +20,11 @@ __forceinline__ double flux(const auto& scheme, const double* q, index stride, d
   }
   // A forward step sharpens gradients along the flow; mixing by the square of the transport keeps it stable.
   const double mixing = diffusivity + transport * transport;
-  return transport * centred - fabs(transport) * damping - mixing * (q[0] - q[-stride]);
+  return transport * centred - fabs(transport) * damping - mixing * jump;
 }
 
 /// The amount of `q` that leaves a cell.
-__forceinline__ double outflow(const auto& scheme, const auto& q, index i, index j, const Faces& faces) {
+double outflow(const auto& scheme, const auto& q, index i, index j, const Faces& faces) {
   const double* here = &q.now(i, j);
   const index row = q.now.grid.pitch;
   return flux(scheme, here + 1, 1, faces.east, q.diffusivity) - flux(scheme, here, 1, faces.west, q.diffusivity) +
@@ -88,20 +89,19 @@ void step_tracers(index i, index j, index group, const auto& state, int batches)
   const int first = batches * OCEAN_BATCH > last ? 0 : static_cast<int>(group) * batches * OCEAN_BATCH;
 #pragma unroll 1
   for (int batch = 0; batch < batches; ++batch) {
-    // A batch that runs past the end repeats the last tracer.
-    const auto tracer = [&](int n) -> const auto& {
-      const int t = first + batch * OCEAN_BATCH + n;
-      return state.tracers[t < last ? t : last];
-    };
     // All loads come before any store, which might alias them: that keeps a whole batch of loads in flight.
     double next[OCEAN_BATCH];
+    double* place[OCEAN_BATCH];
 #pragma unroll
     for (int n = 0; n < OCEAN_BATCH; ++n) {
-      const auto& q = tracer(n);
+      // A batch that runs past the end repeats the last tracer.
+      const int t = first + batch * OCEAN_BATCH + n;
+      const auto& q = state.tracers[t < last ? t : last];
+      place[n] = &q.next(i, j);
       next[n] = (thickness * q.now(i, j) - outflow(state.scheme, q, i, j, faces)) * per_thickness;
     }
 #pragma unroll
-    for (int n = 0; n < OCEAN_BATCH; ++n) tracer(n).next(i, j) = next[n];
+    for (int n = 0; n < OCEAN_BATCH; ++n) *place[n] = next[n];
   }
 }
 

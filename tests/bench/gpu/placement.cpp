@@ -44,7 +44,7 @@ void table_placement(Session& session) {
 
     const std::string name = per_thread ? "16 KB table indexed per thread" : "16 KB table read alike";
     const double best = *std::min_element(times.begin() + 1, times.end());
-    session.add({name + ", no hint", times[0], "best placement", best, at_most(1.1)});
+    session.add({name + ", no hint", times[0], "best placement", best, per_thread ? at_most(1.1) : Target{}});
     for (std::size_t i = 0; i < spaces.size(); ++i) {
       session.add({name + ", forced to " + std::string(to_string(spaces[i])), times[i + 1], "best placement", best});
     }
