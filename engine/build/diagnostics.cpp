@@ -121,6 +121,23 @@ constexpr std::size_t max_log_bytes = 16'384;
   return result.append(rest);
 }
 
+/// With its alias spelled out, a type would be named twice: 'T' (aka 'T').
+[[nodiscard]] std::string without_repeated_types(std::string_view log) {
+  constexpr std::string_view lead = " (aka ";
+  std::string result;
+  for (std::size_t at = log.find(lead); at != npos; at = log.find(lead)) {
+    result += log.substr(0, at);
+    log.remove_prefix(at + lead.size());
+    const std::string_view type = log.substr(0, log.find(')'));
+    if (type.size() < log.size() && result.ends_with(type)) {
+      log.remove_prefix(type.size() + 1);
+    } else {
+      result += lead;
+    }
+  }
+  return result.append(log);
+}
+
 [[nodiscard]] std::string with_plain_names(std::string log) {
   for (const auto& [generated, plain] : {std::pair("__kiln_unknown", "{element of an empty vector}"),
                                          {"__kiln_span<", "kiln::Span<"},
@@ -130,7 +147,7 @@ constexpr std::size_t max_log_bytes = 16'384;
   for (const std::string_view form : {"array", "stored", "folded", "empty", "far", "view"}) {
     log = replace_all(log, concat("__kiln_", form, '<'), concat(form, '<'));
   }
-  return log;
+  return without_repeated_types(log);
 }
 
 /// The generated lines at which the compiler found an error, other than a forbidden copy.
