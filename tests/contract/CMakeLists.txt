@@ -11,7 +11,7 @@ function(kiln_add_contract_test name device program)
   # A missing back end is an uncaught error. CTest can't skip an abort, and `cmake -E env` turns one into an exit.
   add_test(NAME contract_${name} COMMAND ${CMAKE_COMMAND} -E env KILN_CACHE_DIR=${cache} KILN_DEVICE=${device}
     $<TARGET_FILE:contract_${program}> ${ARGN})
-  set(missing "needs NVRTC, which wasn't found" "this kiln was built without CUDA")
+  set(missing "for sm_[0-9]+, and no compiler is installed" "this kiln was built without CUDA")
   if(NOT KILN_HAS_CPU)
     list(APPEND missing "kernels can't run on the CPU")
   endif()

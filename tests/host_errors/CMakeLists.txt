@@ -6,4 +6,4 @@ function(kiln_add_host_error name type fix)
 endfunction()
 
 kiln_add_host_error(no_rule Thermostat "has no adapt rule.*Write KILN_ADAPT")
-kiln_add_host_error(buffer_of_struct Particle "can't read a buffer of.*pass it or a smart pointer")
+kiln_add_host_error(buffer_of_struct Particle "can't read a buffer of.*write KILN_SHARED")

@@ -123,6 +123,19 @@ TEST_CASE("the same text compiles at every placement, with folds and optionals i
   });
 }
 
+TEST_CASE("a light kernel never uses constant memory, and a heavy one uses it first") {
+  on_each_rig([](Rig& rig) {
+    const std::string body = "put(x[99], y[999]);";
+    for (const auto& [weight, spaces] :
+         {std::pair(kiln::Weight::light, "param global"), std::pair(kiln::Weight::heavy, "constant constant")}) {
+      rig.options.weight = weight;
+      CHECK(rig.run(body, counting(100), counting(1000)) == "99 999");
+      const kiln::Plan plan = rig.plan(body, counting(100), counting(1000));
+      CHECK(space_of(plan, "argument 1") + " " + space_of(plan, "argument 2") == spaces);
+    }
+  });
+}
+
 TEST_CASE("by_ref leaves only a pointer in parameter space") {
   on_each_rig([](Rig& rig) {
     const model::Point point{'a', 1.5, 2};
@@ -185,6 +198,7 @@ TEST_CASE("taking a large part by value gets advice, and a small one is allowed"
       CHECK_CONTAINS(error, "Take it by reference");
       CHECK_LACKS(error, "__kiln");
       CHECK_LACKS(error, "kiln-generated");
+      CHECK_LACKS(error, "(aka");
     }
   });
 }
