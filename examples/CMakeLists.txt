@@ -8,7 +8,9 @@ function(kiln_add_example name)
 endfunction()
 
 # Add examples here, above the list of their names.
+add_subdirectory(expression)
 add_subdirectory(ocean)
+add_subdirectory(particles)
 
 get_property(names GLOBAL PROPERTY kiln_examples)
 list(JOIN names "\n" names)

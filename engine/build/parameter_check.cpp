@@ -79,14 +79,14 @@ std::string parameter_check(const Recipe& recipe, const closure::Mirrors& mirror
                 assertion("sizeof(__kiln_List) == 0", given + " has fewer parameters"), "};\ntemplate <", head,
                 "class... __kiln_Rest> struct __kiln_check<__kiln_parameters<", parameters, "__kiln_Rest...>> {\n",
                 checks,
-                "};\ntemplate <class __kiln_T> constexpr bool __kiln_call_checked(__kiln_T __kiln_x) {\n"
+                "};\ntemplate <class __kiln_T> auto __kiln_call_checked(__kiln_T __kiln_x) {\n"
                 "  if constexpr (requires { __kiln_parameters_of(__kiln_x, &::",
                 entry,
                 "); })\n"
                 "    return sizeof(__kiln_check<decltype(__kiln_parameters_of(__kiln_x, &::",
                 entry,
                 "))>) != 0;\n"
-                "  else return true;\n}\nusing __kiln_checked = char[__kiln_call_checked(0)];\n");
+                "  else return true;\n}\nusing __kiln_checked = decltype(__kiln_call_checked(0));\n");
 }
 
 }  // namespace kiln::build

@@ -51,7 +51,9 @@ std::vector<SharedType> shared_types(const detail::LeafInfo& info) {
 std::vector<std::string> includes_of(const LeafType& type) {
   std::vector<std::string> includes;
   for (auto inner = type.structs.rbegin(); inner != type.structs.rend(); ++inner) {
-    std::string include = concat("#include \"", inner->header, "\"\n");
+    // Compilers quote the line if the header is missing.
+    std::string include =
+        concat("#include \"", inner->header, "\"  // KILN_SHARED looks for it in the kernel's include_dirs\n");
     if (std::ranges::find(includes, include) == includes.end()) includes.push_back(std::move(include));
   }
   return includes;
@@ -91,9 +93,9 @@ std::string SharedStructs::check(const LeafType& all, const SharedType& type, co
                                         type.header, ", with the same macros")),
                   "); ");
   };
+  // Under this file name, a failure is shown without generated text or advice on the call.
   std::string inner_checks;
-  std::string source =
-      concat(line_marker(concat("KILN_SHARED of ", type.name)), "using ", alias, " = ::", type.name, "; ");
+  std::string source = concat(line_marker("kiln-prelude"), "using ", alias, " = ::", type.name, "; ");
   for (const SharedType::Member& member : type.members) {
     const std::string member_path = step_into(path, concat('.', member.name));
     source += require(concat("__kiln_offset(", alias, ", ", member.name, ") == ", member.offset, " && sizeof(", alias,

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string_view>
+
+#include "examples/expression/tree.hpp"
+
+//   line    = [name "=" sum | "source" sum] ["#" comment]
+//   sum     = product {("+" | "-") product}
+//   product = signed {("*" | "/") signed}
+//   signed  = ("+" | "-") signed | atom ["^" signed]
+//   atom    = number | name | name "(" sum {"," sum} ")" | "(" sum ")"
+namespace expression {
+
+/// The sum of the text's source terms. Throws std::runtime_error with `file`, the line and the column.
+[[nodiscard]] Sum parse(std::string_view text, std::string_view file);
+
+}  // namespace expression

@@ -1,0 +1,40 @@
+#pragma once
+
+// Shared with the kernels of the tests. A macro stands for a header that a kernel sees otherwise than the host.
+#ifndef BODIES_MASS
+#define BODIES_MASS float
+#endif
+#ifndef BODIES_ALIGNMENT
+#define BODIES_ALIGNMENT 8
+#endif
+
+namespace bodies {
+
+enum class Kind : short { dust, rock };
+
+struct Tag {
+  char letter;
+  short number;
+};
+
+struct Point {
+  BODIES_MASS weight;
+  double x;
+};
+
+struct alignas(BODIES_ALIGNMENT) Body {
+  Kind kind;
+  Point corners[2];
+  int grid[2][3];
+  bool alive;
+
+  [[nodiscard]] constexpr double total() const { return corners[0].x + corners[1].weight + grid[1][2] + alive; }
+};
+
+template <class T>
+struct Pair {
+  T low;
+  T high;
+};
+
+}  // namespace bodies
