@@ -1,0 +1,123 @@
+#include "engine/tool/cache_commands.hpp"
+
+#include <kiln/error.hpp>
+
+#include <array>
+#include <ctime>
+
+#include "cache/maintenance.hpp"
+#include "cache/store.hpp"
+#include "engine/build/manifest.hpp"
+
+namespace kiln::tool {
+namespace {
+
+[[nodiscard]] std::string amount(std::uint64_t entries, std::uint64_t bytes) {
+  return concat(counted(entries, "entry", "entries"), ", ", with_commas(bytes), " bytes");
+}
+
+[[nodiscard]] std::string utc_text(std::chrono::sys_time<std::chrono::nanoseconds> time) {
+  const std::time_t seconds = std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count();
+  std::tm parts{};
+  std::array<char, 32> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%FT%TZ", ::gmtime_r(&seconds, &parts))};
+}
+
+/// What an entry's blob says of itself. All is empty if it can't be read.
+struct Contents {
+  std::string kernel;
+  std::string target;
+  std::vector<std::string> compilers;
+};
+
+[[nodiscard]] Contents contents_of(const cache::EntryInfo& entry) {
+  const cache::Store tier({.read_only_tiers = {entry.path.parent_path().parent_path()}});
+  const std::optional<std::string> blob = tier.peek(entry.key);
+  if (!blob) return {};
+  try {
+    const build::Manifest manifest = build::decode_manifest(*blob);
+    Contents contents{build::decode_recipe(manifest.recipe).text.entry, manifest.target, {}};
+    for (const build::Manifest::Result& result : manifest.results) contents.compilers.push_back(result.compiler);
+    return contents;
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+[[nodiscard]] Report removal_report(const cache::Settings& settings, const cache::Removed& removed) {
+  return {concat("Removed ", amount(removed.entries, removed.bytes), ", and ",
+                 counted(removed.leftovers, "leftover file", "leftover files"), " from ", settings.directory.string(),
+                 '\n'),
+          Json::object({{"cache", settings.directory.string()},
+                        {"entries", removed.entries},
+                        {"bytes", removed.bytes},
+                        {"leftovers", removed.leftovers}})};
+}
+
+}  // namespace
+
+Report cache_stats(const cache::Settings& settings) {
+  const std::vector<cache::TierStats> tiers = cache::stats(settings);
+  std::string text;
+  for (const cache::TierStats& tier : tiers) {
+    const bool own = &tier == tiers.data();
+    text += concat(own ? "Cache " : "Read-only tier ", tier.directory.string(), ": ", amount(tier.entries, tier.bytes),
+                   '\n');
+    if (own) text += concat("  limits: ", amount(settings.max_entries, settings.max_bytes), '\n');
+    if (tier.newer_format_entries != 0) text += concat("  and ", tier.newer_format_entries, " of a newer kiln's\n");
+  }
+  const auto tier_json = [](const cache::TierStats& tier) {
+    return Json::object({{"directory", tier.directory.string()}, {"entries", tier.entries}, {"bytes", tier.bytes}});
+  };
+  const cache::TierStats& own = tiers.front();
+  return {text, Json::object({{"directory", own.directory.string()},
+                              {"entries", own.entries},
+                              {"bytes", own.bytes},
+                              {"newer_format_entries", own.newer_format_entries},
+                              {"max_entries", settings.max_entries},
+                              {"max_bytes", settings.max_bytes},
+                              {"tiers", Json::array(std::vector(tiers.begin() + 1, tiers.end()), tier_json)}})};
+}
+
+Report cache_ls(const cache::Settings& settings) {
+  std::string text;
+  std::vector<Json> rows;
+  for (const cache::EntryInfo& entry : cache::entries(settings)) {
+    const Contents contents = contents_of(entry);
+    const std::string size = with_commas(entry.bytes);
+    constexpr std::size_t size_width = 13;
+    text += concat(
+        entry.key.id.hex().substr(0, 12), "  ", utc_text(entry.last_used),
+        std::string(size_width - std::min(size.size(), size_width - 1), ' '), size, " bytes  ",
+        contents.target.empty() ? "(this kiln can't read it)" : concat(contents.kernel, " for ", contents.target),
+        entry.tier == 0 ? "" : concat(", in tier ", entry.tier), '\n');
+    rows.push_back(Json::object({{"path", entry.path.string()},
+                                 {"tier", entry.tier},
+                                 {"bytes", entry.bytes},
+                                 {"last_used", utc_text(entry.last_used)},
+                                 {"entry", contents.kernel},
+                                 {"target", contents.target},
+                                 {"compilers", Json::array(contents.compilers)}}));
+  }
+  return {text, Json::object({{"entries", Json::array(rows)}})};
+}
+
+Report cache_verify(const cache::Settings& settings) {
+  const std::vector<cache::EntryInfo> entries = cache::verify(settings);
+  std::string text;
+  std::vector<Json> bad;
+  for (const cache::EntryInfo& entry : entries) {
+    if (entry.condition == cache::Condition::sound || entry.condition == cache::Condition::newer_format) continue;
+    text += concat(entry.path.string(), ' ', cache::describe(entry.condition), '\n');
+    bad.push_back(Json::object({{"path", entry.path.string()}, {"problem", cache::describe(entry.condition)}}));
+  }
+  text += concat(counted(entries.size(), "entry", "entries"), " checked, ", bad.size(), " bad",
+                 bad.empty() ? "\n" : ". No run uses a bad one; `kiln cache prune` removes those that are damaged\n");
+  return {text, Json::object({{"checked", entries.size()}, {"bad", Json::array(bad)}}), bad.empty()};
+}
+
+Report cache_prune(const cache::Settings& settings) { return removal_report(settings, cache::prune(settings)); }
+
+Report cache_clear(const cache::Settings& settings) { return removal_report(settings, cache::clear(settings)); }
+
+}  // namespace kiln::tool

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <streambuf>
+#include <string>
+
+#include "engine/build/record.hpp"
+
+namespace kiln::tool {
+
+/// Both are given the line's number, counted from 1.
+struct RecordHandler {
+  std::function<void(std::size_t, build::RecordedVariant)> variant;
+  std::function<void(std::size_t, const std::string&)> bad_line;
+};
+
+/// Reads a record as kiln wrote it or as an editor saved it again. A bad line doesn't stop it, and no more of an
+/// oversized one is kept than the limit.
+void read_record(std::streambuf& input, const RecordHandler& handler);
+
+}  // namespace kiln::tool

@@ -1,0 +1,219 @@
+#include "engine/tool/warm.hpp"
+
+#include <kiln/engine.hpp>
+#include <kiln/error.hpp>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "engine/build/artifact_cache.hpp"
+#include "engine/build/compilers.hpp"
+#include "engine/tool/progress_bar.hpp"
+#include "engine/tool/warm_jobs.hpp"
+#include "engine/tool/workers.hpp"
+
+namespace kiln::tool {
+namespace {
+
+using Failure = build::ArtifactCache::Failure;
+
+constexpr std::size_t failures_shown = 20;
+
+/// A worker's reply is one of these, and then a failure's message.
+enum class Verdict : char { built = 'b', present = 'p', failed = 'f' };
+
+struct WarmTarget {
+  std::string name;
+  std::shared_ptr<const backend::Compiler> compiler;
+  std::map<Verdict, std::size_t> counts{};
+};
+
+[[nodiscard]] std::vector<WarmTarget> targets_named(std::vector<std::string> names) {
+  if (names.empty()) {
+    // In a process of its own, since the driver's threads must not be there at a fork.
+    run_in_processes(
+        1, 1,
+        [](std::size_t /*job*/) {
+          try {
+            return Engine({.disk_cache = false}).device().target();
+          } catch (const Error&) {
+            return std::string();
+          }
+        },
+        [&](std::size_t /*job*/, const JobEnd& end) {
+          if (end.crashed || end.text.empty())
+            throw Error("this machine's device can't be opened. Name targets with --arch");
+          names.push_back(end.text);
+        });
+  }
+  std::vector<WarmTarget> targets;
+  for (const std::string& name : names) {
+    if (std::ranges::count(targets, name, &WarmTarget::name) == 0) targets.push_back({name, build::compiler_for(name)});
+  }
+  return targets;
+}
+
+[[nodiscard]] build::KernelSource source_of(const WarmJob& job) {
+  return {job.variant.text, job.variant.include_dirs, job.variant.file};
+}
+
+/// Asks the cache for what a run would ask it for.
+[[nodiscard]] Verdict build_job(const WarmJob& job, const backend::Compiler& compiler,
+                                const build::ArtifactCache& cache) {
+  const build::KernelSource source = source_of(job);
+  bool built = false;
+  const auto compiles = [&](const build::VariantSpec& spec, bool demotion) {
+    const auto obtained =
+        cache.obtain(build::Recipe(source, spec), compiler, demotion ? Failure::store : Failure::forget);
+    if (!obtained.lacking.empty()) throw Error(compiler.remedy());
+    if (!obtained.artifact.image && !demotion) throw Error("it doesn't compile:\n" + obtained.artifact.failure);
+    built |= obtained.compiled;
+    return obtained.artifact.image.has_value();
+  };
+  if (!compiles(job.variant.spec, job.variant.demotion)) {
+    for (const build::RecordedVariant& wanted : job.undemoted) {
+      compiles(wanted.spec, false);
+      (void)build::demotions_that_compile(wanted.untried, [&](const build::Demotions& trial) {
+        return compiles(build::demoted(wanted.spec, trial), true);
+      });
+    }
+  }
+  return built ? Verdict::built : Verdict::present;
+}
+
+class Warming {
+ public:
+  explicit Warming(const WarmOptions& options)
+      : work_(read_jobs(options)),
+        targets_(targets_named(options.targets)),
+        cache_({.cache_dir = options.cache_dir, .cache_only = false}, log_),
+        directory_(cache::settings_from_environment(options.cache_dir).directory.string()),
+        failures_(std::move(work_.bad_lines)) {
+    if (directory_.empty()) throw Error("there is no cache to warm. Give --cache-dir, or set KILN_CACHE_DIR");
+    if (work_.jobs.empty() && failures_.empty())
+      throw Error("the record lists no variant. Run the program with KILN_RECORD set to it first");
+    warn_of_missing_folders();
+  }
+
+  void run(unsigned processes, bool show_progress) {
+    std::vector<JobEnd> ends(work_.jobs.size() * targets_.size());
+    ProgressBar progress(ends.size(), show_progress);
+    run_in_processes(
+        ends.size(), processes, [this](std::size_t task) { return attempt(task); },
+        [&](std::size_t task, const JobEnd& end) {
+          ends[task] = end;
+          progress.advance(verdict_of(end) == Verdict::failed);
+        });
+    for (std::size_t task = 0; task < ends.size(); ++task) settle(task, ends[task]);
+  }
+
+  [[nodiscard]] Report report() {
+    const auto target_json = [](WarmTarget target) {
+      return Json::object({{"arch", target.name},
+                           {"built", target.counts[Verdict::built]},
+                           {"present", target.counts[Verdict::present]},
+                           {"failed", target.counts[Verdict::failed]}});
+    };
+    const auto failure_json = [](const WarmFailure& failure) {
+      return Json::object({{"record", failure.place.record},
+                           {"line", failure.place.line},
+                           {"entry", failure.entry},
+                           {"arch", failure.target},
+                           {"message", failure.message}});
+    };
+    std::string text = failures_text();
+    text += concat(counted(work_.jobs.size(), "variant", "variants"), " for the cache in ", directory_, '\n');
+    for (WarmTarget& target : targets_) {
+      text += concat("  ", target.name, ": ", target.counts[Verdict::built], " built, ",
+                     target.counts[Verdict::present], " already there, ", target.counts[Verdict::failed], " failed\n");
+    }
+    return {text,
+            Json::object({{"cache", directory_},
+                          {"variants", work_.jobs.size()},
+                          {"targets", Json::array(targets_, target_json)},
+                          {"failures", Json::array(failures_, failure_json)}}),
+            failures_.empty()};
+  }
+
+ private:
+  [[nodiscard]] const WarmJob& job_of(std::size_t task) const { return work_.jobs[task % work_.jobs.size()]; }
+  [[nodiscard]] WarmTarget& target_of(std::size_t task) { return targets_[task / work_.jobs.size()]; }
+  [[nodiscard]] static Verdict verdict_of(const JobEnd& end) {
+    return end.crashed ? Verdict::failed : static_cast<Verdict>(end.text.front());
+  }
+
+  /// Runs in a worker.
+  [[nodiscard]] std::string attempt(std::size_t task) {
+    try {
+      return concat(static_cast<char>(build_job(job_of(task), *target_of(task).compiler, cache_)));
+    } catch (const std::exception& error) {
+      return concat(static_cast<char>(Verdict::failed), error.what());
+    }
+  }
+
+  /// A cache that can't be written fails no compile, and later entries may evict earlier ones. So each is looked for.
+  void settle(std::size_t task, const JobEnd& end) {
+    const WarmJob& job = job_of(task);
+    WarmTarget& target = target_of(task);
+    std::string message;
+    if (verdict_of(end) == Verdict::failed) {
+      message = end.crashed ? "the compiling process " + end.text : end.text.substr(1);
+    } else if (const build::KernelSource source = source_of(job);
+               !cache_.find(build::Recipe(source, job.variant.spec), *target.compiler, Failure::store)) {
+      message =
+          "it was built, but isn't in the cache. Check that the folder can be written and has room, and raise "
+          "KILN_CACHE_MAX_BYTES or KILN_CACHE_MAX_ENTRIES";
+    }
+    ++target.counts[message.empty() ? verdict_of(end) : Verdict::failed];
+    if (!message.empty()) failures_.push_back({job.place, job.variant.text.entry, target.name, message});
+  }
+
+  void warn_of_missing_folders() const {
+    std::set<std::filesystem::path> folders;
+    for (const WarmJob& job : work_.jobs)
+      folders.insert(job.variant.include_dirs.begin(), job.variant.include_dirs.end());
+    for (const std::filesystem::path& folder : folders) {
+      std::error_code ignored;
+      if (std::filesystem::is_directory(folder, ignored)) continue;
+      log_.warn(concat("the include folder ", in_quotes(folder.string()),
+                       " doesn't exist here. If it has moved, give --map-include OLD=NEW"));
+    }
+  }
+
+  /// One mistake often fails many variants, so each message is shown once, below all the lines that it is for.
+  [[nodiscard]] std::string failures_text() const {
+    std::vector<std::string_view> messages;
+    std::map<std::string_view, std::string> places;
+    for (const auto& [place, entry, target, message] : failures_) {
+      if (!places.contains(message)) messages.emplace_back(message);
+      places[message] += concat(place.record, ", line ", place.line,
+                                target.empty() ? "" : concat(", kernel ", in_quotes(entry), " for ", target), ":\n");
+    }
+    std::string text;
+    for (std::size_t i = 0; i < std::min(messages.size(), failures_shown); ++i) {
+      const std::string_view message = messages[i].substr(0, messages[i].find_last_not_of('\n') + 1);
+      text += concat(places[messages[i]], "  ", replace_all(message, "\n", "\n  "), "\n\n");
+    }
+    if (messages.size() > failures_shown)
+      text += concat("and ", messages.size() - failures_shown, " more failures, which --json lists\n\n");
+    return text;
+  }
+
+  Log log_;
+  WarmJobs work_;
+  std::vector<WarmTarget> targets_;
+  build::ArtifactCache cache_;
+  std::string directory_;
+  std::vector<WarmFailure> failures_;
+};
+
+}  // namespace
+
+Report warm(const WarmOptions& options) {
+  Warming warming(options);
+  warming.run(options.processes != 0 ? options.processes : usable_cores(), options.progress);
+  return warming.report();
+}
+
+}  // namespace kiln::tool

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "engine/tool/report.hpp"
+
+namespace kiln::tool {
+
+struct WarmOptions {
+  std::vector<std::string> records;        ///< "-" is standard input.
+  std::vector<std::string> targets;        ///< Empty: the device that a run here would use.
+  std::vector<std::string> moved_folders;  ///< OLD=NEW.
+  std::string cache_dir;
+  std::size_t param_limit = 0;
+  unsigned processes = 0;  ///< 0: one for each core.
+  bool progress = true;
+};
+
+/// Builds every recorded variant for every target into the cache. Throws Error only if it can't begin.
+[[nodiscard]] Report warm(const WarmOptions& options);
+
+}  // namespace kiln::tool

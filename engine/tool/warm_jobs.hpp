@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "engine/build/record.hpp"
+#include "engine/tool/warm.hpp"
+
+namespace kiln::tool {
+
+struct RecordPlace {
+  std::string record;
+  std::size_t line = 0;
+};
+
+struct WarmFailure {
+  RecordPlace place;
+  std::string entry;  ///< These two are empty for a line that can't be read.
+  std::string target;
+  std::string message;
+};
+
+/// One variant to build.
+struct WarmJob {
+  RecordPlace place;
+  build::RecordedVariant variant;
+  /// The lines of a dry run that were demoted to it. They are built only if it doesn't compile.
+  std::vector<build::RecordedVariant> undemoted;
+};
+
+struct WarmJobs {
+  std::vector<WarmJob> jobs;
+  std::vector<WarmFailure> bad_lines;
+};
+
+/// Reads the records, and gives each variant once, as the options change it. Throws Error if a record can't be read.
+[[nodiscard]] WarmJobs read_jobs(const WarmOptions& options);
+
+}  // namespace kiln::tool
