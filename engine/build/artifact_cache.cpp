@@ -97,8 +97,8 @@ ArtifactCache::Obtained ArtifactCache::obtain(const Recipe& recipe, const backen
   if (found) return {std::move(*found), false};
 
   if (log_.wants_info()) {
-    log_.info(concat("kernel ", in_quotes(recipe.kernel().text().entry), " needs a compile for ", compiler.target(),
-                     ". ", why_missed(recipe, compiler, entries_compared_for_log)));
+    log_.info(concat("kernel ", in_quotes(recipe.kernel().text().entry), " needs a compile for ",
+                     short_target(compiler.target()), ". ", why_missed(recipe, compiler, entries_compared_for_log)));
   }
   Artifact artifact = build_artifact(recipe, compiler);
   if (store_ && (artifact.image || failure == Failure::store)) {
@@ -125,7 +125,7 @@ ArtifactCache::Obtained ArtifactCache::obtain_without_compiling(const Recipe& re
       return {std::move(*found), false, std::move(lacking)};
   }
   throw Error(concat(
-      "it isn't in the cache for ", compiler.target(),
+      "it isn't in the cache for ", short_target(compiler.target()),
       cache_only_ ? ", and KILN_CACHE_ONLY or cache_only forbids a compile. " : ", and no compiler is installed. ",
       why_missed(recipe, compiler, every_entry),
       "\nRecord the run with KILN_RECORD=FILE, and fill the cache with `kiln warm FILE`",

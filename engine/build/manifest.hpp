@@ -48,6 +48,11 @@ struct Manifest {
   [[nodiscard]] static Manifest of(const Recipe& recipe, const std::string& target);
 };
 
+/// For people: a CPU's target without its long list of features.
+[[nodiscard]] inline std::string_view short_target(std::string_view target) {
+  return target.substr(0, target.find('+'));
+}
+
 [[nodiscard]] cache::Digest group_of(const Recipe& recipe);
 [[nodiscard]] cache::Key key_of(const Recipe& recipe, const Manifest& manifest);
 

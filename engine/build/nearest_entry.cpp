@@ -55,6 +55,18 @@ void compare_settings(const Recipe& wanted, const DecodedRecipe& entry, std::vec
     note_contrast(found, name, value, there.try_emplace(name, "not set").first->second);
 }
 
+/// A target, with only those of a CPU's features that another CPU lacks.
+[[nodiscard]] std::string target_beside(std::string_view target, std::string_view other) {
+  std::string text(short_target(target));
+  if (short_target(other) == other) return text;
+  for (std::string_view rest = target.substr(text.size()); !rest.empty();) {
+    const std::string_view feature = rest.substr(0, rest.find('+', 1));
+    if (concat(other, '+').find(concat(feature, '+')) == std::string::npos) text += feature;
+    rest.remove_prefix(feature.size());
+  }
+  return text;
+}
+
 /// "grid/field.hpp" for "kiln@0/grid/field.hpp".
 [[nodiscard]] std::string_view header_spelling(std::string_view name) { return name.substr(name.find('/') + 1); }
 
@@ -77,7 +89,7 @@ void NearestEntry::consider(const Manifest& entry) {
   if (found.empty() && entry.recipe != encode_recipe(text, wanted_.spec()))
     found.emplace_back("it has another form of launch, or its macros or options in another order");
   compare_headers(entry, found);
-  note_contrast(found, "the target", target_, entry.target);
+  note_contrast(found, "the target", target_beside(target_, entry.target), target_beside(entry.target, target_));
   if (target_ == entry.target) compare_results(entry, found);
   if (found.empty()) found.emplace_back("a header that a macro names has changed, or it failed to compile");
 

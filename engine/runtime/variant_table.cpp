@@ -152,11 +152,12 @@ VariantTable::Outcome VariantTable::obtain(const build::VariantSpec& wanted,
   auto [artifact, compiled, lacking] = services_.artifacts.obtain(build::Recipe(source_, spec), compiler,
                                                                   demotions.empty() ? Failure::forget : Failure::store);
   ++(compiled ? services_.compiles : services_.disk_hits);
-  services_.log.info(concat("kernel ", in_quotes(source_.text().entry),
-                            compiled ? ": compiled for " : ": found in the cache for ", compiler.target(),
-                            lacking.empty() ? ""
-                                            : concat(", with ", lacking.front().path,
-                                                     lacking.size() > 1 ? " and more" : "", " left to run time")));
+  services_.log.info(concat(
+      "kernel ", in_quotes(source_.text().entry), compiled ? ": compiled for " : ": found in the cache for ",
+      build::short_target(compiler.target()),
+      lacking.empty()
+          ? ""
+          : concat(", with ", lacking.front().path, lacking.size() > 1 ? " and more" : "", " left to run time")));
   if (!lacking.empty()) spec = demoted(std::move(spec), lacking);
   if (!artifact.image) return entry->outcome.emplace(nullptr, std::move(artifact.failure));
   return entry->outcome.emplace(std::make_shared<Variant>(source_.text(), std::move(spec), std::move(artifact)));

@@ -86,11 +86,11 @@ Report cache_ls(const cache::Settings& settings) {
     const Contents contents = contents_of(entry);
     const std::string size = with_commas(entry.bytes);
     constexpr std::size_t size_width = 13;
-    text += concat(
-        entry.key.id.hex().substr(0, 12), "  ", utc_text(entry.last_used),
-        std::string(size_width - std::min(size.size(), size_width - 1), ' '), size, " bytes  ",
-        contents.target.empty() ? "(this kiln can't read it)" : concat(contents.kernel, " for ", contents.target),
-        entry.tier == 0 ? "" : concat(", in tier ", entry.tier), '\n');
+    text += concat(entry.key.id.hex().substr(0, 12), "  ", utc_text(entry.last_used),
+                   std::string(size_width - std::min(size.size(), size_width - 1), ' '), size, " bytes  ",
+                   contents.target.empty() ? "(this kiln can't read it)"
+                                           : concat(contents.kernel, " for ", build::short_target(contents.target)),
+                   entry.tier == 0 ? "" : concat(", in tier ", entry.tier), '\n');
     rows.push_back(Json::object({{"path", entry.path.string()},
                                  {"tier", entry.tier},
                                  {"bytes", entry.bytes},

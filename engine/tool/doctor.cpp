@@ -10,6 +10,7 @@
 
 #include "cache/maintenance.hpp"
 #include "engine/build/compilers.hpp"
+#include "engine/build/manifest.hpp"
 #include "engine/cuda/driver/cuda_device.hpp"
 #include "engine/tool/workers.hpp"
 
@@ -119,7 +120,8 @@ void check_gpus([[maybe_unused]] Checkup& checkup) {
   const Device device = engine.device("cpu");
   probe_kernel(engine)(device.stream(), range(1));
   device.synchronize();
-  return concat(compiler->identity().value_or(""), ", for ", compiler->target(), limits_of(*compiler, std::nullopt));
+  return concat(compiler->identity().value_or(""), ", for ", build::short_target(compiler->target()),
+                limits_of(*compiler, std::nullopt));
 }
 
 [[nodiscard]] std::string look_at_cache(const std::string& cache_dir) {

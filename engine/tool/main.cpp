@@ -114,7 +114,11 @@ class CommandLine {
     CLI::App& prune = add_action("prune", "Remove damaged entries, then the least recently used beyond the limits",
                                  " --max-bytes 500M", cache_prune);
     prune.add_option("--max-bytes", max_bytes_, "In place of KILN_CACHE_MAX_BYTES; K, M and G may follow")
-        ->transform(CLI::AsSizeValue(false).description(""));
+        ->transform(CLI::AsSizeValue(false).description(""))
+        ->transform([](const std::string& size) {
+          if (size.starts_with('-')) throw CLI::ValidationError("a size can't be negative");
+          return size;
+        });
     prune.add_option("--max-entries", max_entries_, "In place of KILN_CACHE_MAX_ENTRIES")
         ->check(CLI::NonNegativeNumber.description(""));
     add_action("clear", "Remove every entry; tiers are left alone", " --cache-dir /project/cache", cache_clear);

@@ -33,3 +33,7 @@ function(kiln_add_fuzzer name)
 endfunction()
 
 kiln_add_fuzzer(entry LIBRARIES kiln_cache)
+kiln_add_fuzzer(manifest LIBRARIES kiln_engine)
+if(TARGET kiln_record_reader)
+  kiln_add_fuzzer(record LIBRARIES kiln_record_reader kiln_engine)
+endif()

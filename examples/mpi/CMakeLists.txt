@@ -1,0 +1,11 @@
+find_package(MPI QUIET COMPONENTS C)
+if(NOT MPI_C_FOUND)
+  message(STATUS "kiln: no MPI found, so no mpi_ocean example (install libopenmpi-dev and openmpi-bin)")
+  return()
+endif()
+
+kiln_add_example(mpi_ocean main.cpp slab.cpp)
+target_link_libraries(mpi_ocean PRIVATE ocean_model MPI::MPI_C)
+target_compile_definitions(mpi_ocean PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+kiln_embed_text(mpi_ocean edges.cu)
+kiln_compile_by_folder(mpi_ocean)

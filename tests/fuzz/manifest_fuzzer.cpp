@@ -1,0 +1,35 @@
+#include <kiln/error.hpp>
+
+#include "engine/build/manifest.hpp"
+#include "engine/build/shape_comparison.hpp"
+#include "tests/fuzz/fuzz.hpp"
+
+// Reading may refuse the input with an Error, and do nothing worse.
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  using namespace kiln::build;
+  using kiln::fuzz::require;
+  Manifest manifest;
+  DecodedRecipe recipe;
+  std::vector<Artifact> artifacts;
+  try {
+    manifest = decode_manifest({reinterpret_cast<const char*>(data), size});
+    recipe = decode_recipe(manifest.recipe);
+    for (const Manifest::Result& result : manifest.results) artifacts.push_back(decode_artifact(result.artifact));
+  } catch (const kiln::Error&) {
+    return 0;
+  }
+  require(encode(decode_manifest(encode(manifest))) == encode(manifest), "a manifest is read as it was written");
+  for (const Artifact& artifact : artifacts)
+    require(encode(decode_artifact(encode(artifact))) == encode(artifact), "an artifact is read as it was written");
+  const kiln::closure::Shape& shape = recipe.spec.shape;
+  require(decode_recipe(encode_recipe(recipe.text, recipe.spec)).spec.shape == shape,
+          "a shape is read as it was written");
+
+  // A miss compares what it has read. The arguments stand in for each other's nearest entries.
+  require(shape_differences(shape, shape).empty() && lacking_folds(shape, shape).empty(), "a shape is like itself");
+  for (std::size_t i = 1; i < shape.children.size(); ++i) {
+    const bool same = shape.children[i - 1] == shape.children[i];
+    require(shape_differences(shape.children[i - 1], shape.children[i]).empty() == same, "any difference is named");
+  }
+  return 0;
+}
