@@ -11,6 +11,7 @@ endfunction()
 add_subdirectory(expression)
 add_subdirectory(ocean)
 add_subdirectory(particles)
+add_subdirectory(mpi)
 
 get_property(names GLOBAL PROPERTY kiln_examples)
 list(JOIN names "\n" names)

@@ -8,6 +8,7 @@ build_packages=(
   libxxhash-dev=xxhash.h doctest-dev=doctest/doctest.h libcli11-dev=CLI/App.hpp
   nlohmann-json3-dev=nlohmann/json.hpp libstb-dev=stb/stb_image_write.h
   libtbb-dev=oneapi/tbb.h llvm-19-dev libclang-19-dev libclang-cpp19-dev libclang-common-19-dev
+  libopenmpi-dev=mpicc openmpi-bin=mpiexec
 )
 
 say() { printf '%s\n' "$*" >&2; }
