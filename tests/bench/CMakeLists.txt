@@ -33,3 +33,7 @@ if(TBB_FOUND AND EXISTS /proc/cpuinfo)
   string(REGEX REPLACE "^[^:]*:" "" features "${features}")
   set_source_files_properties(cpu/tracers.cpp PROPERTIES COMPILE_DEFINITIONS "KILN_BUILD_CPU_FEATURES=\"${features}\"")
 endif()
+
+if(TARGET kiln_command)
+  add_dependencies(kiln_bench kiln_command)
+endif()
