@@ -1,5 +1,7 @@
 #pragma once
 
+#include <kiln/device.hpp>
+#include <kiln/options.hpp>
 #include <kiln/record.hpp>
 
 #include <array>
@@ -26,6 +28,9 @@ struct Operation {
 
 /// Operators and functions; "negate" is the unary minus.
 [[nodiscard]] std::span<const Operation> operations();
+
+/// Lets a multiply in one node fuse with an add in another. A GPU's compiler does that unasked.
+[[nodiscard]] kiln::KernelOptions options_for(const kiln::Device& device);
 
 class Node {
  public:

@@ -119,19 +119,21 @@ void compare(Session& session, const Engine& engine, const Device& device, const
   const Buffer<double> out = device.zeros<double>(count);
   const Stream stream = device.stream();
   constexpr double time = 0.375;
-  const auto trial = [&](int launches, const std::string& source, const auto&... last) {
+  const auto trial = [&](int launches, const std::string& source, const KernelOptions& options, const auto&... last) {
     return train(
         launches,
-        [=, kernel = engine.kernel(source, "f")] {
+        [=, kernel = engine.kernel(source, "f", options)] {
           kernel(stream, range(count), buffers[0], buffers[1], buffers[2], out, time, last...);
         },
         [=] { stream.synchronize(); });
   };
+  const KernelOptions options = expression::options_for(device);
+  const std::string fused = kernel_around(", const auto& tree", "const double at[] = {x, y, t, q}; sum = tree(at);");
+  const Frozen record(tree.record());
   const std::vector<Trial> trials{
-      trial(20, kernel_around(", const auto& tree", "const double at[] = {x, y, t, q}; sum = tree(at);"),
-            Frozen(tree.record())),
-      trial(20, kernel_around("", by_hand)),
-      trial(1, kernel_around(", const auto& program", interpreter()), Frozen(dynamic(std::vector(program))))};
+      trial(10, fused, options, record), trial(10, kernel_around("", by_hand), options), trial(10, fused, {}, record),
+      trial(10, kernel_around("", by_hand), {}),
+      trial(1, kernel_around(", const auto& program", interpreter()), options, Frozen(dynamic(std::vector(program))))};
 
   for (const Trial& side : trials) {
     stream.fill(out, 0.0);
@@ -142,11 +144,12 @@ void compare(Session& session, const Engine& engine, const Device& device, const
       require(std::abs(found[i] - expected) < 1e-12, "every side gives the host's sum");
     }
   }
-  const std::vector<double> times = medians(21, trials);
+  const std::vector<double> times = medians(41, {trials.begin(), trials.end() - 1});
   const std::string name = label + " fused expression of 20 terms";
   session.note(name + ": " + std::to_string(count) + " points, " + std::to_string(program.size()) + " instructions");
-  session.add({name, times[0], "written by hand", times[1], at_most(1.05)});
-  session.add({name, times[0], "an interpreter of the tree", times[2]});
+  session.add({name, times[0], "written by hand", std::min(times[1], times[3]), at_most(1.05)});
+  if (!options.options.empty()) session.add({name + ", default options", times[2], "written by hand", times[3]});
+  session.add({name, times[0], "an interpreter of the tree", medians(3, {trials.back()})[0]});
 }
 
 void run(Session& session) {

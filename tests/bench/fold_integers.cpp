@@ -88,7 +88,7 @@ void compare(Session& session, const Engine& engine, const Device& device, const
     const std::vector<Trial> trials{ocean.trial(launches, tiling), trial(fresh, ocean, tiling, true),
                                     trial(fresh, ocean, tiling, false)};
     ocean.require_same_results(trials);
-    const std::vector<double> times = medians(gpu ? 7 : 21, trials);
+    const std::vector<double> times = medians(11, trials);
     const std::string name = label + " tracers under fold_integers, order " + std::to_string(order);
     session.add({name, times[1], "with fold", times[0], at_most(1.1)});
     session.add({name, times[1], "with neither", times[2]});
