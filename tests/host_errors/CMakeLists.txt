@@ -7,4 +7,4 @@ endfunction()
 
 kiln_add_host_error(no_rule Thermostat "has no adapt rule.*Write KILN_ADAPT")
 kiln_add_host_error(buffer_of_struct Particle "can't read a buffer of.*write KILN_SHARED")
-kiln_add_host_error(shared_member_left_out Particle "KILN_SHARED_must_list_every_member")
+kiln_add_host_error(shared_member_left_out Particle "only 2 names")
