@@ -40,21 +40,24 @@ template <std::floating_point Real>
 
 [[nodiscard]] std::string scalar_text(const closure::LeafType& type, std::string_view bytes) {
   if (closure::is_integer(type.scalar)) return integer_text(type, bytes);
-  const std::size_t part = closure::alignment_of(type.scalar);
-  if (part != sizeof(float) && part != sizeof(double)) return "the bytes " + to_hex(bytes);
+  const std::size_t part = closure::alignment_of(type);
+  if (!type.structs.empty()) return "the bytes " + to_hex(bytes);
   const auto real = part == sizeof(float) ? real_text<float> : real_text<double>;
   if (part == bytes.size()) return real(bytes);
   return concat('(', real(bytes.substr(0, part)), ", ", real(bytes.substr(part)), ')');
 }
 
+[[nodiscard]] std::string leaf_text(const closure::LeafType& type) {
+  if (!type.structs.empty()) return type.structs.front().name;
+  return type.enumeration ? type.enumeration->name : replace_all(closure::spelling_of(type.scalar), "__kiln_", "");
+}
+
 [[nodiscard]] std::string type_text(const Shape& shape) {
-  const std::string leaf =
-      concat(shape.read_only ? "const " : "",
-             shape.type.enumeration ? shape.type.enumeration->name : closure::spelling_of(shape.type.scalar));
+  const std::string leaf = (shape.read_only ? "const " : "") + leaf_text(shape.type);
   const std::size_t count = shape.children.size();
   switch (shape.kind) {
     case Shape::Kind::arguments: return concat(count, count == 1 ? " argument" : " arguments");
-    case Shape::Kind::scalar: return "of type " + replace_all(leaf, "__kiln_", "");
+    case Shape::Kind::scalar: return "of type " + leaf;
     case Shape::Kind::pointer: return "a pointer to " + leaf;
     case Shape::Kind::span: return "a buffer of " + leaf;
     case Shape::Kind::array: return shape.length_is_typed ? "an array" : "a vector";
@@ -90,7 +93,8 @@ class ShapeComparison {
     if (here.preambles != there.preambles) found_.push_back(name + " has another preamble");
     for (std::size_t i = 0; i < std::min(here.children.size(), there.children.size()); ++i)
       compare(here.children[i], there.children[i], here.child_path(path, i));
-    if (found_.size() == before && own_bytes(here) != own_bytes(there)) found_.push_back(name + " has another type");
+    if (found_.size() == before && own_bytes(here) != own_bytes(there))
+      found_.push_back(name + " has a type that is defined differently");
   }
 
   [[nodiscard]] std::vector<std::string> take() { return std::move(found_); }
@@ -106,13 +110,13 @@ class ShapeComparison {
     const bool table = here.kind == Shape::Kind::array;
     std::size_t at = 0;
     const auto type_of = [&](const Shape& shape) -> const auto& { return (table ? shape.children[0] : shape).type; };
-    if (type_of(here).scalar != type_of(there).scalar) return;
-    const std::size_t size = closure::size_of(type_of(here).scalar);
+    if (type_of(here) != type_of(there)) return;
+    const std::size_t size = closure::size_of(type_of(here));
     if (table && here.constant && there.constant) {
       at =
           static_cast<std::size_t>(std::ranges::mismatch(*here.constant, *there.constant).in1 - here.constant->begin());
       at -= at % size;
-      name += concat('[', at / size, ']');
+      name = closure::step_into(name, concat('[', at / size, ']'));
     }
     const auto value = [&](const Shape& shape) -> std::string {
       if (!shape.constant) return "a run-time value";

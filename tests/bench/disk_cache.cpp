@@ -110,7 +110,7 @@ void record_stencils(const fs::path& record) {
     #pragma unroll
         for (int x = -radius; x <= radius; ++x) sum += weights[abs(x)] * weights[abs(y)] * in[i + x + pitch * (j + y)];
       }
-      out[i + pitch * j] = tanh(sum);
+      out[i + pitch * j] = sum;
     })";
   ::setenv("KILN_DRY_RUN", "1", 1);
   const Engine engine({.record = record});
@@ -119,7 +119,7 @@ void record_stencils(const fs::path& record) {
   const Kernel smooth = engine.kernel(source, "smooth", {.demote = false});
   const auto field = device.zeros<double>(1);
   for (int n = 0; n < warmed_variants; ++n) {
-    const std::vector<double> weights(static_cast<std::size_t>(2 + n % 3), 1.0 / (n + 1));
+    const std::vector<double> weights(static_cast<std::size_t>(2 + n % 2), 1.0 / (n + 1));
     smooth(device.stream(), range(1, 1), field, field, fold(weights), fold(1024));
   }
 }

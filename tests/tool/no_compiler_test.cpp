@@ -4,6 +4,12 @@
 
 #include "tests/tool/site.hpp"
 
+struct Cell {
+  short low;
+  short high;
+};
+KILN_SHARED(Cell, "cell.hpp", low, high);
+
 namespace kiln::test {
 namespace {
 
@@ -54,11 +60,28 @@ TEST_CASE("a miss shows folded values and types as a host writes them") {
   const std::string error = error_of(
       [&] { return plan(true, fold(-0.0F), fold(std::array{1, 2, 259}), fold(std::complex(1.0, 2.5)), false, 1.0); });
   CHECK_CONTAINS(error, "argument 1 is -0 here, and 0.1 there");
-  CHECK_CONTAINS(error, "argument 2[2] is 259 here, and 3 there");
+  CHECK_CONTAINS(error, "argument 2 [2] is 259 here, and 3 there");
   CHECK_CONTAINS(error, "argument 3 is (1, 2.5) here, and (1, 2) there");
   CHECK_CONTAINS(error, "argument 4 is a run-time value here, and true there");
   CHECK_CONTAINS(error, "argument 5 is of type double here, and of type int there");
   CHECK_CONTAINS(error_of([&] { return plan(true, 1); }), "the closure is 1 argument here, and 5 arguments there");
+}
+
+TEST_CASE("a shared struct is compared, and its folds can be left to run time") {
+  if (!has_cpu()) return;
+  const Site site;
+  site.write("cell.hpp", "struct Cell { short low; short high; };");
+  const auto plan = [&](bool only, const auto& cell) {
+    const Engine engine({.cache_dir = site.path() / "cache", .cache_only = only});
+    return engine.kernel("void f(kiln::index, auto) {}", "f", {.include_dirs = {site.path()}})
+        .plan("cpu", range(1), cell);
+  };
+  (void)plan(false, fold(Cell{1, 2}));
+  CHECK_CONTAINS(error_of([&] { return plan(true, fold(Cell{1, 3})); }),
+                 "bytes 01000300 here, and the bytes 01000200 there");
+  CHECK_CONTAINS(error_of([&] { return plan(true, 1); }), "is of type int here, and of type Cell there");
+  (void)plan(false, Cell{1, 2});
+  CHECK(plan(true, fold(Cell{1, 3})).parts.at(0).bytes == sizeof(Cell));
 }
 
 TEST_CASE("a cached variant with fewer folds serves where nothing may be compiled") {
