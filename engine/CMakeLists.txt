@@ -16,6 +16,7 @@ set_target_properties(kiln PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 add_subdirectory(support)
+add_subdirectory(backend)
 add_subdirectory(source)
 add_subdirectory(closure)
 add_subdirectory(cuda)

@@ -15,27 +15,44 @@ struct LaunchForm {
   int rank = 0;  ///< Index parameters of the entry; 0 for a grid.
   int max_threads = 0;
   int min_blocks = 0;
+  bool arena = false;
+  std::uint64_t reductions = 0;  ///< As detail::Reducer's `code`.
 
   friend bool operator==(const LaunchForm&, const LaunchForm&) = default;
 };
 
 /// Parameter space that the engine keeps for itself, ahead of the closure's bytes.
 inline constexpr std::size_t engine_param_bytes = 64;
+/// What it keeps besides for a launch that borrows storage.
+inline constexpr std::size_t loan_param_bytes = 112;
 inline constexpr std::size_t constant_bank_bytes = 65'536;
 /// Every space starts on this boundary.
 inline constexpr std::size_t space_alignment = 16;
 
+/// The scratch arrays and slices of a closure.
+struct PrivateUse {
+  bool any = false;
+  bool pooled = false;  ///< Some scratch array isn't in registers.
+  bool listed = false;  ///< Some lie inside a vector, and so find their storage for themselves.
+};
+
 /// What a back end needs to write a module's entry point. The generated code before it defines
 ///
 ///   template <class... Index>
-///   void __kiln_call(const unsigned char* params, const unsigned char* bank, const unsigned char* spill, Index...);
+///   auto __kiln_call(const unsigned char* params, const unsigned char* bank, const unsigned char* spill, Index...);
 ///
-/// which runs one iteration, given the closure's bytes in parameter, constant and global space.
+/// which runs one iteration, given the closure's bytes in parameter, constant and global space. If the closure has
+/// private arrays, a `const __kiln_place&` comes before the indices.
 struct EntrySpec {
   std::string symbol;  ///< A checked identifier, unique in the module. Profilers show it.
   LaunchForm form;
   std::size_t param_bytes = 0;  ///< The closure's alone; may be 0.
   std::size_t constant_bytes = 0;
+  PrivateUse private_arrays{};
+
+  /// Whether it is launched with a Loan.
+  [[nodiscard]] bool borrows() const { return private_arrays.any || form.arena || form.reductions != 0; }
+  [[nodiscard]] std::size_t extra_param_bytes() const { return borrows() ? loan_param_bytes : 0; }
 };
 
 /// A file held in memory. `#include "name"` finds it from any other file.
@@ -95,8 +112,12 @@ class Compiler {
   /// All of parameter space, the engine's share included. May load the compiler.
   [[nodiscard]] virtual std::size_t max_param_bytes() const = 0;
 
+  [[nodiscard]] virtual bool has_shared_memory() const { return false; }
+
   /// The back end's half of what kernels see; engine/device/prelude.hpp lists what it must define.
   [[nodiscard]] virtual std::string_view prelude() const = 0;
+  /// Its half of what kernels that borrow storage see, which follows engine/device/totals.hpp.
+  [[nodiscard]] virtual std::string_view lending_prelude() const { return {}; }
   /// Comes after the user's source and macros, so it spells only keywords and names that begin with "__".
   [[nodiscard]] virtual std::string entry_point(const EntrySpec& spec) const = 0;
   /// Throws Error only if the compiler can't be run.

@@ -9,6 +9,7 @@
 #include <string>
 
 #include "engine/backend/compiler.hpp"
+#include "engine/backend/lending.hpp"
 
 // Everything that a Device hands out keeps alive what it needs, and may be dropped while work that uses it is in
 // flight: the back end puts off the release. Any thread may call any member. Failures throw kiln::Error.
@@ -33,6 +34,12 @@ class Queue {
   [[nodiscard]] virtual bool capturing() = 0;
   /// Keeps `owned` for as long as the graph under capture, or an instance of it, lives.
   virtual void give_to_graph(std::shared_ptr<const void> owned) = 0;
+
+  /// What all the unbound launches here borrow from.
+  [[nodiscard]] Workspace& workspace() { return workspace_; }
+
+ private:
+  Workspace workspace_;
 };
 
 /// One load of an image, with a constant bank of its own.
@@ -44,6 +51,11 @@ class Module {
   [[nodiscard]] virtual std::byte* constant_bank() const = 0;
   /// Runs a range that isn't empty. `params` is read before the call returns.
   virtual void launch(Queue& queue, const Range& range, const std::byte* params, const std::byte* spill) = 0;
+  /// The same for an entry that borrows. The caller holds the workspace's lock.
+  virtual void launch_with(const Loan& /*loan*/, Queue& queue, const Range& range, const std::byte* params,
+                           const std::byte* spill) {
+    launch(queue, range, params, spill);
+  }
 };
 
 enum class MemoryKind : std::uint8_t { device, pinned };

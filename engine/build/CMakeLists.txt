@@ -3,5 +3,7 @@ target_sources(kiln_engine PRIVATE
   recipe.cpp)
 target_sources(kiln_engine PRIVATE
   demotion_trials.cpp json_writer.cpp nearest_entry.cpp record.cpp recorder.cpp shape_comparison.cpp)
-kiln_embed_text(kiln_engine ../device/prelude.hpp)
-kiln_embed_text(kiln_engine ../device/arrays.hpp)
+foreach(part prelude arrays loan totals private_arrays)
+  kiln_embed_text(kiln_engine ../device/${part}.hpp)
+endforeach()
+target_sources(kiln_engine PRIVATE lending_source.cpp)

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/build/diagnostics.hpp"
+#include "engine/build/lending_source.hpp"
 #include "engine/build/module_source.hpp"
 #include "engine/closure/placement.hpp"
 
@@ -22,6 +23,7 @@ class Builder {
     facts_.weight = text_.weight;
     facts_.param_limit = compiler.max_param_bytes();
     if (recipe.spec().param_limit != 0) facts_.param_limit = std::min(facts_.param_limit, recipe.spec().param_limit);
+    facts_.param_limit -= std::min(facts_.param_limit, entry().extra_param_bytes());
   }
 
   [[nodiscard]] Artifact build() {
@@ -43,9 +45,11 @@ class Builder {
   [[nodiscard]] backend::EntrySpec entry() const { return entry_spec(text_, recipe_.spec(), layout_); }
 
   [[nodiscard]] backend::CompileResult compile(const closure::Mirrors& mirrors) const {
+    const std::string source = variant_source(recipe_, compiler_, mirrors, entry());
+    std::vector<backend::SourceFile> headers = headers_.files();
     return compiler_.compile(
-        {.source = preludes(compiler_, mirrors) + variant_source(recipe_, compiler_, mirrors, entry()),
-         .headers = headers_.files(),
+        {.source = preludes(compiler_, mirrors) + lending_preludes(compiler_, entry(), source, headers) + source,
+         .headers = std::move(headers),
          .symbol = entry().symbol,
          .options = text_.options,
          .fast_math = text_.fast_math,

@@ -4,6 +4,7 @@
 
 #include "engine/build/parameter_check.hpp"
 #include "engine/closure/leaf_source.hpp"
+#include "engine/closure/private_arrays.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln::build {
@@ -23,7 +24,8 @@ constexpr std::string_view array_prelude =
 backend::EntrySpec entry_spec(const KernelText& text, const VariantSpec& spec, const closure::Layout& layout) {
   std::string symbol = "__kiln_entry_";
   for (const char c : text.entry) symbol += c > 0 && std::isalnum(c) != 0 ? c : '_';
-  return {symbol, spec.form, layout.bytes(Space::param), layout.bytes(Space::constant)};
+  return {symbol, spec.form, layout.bytes(Space::param), layout.bytes(Space::constant),
+          closure::private_use_of(spec.shape)};
 }
 
 std::string preludes(const backend::Compiler& compiler, const closure::Mirrors& mirrors) {
@@ -41,7 +43,7 @@ std::string variant_source(const Recipe& recipe, const backend::Compiler& compil
     source += concat(line_marker("preamble of " + path), recipe.resolved_preamble(text));
   }
   return concat(source, line_marker(closure::generated_file), mirrors.definitions, line_marker(kernel_file_name),
-                recipe.kernel().resolved(), parameter_check(recipe, mirrors), mirrors.call,
+                recipe.kernel().resolved(), parameter_check(recipe, mirrors), mirrors.call(entry.form.reductions != 0),
                 compiler.entry_point(entry));
 }
 

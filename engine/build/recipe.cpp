@@ -27,6 +27,10 @@ std::string encode_recipe(const KernelText& text, const VariantSpec& spec) {
   out.number(spec.form.max_threads);
   out.number(spec.form.min_blocks);
   out.text(closure::encode(spec.shape));
+  if (spec.form.arena || spec.form.reductions != 0) {
+    out.number(spec.form.arena);
+    out.number(spec.form.reductions);
+  }
   return out.take();
 }
 
@@ -47,6 +51,13 @@ DecodedRecipe decode_recipe(std::string_view bytes) {
   spec.param_limit = in.number<std::size_t>();
   spec.form = {in.number(Range::max_rank), in.number<int>(), in.number<int>()};
   spec.shape = closure::decode_shape(in.text());
+  if (!in.at_end()) {
+    spec.form.arena = in.number<bool>();
+    spec.form.reductions = in.number();
+    ByteReader::require(spec.form.reductions == 0 ? spec.form.arena : spec.form.rank != 0);
+    for (std::uint64_t rest = spec.form.reductions; rest != 0; rest >>= 8U)
+      ByteReader::require((rest & 0xFFU) >= 0x08 && (rest & 0xFFU) < 0x20);
+  }
   ByteReader::require(in.at_end());
   return recipe;
 }

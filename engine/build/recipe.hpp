@@ -12,7 +12,7 @@
 // Cache keys hash a recipe's bytes, so they never change; a new field goes at the end, and is left out at its default.
 //
 //   recipe = entry:text source:text count (name:text value:text)* count option:text* fast_math fma weight
-//            param_limit rank max_threads min_blocks shape:text
+//            param_limit rank max_threads min_blocks shape:text [arena reductions]
 namespace kiln::build {
 
 /// What sets one variant of a kernel apart from the others. It holds nothing of a target.

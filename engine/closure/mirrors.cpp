@@ -5,9 +5,12 @@
 #include <algorithm>
 #include <map>
 #include <unordered_map>
+#include <utility>
 
 #include "engine/closure/leaf_source.hpp"
 #include "engine/closure/methods_source.hpp"
+#include "engine/closure/private_arrays.hpp"
+#include "engine/closure/private_source.hpp"
 #include "engine/closure/shared_struct.hpp"
 #include "engine/support/text.hpp"
 
@@ -18,19 +21,6 @@ using Kind = Shape::Kind;
 
 /// Stands for a mirror's own name in its text, so that equal texts are found before one is chosen.
 constexpr std::string_view self = "__kiln_self";
-
-[[nodiscard]] std::string member_name(const Shape& parent, std::size_t position) {
-  switch (parent.kind) {
-    case Kind::object:
-    case Kind::record: return parent.children[position].member;
-    case Kind::pair: return tuple_member_name(true, position);
-    case Kind::optional: return position == 0 ? "__kiln_present" : "__kiln_value";
-    case Kind::variant:
-      if (position == 0) return "__kiln_held";
-      [[fallthrough]];
-    default: return concat("__kiln_", position);
-  }
-}
 
 [[nodiscard]] std::string optional_methods(const Shape& shape) {
   std::string source = shape.children[0].constant ? "  static constexpr bool has_value() { return __kiln_present; }\n"
@@ -76,6 +66,7 @@ class Generator {
 
   [[nodiscard]] Mirrors generate(const Layout& layout, std::string_view entry) {
     const Slot& root = layout.root();
+    has_private_ = private_use_of(*root.shape).any;
     for (std::size_t i = 0; i < probed_.size(); ++i) {
       out_.definitions +=
           concat("extern \"C\" { __constant__ __align__(16) unsigned char ", probe_symbol(i), "[16]; }\n");
@@ -85,14 +76,16 @@ class Generator {
       const Slot& argument = root.children[i];
       const std::string type = type_of(argument, root.shape->child_path("", i));
       out_.argument_types.push_back(type);
-      arguments += concat(", ", argument.bytes == 0 ? folded_argument(argument, type, i) : object_of(argument, 0));
+      const std::string object = argument.bytes == 0 ? folded_argument(argument, type, i) : object_of(argument, 0);
+      arguments += concat(", ", object);
+      if (has_private_) locals_ += zeroing(*argument.shape, concat('(', object, ')'));
     }
-    out_.call =
-        concat(line_marker(generated_file),
-               "template <class... __kiln_Index>\n"
-               "inline __attribute__((always_inline)) void __kiln_call(const unsigned char* __kiln_param, "
-               "const unsigned char* __kiln_constant, const unsigned char* __kiln_spill, __kiln_Index... __kiln_i) {\n",
-               locals_, "  (void)::", entry, "(__kiln_i...", arguments, ");\n}\n");
+    if (zeroes_for_block(*root.shape)) locals_ += "  __kiln_block_ready();\n";
+    out_.call_start = concat(
+        "__kiln_call(const unsigned char* __kiln_param, const unsigned char* __kiln_constant, "
+        "const unsigned char* __kiln_spill, ",
+        has_private_ ? "const __kiln_place& __kiln_where, " : "", "__kiln_Index... __kiln_i) {\n", locals_);
+    out_.entry_call = concat("::", entry, "(__kiln_i...", arguments, ")");
     define_enums();
     return std::move(out_);
   }
@@ -113,6 +106,7 @@ class Generator {
       case Kind::array: type = array_type(slot, path); break;
       default: type = struct_type(slot, path);
     }
+    if (is_private(shape)) type = private_type(shape, members_types_[&slot] = type, listed_);
     // After the members' own, which it may build on.
     for (const std::string& preamble : shape.preambles) {
       if (std::ranges::find(out_.preambles, preamble, &Mirrors::Preamble::text) == out_.preambles.end()) {
@@ -132,7 +126,9 @@ class Generator {
   [[nodiscard]] std::string array_type(const Slot& slot, const std::string& path) {
     const Shape& shape = *slot.shape;
     out_.has_arrays = true;
+    const bool outer = std::exchange(listed_, true);
     const std::string element = type_of(slot.children.front(), shape.child_path(path, 0));
+    listed_ = outer;
     const std::string parameters = concat(element, ", ", shape.length.value_or(0));
     std::string body;
     if (slot.form == ArrayForm::view) {
@@ -218,15 +214,24 @@ class Generator {
   }
 
   [[nodiscard]] bool is_thin(const Slot& slot) const {
-    if (slot.split || probed_.empty() || slot.shape->kind == Kind::array) return slot.split;
-    return std::ranges::any_of(slot.children, [this](const Slot& member) {
-      return std::ranges::find(probed_, &member) != probed_.end() || is_thin(member);
+    const bool binds = has_private_ && !listed_;
+    if (slot.split || (probed_.empty() && !binds) || slot.shape->kind == Kind::array) return slot.split;
+    return std::ranges::any_of(slot.children, [&](const Slot& member) {
+      return (binds && is_private(*member.shape)) || std::ranges::find(probed_, &member) != probed_.end() ||
+             is_thin(member);
     });
   }
 
   /// An expression for the slot's mirror, given where its parent begins.
   [[nodiscard]] std::string object_of(const Slot& slot, std::size_t parent_offset) {
-    const std::string& type = types_.at(&slot);
+    if (!is_private(*slot.shape)) return members_of(slot, types_.at(&slot), parent_offset);
+    const std::string members = members_of(slot, members_types_.at(&slot), parent_offset);
+    std::string name = concat("__kiln_local", locals_count_++);
+    locals_ += private_local(*slot.shape, types_.at(&slot), name, members);
+    return name;
+  }
+
+  [[nodiscard]] std::string members_of(const Slot& slot, const std::string& type, std::size_t parent_offset) {
     const std::size_t offset = slot.split ? 0 : parent_offset + slot.offset;
     if (!is_thin(slot)) {
       const auto probe = std::ranges::find(probed_, &slot);
@@ -282,13 +287,35 @@ class Generator {
   SharedStructs shared_;
   std::string locals_;
   std::size_t locals_count_ = 0;
+  bool has_private_ = false;
+  bool listed_ = false;  ///< Inside a vector.
   std::unordered_map<const Slot*, std::string> types_;
+  std::unordered_map<const Slot*, std::string> members_types_;  ///< Of private arrays, whose own types wrap these.
   std::unordered_map<std::string, std::string> aliases_;
   std::unordered_map<std::string, std::string> structs_;
   std::map<std::string, const LeafType*> enums_;
 };
 
 }  // namespace
+
+std::string member_name(const Shape& parent, std::size_t position) {
+  switch (parent.kind) {
+    case Kind::object:
+    case Kind::record: return parent.children[position].member;
+    case Kind::pair: return tuple_member_name(true, position);
+    case Kind::optional: return position == 0 ? "__kiln_present" : "__kiln_value";
+    case Kind::variant:
+      if (position == 0) return "__kiln_held";
+      [[fallthrough]];
+    default: return concat("__kiln_", position);
+  }
+}
+
+std::string Mirrors::call(bool returns_term) const {
+  return concat(line_marker(generated_file), "template <class... __kiln_Index>\ninline __attribute__((always_inline)) ",
+                returns_term ? "auto " : "void ", call_start, returns_term ? "  return " : "  (void)", entry_call,
+                ";\n}\n");
+}
 
 Mirrors generate_mirrors(const Layout& layout, std::string_view entry, std::span<const Slot* const> probed) {
   return Generator(probed).generate(layout, entry);

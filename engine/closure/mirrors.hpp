@@ -30,11 +30,14 @@ struct Mirrors {
   std::string enums;
   std::vector<Preamble> preambles;
   std::string definitions;
-  /// `__kiln_call`, which follows the user's source.
-  std::string call;
+  std::string call_start;  ///< `__kiln_call`, from its name up to the call of the entry.
+  std::string entry_call;
   std::vector<Type> types;
   std::vector<std::string> argument_types;
   bool has_arrays = false;
+
+  /// `__kiln_call`, which follows the user's source.
+  [[nodiscard]] std::string call(bool returns_term) const;
 };
 
 /// The `probed` tables are read from constant arrays named by `probe_symbol`, not from where the layout has them. That
@@ -42,5 +45,7 @@ struct Mirrors {
 [[nodiscard]] Mirrors generate_mirrors(const Layout& layout, std::string_view entry,
                                        std::span<const Slot* const> probed = {});
 [[nodiscard]] std::string probe_symbol(std::size_t position);
+/// What a mirror calls one of its members.
+[[nodiscard]] std::string member_name(const Shape& parent, std::size_t position);
 
 }  // namespace kiln::closure

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <unordered_map>
+#include <utility>
 
 #include "engine/backend/compiler.hpp"
 #include "engine/closure/shared_struct.hpp"
@@ -127,6 +128,8 @@ class ProgramBuilder {
       case Kind::span: note_address(value); [[fallthrough]];
       case Kind::scalar: return copy(value, place);
       case Kind::array: return pack_array(value, slot, place);
+      case Kind::scratch:
+      case Kind::slices: return pack_private(value, slot, place);
       case Kind::optional: return pack_selected(value, slot, place, value.payload());
       case Kind::variant: {
         const auto found =
@@ -159,8 +162,24 @@ class ProgramBuilder {
 
   void pack_elements(const Value& value, const Slot& slot, Place place) {
     if (value.is_table()) return copy(value, place);
+    const bool outer = std::exchange(listed_, true);
     for (const Value* element = value.first; element != nullptr; element = element->next) {
       pack(*element, slot.children.front(), place + element->position * slot.stride());
+    }
+    listed_ = outer;
+  }
+
+  /// The extents are literals, which leaves them in the signature.
+  void pack_private(const Value& value, const Slot& slot, Place place) {
+    const std::size_t offset = program_.private_arrays.add(value, *slot.shape, listed_, words_.data());
+    if (slot.shape->kind == Kind::slices) {
+      pack(*value.first, slot.children[0], place_of(slot, 0, place));
+    } else {
+      put_literal(place_of(slot, 0, place), offset, sizeof(Word));
+    }
+    for (const Value* extent = value.first->next; extent != nullptr; extent = extent->next) {
+      if (slot.children[extent->position].bytes != 0)
+        put_literal(place_of(slot, extent->position, place), *extent->body, sizeof(Word));
     }
   }
 
@@ -209,6 +228,7 @@ class ProgramBuilder {
   std::vector<Word> spilled_;
   std::unordered_map<const Slot*, std::size_t> part_positions_;
   std::size_t part_ = 0;
+  bool listed_ = false;  ///< Inside a vector.
   std::multimap<const Word*, Stored> shared_;
 };
 

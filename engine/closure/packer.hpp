@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "engine/closure/layout.hpp"
+#include "engine/closure/private_arrays.hpp"
 #include "engine/closure/value.hpp"
 #include "engine/closure/walk_buffer.hpp"
 
@@ -72,6 +73,7 @@ struct PackProgram {
   std::vector<Word> signature_and_spill;
   std::array<SpaceProgram, 3> spaces;
   std::vector<ForeignAddress> foreign;
+  PrivateArrays private_arrays;
   /// For each of the layout's parts, the global bytes that its far arrays and views point to.
   std::vector<std::size_t> pointed_bytes;
 

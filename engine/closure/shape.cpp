@@ -89,6 +89,8 @@ std::string Shape::child_path(std::string_view path, std::size_t child) const {
     case Kind::array: return start + "[]";
     case Kind::tuple: return start + tuple_member_name(false, child);
     case Kind::pair: return concat(start, '.', tuple_member_name(true, child));
+    case Kind::scratch:
+    case Kind::slices: return child == 0 ? std::string(path) : start + private_member_step(child);
     case Kind::variant:
       return child == 0 ? std::string(path) : start + tuple_member_name(false, children[child].alternative);
     default: return concat(start, '.', children[child].member);
@@ -116,6 +118,10 @@ std::string_view spelling_of(Scalar scalar) { return scalar_facts.at(static_cast
 std::string tuple_member_name(bool pair, std::size_t position) {
   if (pair) return position == 0 ? "first" : "second";
   return concat('<', position, '>');
+}
+
+std::string private_member_step(std::size_t position) {
+  return position == 0 ? "" : concat(".extent(", position - 1, ")");
 }
 
 void check_names(const Shape& root) { check_names(root, ""); }

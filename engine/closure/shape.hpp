@@ -82,6 +82,8 @@ struct Shape {
     optional,  ///< A bool for presence; then the value, unless there never is one.
     variant,   ///< An int for which of the other children is held. Only where elements differ.
     unknown,   ///< The element of an empty vector, where its type can't be learnt.
+    scratch,   ///< A pointer that holds its offset; then its extents.
+    slices,    ///< A span; then the length of a slice.
   };
 
   Kind kind = Kind::arguments;
@@ -93,6 +95,8 @@ struct Shape {
   std::optional<std::uint64_t> length;  ///< Of an array; absent if it is a run-time value.
   bool length_is_typed = false;         ///< As in std::array: it can't change, so it is never demoted.
   bool shared = false;                  ///< An array that several members reach through one shared_ptr.
+  bool zeroed = false;                  ///< These two are of a scratch array.
+  bool per_block = false;
   std::optional<Space> place;
   std::uint32_t alternative = 0;  ///< Its index in the host's variant, where the parent is a `variant`.
   std::uint32_t unwrapped = 0;    ///< Variants around it that kernels don't see, since they hold just this.
@@ -126,6 +130,9 @@ struct Shape {
 [[nodiscard]] std::string_view spelling_of(Scalar scalar);
 /// "first", "second", or "<2>".
 [[nodiscard]] std::string tuple_member_name(bool pair, std::size_t position);
+
+/// The step of a path into a scratch array or slices: none for its storage, or ".extent(0)".
+[[nodiscard]] std::string private_member_step(std::size_t position);
 
 /// Throws unless every name in the shape can stand in generated code. For shapes from any source.
 void check_names(const Shape& root);

@@ -25,7 +25,10 @@ constexpr std::size_t max_described_depth = 16;
     case Token::pointer: return Kind::pointer;
     case Token::span: return Kind::span;
     case Token::object: return value.text->indexable ? Kind::record : Kind::object;
-    case Token::tuple: return value.has(flag::pair) ? Kind::pair : Kind::tuple;
+    case Token::tuple:
+      if (value.has(flag::scratch)) return Kind::scratch;
+      if (value.has(flag::slices)) return Kind::slices;
+      return value.has(flag::pair) ? Kind::pair : Kind::tuple;
     case Token::optional: return Kind::optional;
     case Token::variant: return Kind::variant;
     case Token::unknown: return Kind::unknown;
@@ -62,6 +65,8 @@ constexpr std::size_t max_described_depth = 16;
                   type);
   }
   if (kind == Kind::array) return "an array";
+  if (kind == Kind::scratch) return "a scratch array";
+  if (kind == Kind::slices) return "slices of a buffer";
   if (kind == Kind::optional) return "an optional";
   if (kind == Kind::variant) return "a variant";
   std::string members;
@@ -97,6 +102,8 @@ void require_same_type(const Value& one, const Value& other) {
   if (one.text != other.text && (one.text == nullptr || other.text == nullptr || *one.text != *other.text)) {
     refuse_difference(one, other, "their rules have different methods, preambles or names");
   }
+  if (kind == Kind::scratch && *one.head != *other.head)
+    refuse_difference(one, other, "only one of these scratch arrays is zeroed, or per_block");
   if (one.place != other.place) refuse_difference(one, other, "they ask for different spaces");
 }
 
@@ -179,6 +186,10 @@ class Builder {
     if (shape.kind == Kind::array) finish_array(shape, draft);
     if (shape.kind == Kind::optional) finish_optional(shape, draft);
     if (shape.kind == Kind::variant) finish_variant(shape);
+    if (kind_of(value) == Kind::scratch) {
+      shape.zeroed = value.has(flag::zeroed);
+      shape.per_block = value.has(flag::per_block);
+    }
     shape.member = value.name;
     shape.alternative = draft.alternative;
     if (!shape.place) shape.place = value.place;

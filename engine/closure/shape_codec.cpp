@@ -1,5 +1,6 @@
 #include "engine/closure/shape_codec.hpp"
 
+#include <algorithm>
 #include <bit>
 
 #include "engine/support/bytes.hpp"
@@ -27,6 +28,8 @@ enum class Tag : std::uint8_t {
   preamble,
   child,
   shared_struct,
+  zeroed,
+  per_block,
 };
 
 /// Optionals and variants nest without counting as levels of a closure.
@@ -81,6 +84,8 @@ void write(ByteWriter& out, const Shape& shape) {
   if (field(shape.length.has_value(), Tag::length)) out.number(*shape.length);
   field(shape.length_is_typed, Tag::length_is_typed);
   field(shape.shared, Tag::shared);
+  field(shape.zeroed, Tag::zeroed);
+  field(shape.per_block, Tag::per_block);
   if (field(shape.place.has_value(), Tag::place)) out.number(*shape.place);
   if (field(shape.alternative != 0, Tag::alternative)) out.number(shape.alternative);
   if (field(shape.unwrapped != 0, Tag::unwrapped)) out.number(shape.unwrapped);
@@ -116,12 +121,23 @@ void write(ByteWriter& out, const Shape& shape) {
          (!shape.constant || (shape.length > 0U && shape.constant->size() == *shape.length * size_of(element.type)));
 }
 
+[[nodiscard]] bool is_sound_private(const Shape& shape, Kind storage) {
+  const auto is_extent = [](const Shape& child) {
+    return child.kind == Kind::scalar && child.type.scalar == Scalar::long_;
+  };
+  return shape.children.size() >= 2 && shape.children[0].kind == storage &&
+         std::all_of(shape.children.begin() + 1, shape.children.end(), is_extent);
+}
+
 /// What the layout and the generator rely on.
 [[nodiscard]] bool is_sound(const Shape& shape) {
   if (shape.type.enumeration && !is_integer(shape.type.scalar)) return false;
   if (shape.type.structs.empty() == (shape.type.scalar == Scalar::shared)) return false;
   if (shape.constant && shape.kind != Kind::scalar && shape.kind != Kind::array) return false;
+  if ((shape.zeroed || shape.per_block) && shape.kind != Kind::scratch) return false;
   switch (shape.kind) {
+    case Kind::scratch: return is_sound_private(shape, Kind::pointer);
+    case Kind::slices: return is_sound_private(shape, Kind::span);
     case Kind::scalar:
       return shape.children.empty() && shape.type.scalar != Scalar::void_ &&
              (!shape.constant || shape.constant->size() == size_of(shape.type));
@@ -138,10 +154,10 @@ void write(ByteWriter& out, const Shape& shape) {
 
 [[nodiscard]] Shape read(ByteReader& in, int nesting) {
   Shape shape;
-  shape.kind = in.number(Kind::unknown);
+  shape.kind = in.number(Kind::slices);
   ByteReader::require(nesting <= max_nesting && (shape.kind == Kind::arguments) == (nesting == 0));
   for (;;) {
-    switch (in.number(Tag::shared_struct)) {
+    switch (in.number(Tag::per_block)) {
       case Tag::end: ByteReader::require(is_sound(shape)); return shape;
       case Tag::member: shape.member = in.text(); break;
       case Tag::scalar: shape.type.scalar = in.number(Scalar::shared); break;
@@ -152,6 +168,8 @@ void write(ByteWriter& out, const Shape& shape) {
       case Tag::length: shape.length = in.number(); break;
       case Tag::length_is_typed: shape.length_is_typed = true; break;
       case Tag::shared: shape.shared = true; break;
+      case Tag::zeroed: shape.zeroed = true; break;
+      case Tag::per_block: shape.per_block = true; break;
       case Tag::place: shape.place = in.number(Space::global); break;
       case Tag::alternative: shape.alternative = in.number<std::uint32_t>(); break;
       case Tag::unwrapped: shape.unwrapped = in.number<std::uint32_t>(); break;

@@ -29,6 +29,10 @@ namespace flag = detail::flag;
       return concat("takes the flattened closure past its limit of 1 GB (", with_commas(detail::max_closure_bytes),
                     " bytes). Upload large data to a kiln::Buffer");
     case Fault::valueless_variant: return "is a variant that holds no value";
+    case Fault::shared_scratch:
+      return "is a scratch array that another kernel has taken, and scratch doesn't outlive an iteration. To pass data "
+             "between kernels, use kiln::slices of a buffer. If none is passed, give each kernel a scratch array of "
+             "its own, or mark this one for_any_kernel()";
   }
   return "is refused";
 }
@@ -43,6 +47,7 @@ namespace flag = detail::flag;
       return is_usable_name(value.name) ? concat('.', value.name) : concat('.', in_quotes(value.name));
     case Token::sequence: return concat('[', value.position, ']');
     case Token::tuple:
+      if (parent.has(flag::scratch | flag::slices)) return private_member_step(value.position);
       return concat(parent.has(flag::pair) ? "." : "", tuple_member_name(parent.has(flag::pair), value.position));
     default: return "";
   }

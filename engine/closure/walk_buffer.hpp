@@ -34,6 +34,8 @@ class WalkBuffer final : public detail::Walk {
   };
 
   WalkBuffer() = default;
+  /// For the launches of one kernel.
+  explicit WalkBuffer(Word kernel) { kernel_ = kernel; }
   WalkBuffer(const WalkBuffer&) = delete;
   WalkBuffer& operator=(const WalkBuffer&) = delete;
   ~WalkBuffer();

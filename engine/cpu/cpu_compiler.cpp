@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "engine/backend/lending.hpp"
 #include "engine/cpu/cpu_device.hpp"
 #include "engine/cpu/fork_watch.hpp"
 #include "engine/cpu/plugin_loader.hpp"
@@ -74,6 +75,11 @@ class CpuCompiler final : public backend::Compiler {
   [[nodiscard]] std::string remedy() const override { return remedy_; }
   [[nodiscard]] std::size_t max_param_bytes() const override { return param_space_bytes; }
   [[nodiscard]] std::string_view prelude() const override { return prelude_text; }
+  [[nodiscard]] std::string_view lending_prelude() const override {
+    return
+#include "embedded/lending.hpp.inc"
+        ;
+  }
 
   [[nodiscard]] std::optional<std::string> identity() const override {
     return plugin_ != nullptr ? std::optional(plugin_->identity()) : std::nullopt;
@@ -86,12 +92,18 @@ class CpuCompiler final : public backend::Compiler {
       if (bytes == 0) return concat("const unsigned char* ", name);
       return concat("const unsigned char (&__restrict ", name, ")[", bytes, "]");
     };
-    return concat(
-        "extern \"C\" void ", spec.symbol, "(__kiln_worker* __kiln_self, long __kiln_first, long __kiln_last,\n",
-        "    ", space("__kiln_params", spec.param_bytes), ", ", space("__kiln_bank", spec.constant_bytes),
-        ",\n    const unsigned char* __restrict __kiln_spill) {\n",  //
-        "  __kiln_run<", spec.form.rank, ">(__kiln_self, __kiln_first, __kiln_last, [&](auto... __kiln_i) {\n",
-        "    __kiln_call(+__kiln_params, +__kiln_bank, __kiln_spill, __kiln_i...);\n  });\n}\n");
+    constexpr std::string_view spaces = "+__kiln_params, +__kiln_bank, __kiln_spill";
+    constexpr std::string_view stretch = ">(__kiln_self, __kiln_first, __kiln_last, ";
+    const std::string loop = spec.borrows()
+                                 ? concat("__kiln_sweep<", spec.form.rank, ", ", backend::totals_type(spec.form), ", ",
+                                          spec.form.arena || spec.private_arrays.pooled ? "true" : "false", stretch,
+                                          backend::iteration_lambda(spec, spaces))
+                                 : concat("__kiln_run<", spec.form.rank, stretch,
+                                          "[&](auto... __kiln_i) {\n    __kiln_call(", spaces, ", __kiln_i...);\n  }");
+    return concat("extern \"C\" void ", spec.symbol,
+                  "(__kiln_worker* __kiln_self, long __kiln_first, long __kiln_last,\n", "    ",
+                  space("__kiln_params", spec.param_bytes), ", ", space("__kiln_bank", spec.constant_bytes),
+                  ",\n    const unsigned char* __restrict __kiln_spill) {\n  ", loop, ");\n}\n");
   }
 
   [[nodiscard]] backend::CompileResult compile(const backend::CompileJob& job) const override {

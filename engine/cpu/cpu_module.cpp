@@ -9,6 +9,7 @@
 #include "engine/cpu/cpu_queue.hpp"
 #include "engine/cpu/fork_watch.hpp"
 #include "engine/cpu/invocation.hpp"
+#include "engine/cpu/lent_launch.hpp"
 #include "engine/cpu/plugin_loader.hpp"
 #include "engine/cpu/scheduler.hpp"
 #include "engine/support/text.hpp"
@@ -75,19 +76,36 @@ class CpuModule final : public backend::Module {
   [[nodiscard]] std::byte* constant_bank() const override { return bank_.empty() ? nullptr : bank_.data(); }
 
   void launch(backend::Queue& queue, const Range& range, const std::byte* params, const std::byte* spill) override {
+    invoke(queue, describe(range), params, spill,
+           [&](Invocation& invocation) { scheduler_.run(invocation, range.size()); });
+  }
+
+  void launch_with(const backend::Loan& loan, backend::Queue& queue, const Range& range, const std::byte* params,
+                   const std::byte* spill) override {
+    LentLaunch lent(range, loan, scheduler_.slots());
+    __kiln_launch launch = describe(range);
+    launch.work = lent.work();
+    invoke(queue, launch, params, spill, [&](Invocation& invocation) {
+      scheduler_.run(invocation, invocation.run_in(lent.units()));
+      if (!loan.results.empty()) invocation.finish();
+    });
+  }
+
+ private:
+  void invoke(backend::Queue& queue, const __kiln_launch& launch, const std::byte* params, const std::byte* spill,
+              const std::invocable<Invocation&> auto& run) {
     std::vector<std::byte> realigned;
     if (reinterpret_cast<std::uintptr_t>(params) % backend::space_alignment != 0) {
       realigned.assign(params, params + param_bytes_);
       params = realigned.data();
     }
-    Invocation invocation(linked_.entry, describe(range), params, bank_.data(), spill);
-    scheduler_.run(invocation, range.size());
+    Invocation invocation(linked_.entry, launch, params, bank_.data(), spill);
+    run(invocation);
     if (const auto failure = invocation.failure()) {
       dynamic_cast<CpuQueue&>(queue).record_fault(concat("kernel ", kernel_, ": a check failed: ", *failure));
     }
   }
 
- private:
   Linked linked_;
   Scheduler scheduler_;
   mutable std::vector<std::byte> bank_;  // The device's memory, not this object's state.

@@ -1,5 +1,6 @@
 #include "engine/cpu/invocation.hpp"
 
+#include <algorithm>
 #include <csetjmp>
 #include <cstdio>
 
@@ -11,9 +12,27 @@ struct Invocation::Worker : __kiln_worker {
   std::jmp_buf resume;
 };
 
+index Invocation::run_in(const Units& units) {
+  units_ = units;
+  return units.length == 0 ? units.iterations : (units.iterations - 1) / units.length + 1;
+}
+
+void Invocation::run(index first, index last, int slot) noexcept {
+  if (units_.length == 0) return run_iterations(first, last, slot);
+  for (index unit = first; unit < last; ++unit) {
+    index begin = unit * units_.length;
+    for (index left = std::min(units_.length, units_.iterations - begin); left > 0;) {
+      const index count = std::min(units_.call_length, left);
+      run_iterations(begin, begin + count, units_.own_slots ? static_cast<int>(unit) : slot);
+      begin += count;
+      left -= count;
+    }
+  }
+}
+
 // A check may fail at any depth of calls, in code that has no unwind tables, and no destructor of the iteration may
 // run after it. That is a longjmp.
-void Invocation::run(index first, index last, int slot) noexcept {
+void Invocation::run_iterations(index first, index last, int slot) noexcept {
   Worker worker;
   static_cast<__kiln_worker&>(worker) = {&launch_, slot, stop};
   worker.invocation = this;

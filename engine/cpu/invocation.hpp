@@ -14,6 +14,14 @@ namespace kiln::cpu {
 /// One launch of an entry point, shared by the threads that run it.
 class Invocation {
  public:
+  /// Stretches of iterations that one thread must run whole. `run` then counts in these.
+  struct Units {
+    index iterations = 0;
+    index length = 0;        ///< 0 if there are none.
+    index call_length = 0;   ///< The iterations of one call of the entry point.
+    bool own_slots = false;  ///< A unit's number is its slot.
+  };
+
   Invocation(__kiln_entry_function* entry, const __kiln_launch& launch, const void* params, const void* bank,
              const void* spill)
       : entry_(entry), launch_(launch), params_(params), bank_(bank), spill_(spill) {}
@@ -21,8 +29,13 @@ class Invocation {
   /// Runs the iterations from `first` up to `last`. A failed check ends only its own.
   void run(index first, index last, int slot) noexcept;
 
+  /// Returns how many there are.
+  [[nodiscard]] index run_in(const Units& units);
+  /// Combines a reduction's partial results.
+  void finish() noexcept { run_iterations(-1, 0, 0); }
+
   /// The iterations of the inner loop.
-  [[nodiscard]] index row_length() const { return launch_.extent[0]; }
+  [[nodiscard]] index row_length() const { return units_.length == 0 ? launch_.extent[0] : 1; }
   /// The text of the first check that failed. Ask once every thread is done.
   [[nodiscard]] std::optional<std::string_view> failure() const {
     return failed_ ? std::optional<std::string_view>(failure_.data()) : std::nullopt;
@@ -30,10 +43,12 @@ class Invocation {
 
  private:
   struct Worker;
+  void run_iterations(index first, index last, int slot) noexcept;
   [[noreturn]] static void stop(__kiln_worker* worker, const char* text, long iteration);
 
   __kiln_entry_function* entry_;
   __kiln_launch launch_;
+  Units units_;
   const void* params_;
   const void* bank_;
   const void* spill_;

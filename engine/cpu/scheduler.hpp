@@ -18,6 +18,8 @@ class Scheduler {
   Scheduler(const Plugin& plugin, bool fixed_cuts);
 
   void run(Invocation& invocation, index iterations);
+  /// A bound on the slots of a launch from this thread.
+  [[nodiscard]] int slots() const { return plugin_.slots(); }
 
  private:
   const Plugin& plugin_;

@@ -4,13 +4,16 @@
 #include <cstdint>
 
 #include "engine/backend/compiler.hpp"
+#include "engine/device/loan.hpp"
 
 // How the driver side calls what the compiler side generates. Cached code depends on every line of this.
 //
 //   extern "C" __global__ void symbol(Tile tile, const unsigned char* __restrict__ spill, unsigned char* work,
 //                                     Params params);
 //
-// Params is the closure's bytes, aligned to 16 and at least 16 long. `work` is kept for storage that the engine lends.
+// Params is the closure's bytes, aligned to 16 and at least 16 long. An entry that borrows storage has a fifth
+// parameter, a __kiln_loan, and finds its threads' storage at `work`. Its grid loops over the range, and Tile gives
+// only `begin`.
 namespace kiln::cuda {
 
 /// The part of a range that one grid covers; a range too large for one grid is launched as several tiles.
@@ -21,6 +24,11 @@ struct Tile {
   std::array<std::uint32_t, 4> extent;
 };
 static_assert(sizeof(Tile) + 2 * sizeof(void*) == backend::engine_param_bytes);
+
+static_assert(sizeof(__kiln_loan) == backend::loan_param_bytes);
+
+/// The second kernel of a reduction, `(__kiln_loan, __kiln_results)`, launched as one block.
+inline constexpr const char* finish_symbol = "__kiln_finish";
 
 /// The `__constant__` array that holds the closure's constant bytes, where it has any.
 inline constexpr const char* bank_symbol = "__kiln_bank";

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/backend/lending.hpp"
 #include "engine/cuda/abi.hpp"
 #include "engine/support/text.hpp"
 
@@ -20,6 +21,10 @@ constexpr std::string_view real_attributes = R"(
 #define __kiln_in_place
 #endif
 )";
+
+constexpr std::string_view kernel_head = "extern \"C\" __attribute__((__global__))";
+/// Iterations of a reduction that a thread runs together, to keep enough loads in flight.
+constexpr int reduction_batch = 8;
 
 [[nodiscard]] std::string launch_bounds(const backend::LaunchForm& form) {
   if (form.max_threads == 0) return "";
@@ -44,6 +49,23 @@ constexpr std::string_view real_attributes = R"(
   return code;
 }
 
+/// The rest of an entry that borrows storage, from its last parameter.
+[[nodiscard]] std::string borrowing_body(const backend::EntrySpec& spec, std::string_view spaces) {
+  const backend::LaunchForm& form = spec.form;
+  const std::string totals = backend::totals_type(form);
+  // Iterations that share one thread's storage can't overlap.
+  const int batch = form.reductions != 0 && !form.arena && !spec.private_arrays.pooled ? reduction_batch : 1;
+  const std::string code =
+      concat(", const __kiln_loan __loan) {\n  ",
+             form.rank == 0 ? "__kiln_run_block("
+                            : concat("__kiln_sweep<", form.rank, ", ", totals, ", ", batch, ">(__tile, "),
+             "__work, __loan, ", backend::iteration_lambda(spec, spaces), ");\n}\n");
+  if (form.reductions == 0) return code;
+  return concat(code, kernel_head, " void ", finish_symbol,
+                "(const __kiln_loan __loan, const __kiln_results __results) {\n  __kiln_finish_totals<", totals,
+                ">(__loan, __results);\n}\n");
+}
+
 }  // namespace
 
 std::string write_entry_point(const backend::EntrySpec& spec) {
@@ -54,13 +76,21 @@ std::string write_entry_point(const backend::EntrySpec& spec) {
     code += concat("alignas(", backend::space_alignment, ") __attribute__((__constant__)) unsigned char ", bank_symbol,
                    "[", spec.constant_bytes, "];\n");
   }
-  code += concat("extern \"C\" __attribute__((__global__))", launch_bounds(spec.form), " void ", spec.symbol,
-                 "(\n    const __kiln_tile __tile, const unsigned char* __restrict__ __spill, unsigned char* __work,\n"
-                 "    const __kiln_in_place __kiln_entry_params __params) {\n",
-                 positions(spec.form.rank), "  __kiln_call(__params.__bytes, ",
-                 spec.constant_bytes > 0 ? bank_symbol : "nullptr", ", __spill");
+  const std::string spaces =
+      concat("__params.__bytes, ", spec.constant_bytes > 0 ? bank_symbol : "nullptr", ", __spill");
+  code += concat(kernel_head, launch_bounds(spec.form), " void ", spec.symbol,
+                 "(\n    const __kiln_tile __tile, const unsigned char* __restrict__ __spill, "
+                 "unsigned char* __restrict__ __work,\n    const __kiln_in_place __kiln_entry_params __params");
+  if (spec.borrows()) return code + borrowing_body(spec, spaces);
+  code += concat(") {\n", positions(spec.form.rank), "  __kiln_call(", spaces);
   for (int axis = 0; axis < spec.form.rank; ++axis) code += concat(", __tile.__begin[", axis, "] + __p", axis);
   return code + ");\n}\n";
+}
+
+std::string_view lending_text() {
+  return
+#include "embedded/cuda_lending.hpp.inc"
+      ;
 }
 
 }  // namespace kiln::cuda

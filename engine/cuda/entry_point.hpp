@@ -8,5 +8,7 @@ namespace kiln::cuda {
 
 /// The `__global__` function of abi.hpp, and the constant bank if the closure has one.
 [[nodiscard]] std::string write_entry_point(const backend::EntrySpec& spec);
+/// The loops that the entry point of a kernel that borrows storage calls.
+[[nodiscard]] std::string_view lending_text();
 
 }  // namespace kiln::cuda

@@ -50,7 +50,10 @@ class NvrtcCompiler final : public backend::Compiler {
     return number_ >= 70 && library().is_at_least(12, 1) ? 32'764 : 4'096;
   }
 
+  [[nodiscard]] bool has_shared_memory() const override { return true; }
+
   [[nodiscard]] std::string_view prelude() const override { return device_prelude(); }
+  [[nodiscard]] std::string_view lending_prelude() const override { return lending_text(); }
   [[nodiscard]] std::string entry_point(const backend::EntrySpec& spec) const override {
     return write_entry_point(spec);
   }

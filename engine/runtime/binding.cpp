@@ -18,9 +18,11 @@ namespace {
 
 }  // namespace
 
-Binding::Binding(detail::KernelState& kernel, Hardware hardware, const Range& range, closure::ValueTree& values)
+Binding::Binding(detail::KernelState& kernel, Hardware hardware, const backend::LaunchForm& form,
+                 closure::ValueTree& values)
     : hardware_(std::move(hardware)),
-      variant_(kernel.variant_for(values, range, *hardware_.backend->compiler(), hardware_.backend->param_limit())) {
+      variant_(kernel.variant_for(values, form, *hardware_.backend->compiler(), hardware_.backend->param_limit())),
+      borrows_(variant_->entry().borrows()) {
   static std::atomic<std::uint64_t> last_serial = 0;
   packing_ = {closure::build_pack_program(values, variant_->layout(), hardware_.domain), ++last_serial};
   params_.resize(variant_->layout().total_param_bytes() - backend::engine_param_bytes);
@@ -51,6 +53,14 @@ void Binding::check_foreign_addresses(const Word* words) {
     }
     checked_[i] = {extent, checked_[i][0]};
   }
+}
+
+void Binding::launch_borrowing(const Resident& resident, backend::Queue& queue, const Range& range,
+                               backend::Workspace& workspace, std::span<void* const> results) const {
+  const std::lock_guard lock(workspace.mutex);
+  resident.module().launch_with(
+      {*hardware_.backend, workspace, packing_.program.private_arrays.scratch_bytes(), results}, queue, range,
+      params_.data(), resident.global());
 }
 
 void Binding::pack_params(const Word* words, const Resident& resident) {

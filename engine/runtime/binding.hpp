@@ -15,7 +15,7 @@ namespace kiln::runtime {
 class Binding {
  public:
   /// The slow path: parses the walk, and finds or compiles its variant.
-  Binding(detail::KernelState& kernel, Hardware hardware, const Range& range, closure::ValueTree& values);
+  Binding(detail::KernelState& kernel, Hardware hardware, const backend::LaunchForm& form, closure::ValueTree& values);
 
   [[nodiscard]] const std::shared_ptr<Variant>& variant() const { return variant_; }
   [[nodiscard]] const Packing& packing() const { return packing_; }
@@ -24,13 +24,20 @@ class Binding {
   [[nodiscard]] bool has_signature(const Word* words) const {
     return closure::agree(words, packing_.program.words.data(), packing_.program.signature);
   }
-  /// Throws, with the member's path, if the walk points to memory that the device can't reach.
-  void check_addresses(const Word* words) {
+  /// Throws, with the member's path, if the walk points to memory that the device can't reach, or has private
+  /// arrays that can't serve the range.
+  void check(const Word* words, const Range& range) {
+    if (borrows_) packing_.program.private_arrays.check(words, range);
     if (!checked_.empty()) check_foreign_addresses(words);
   }
   /// Packs parameter space for a walk whose spill the resident holds.
   void pack_params(const Word* words, const Resident& resident);
-  [[nodiscard]] const std::byte* params() const { return params_.data(); }
+  /// Launches what was last packed. `results` are a reduction's.
+  void launch(const Resident& resident, backend::Queue& queue, const Range& range, backend::Workspace& workspace,
+              std::span<void* const> results) const {
+    if (borrows_) return launch_borrowing(resident, queue, range, workspace, results);
+    resident.module().launch(queue, range, params_.data(), resident.global());
+  }
 
  private:
   struct Extent {
@@ -41,9 +48,12 @@ class Binding {
   };
 
   void check_foreign_addresses(const Word* words);
+  void launch_borrowing(const Resident& resident, backend::Queue& queue, const Range& range,
+                        backend::Workspace& workspace, std::span<void* const> results) const;
 
   Hardware hardware_;
   std::shared_ptr<Variant> variant_;
+  bool borrows_;
   Packing packing_;
   std::vector<std::byte> params_;
   /// The last two that each foreign address passed with, since asking the driver costs as much as the rest.

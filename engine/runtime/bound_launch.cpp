@@ -11,8 +11,12 @@ namespace kiln {
 using Retain = closure::WalkBuffer::Retain;
 
 detail::BoundLaunch::BoundLaunch(std::shared_ptr<KernelState> kernel, std::shared_ptr<StreamState> stream,
-                                 const Range& range, Arguments arguments)
-    : kernel_(std::move(kernel)), stream_(std::move(stream)), range_(range) {
+                                 const Range& range, Arguments arguments, const runtime::Targets& targets)
+    : kernel_(std::move(kernel)),
+      stream_(std::move(stream)),
+      range_(range),
+      targets_(targets),
+      walk_(kernel_->identity()) {
   walk_.walk(arguments, Retain::buffers);
   words_.assign(walk_.words().begin(), walk_.words().end());
   closure::ValueTree values(words_);
@@ -21,7 +25,7 @@ detail::BoundLaunch::BoundLaunch(std::shared_ptr<KernelState> kernel, std::share
   if (range.empty()) return;
 
   const closure::PackProgram& program =
-      binding_.emplace(*kernel_, stream_->hardware(), range, values).packing().program;
+      binding_.emplace(*kernel_, stream_->hardware(), runtime::form_of(range, targets.code), values).packing().program;
   for (std::size_t i = 0; i < arguments_.size(); ++i) {
     Argument& argument = arguments_[i];
     argument.begin = bounds[i];
@@ -33,7 +37,7 @@ detail::BoundLaunch::BoundLaunch(std::shared_ptr<KernelState> kernel, std::share
     std::ranges::lower_bound(arguments_, position, {}, &Argument::end)->retained.push_back(owner);
   }
   walk_.release_retained();
-  binding_->check_addresses(words_.data());
+  binding_->check(words_.data(), range_);
   make_resident();
 }
 
@@ -50,20 +54,23 @@ void detail::BoundLaunch::make_resident() {
 void detail::BoundLaunch::launch() {
   if (!binding_) return;
   const std::lock_guard lock(mutex_);
+  std::shared_ptr<backend::Workspace> of_node;
   if (stream_->queue().capturing()) [[unlikely]]
-    give_to_graph();
-  resident_->module().launch(stream_->queue(), range_, binding_->params(), resident_->global());
+    of_node = give_to_graph();
+  binding_->launch(*resident_, stream_->queue(), range_, of_node ? *of_node : workspace_, targets_.addresses());
   kernel_->services().launches.fetch_add(1, std::memory_order_relaxed);
 }
 
-void detail::BoundLaunch::give_to_graph() {
+std::shared_ptr<backend::Workspace> detail::BoundLaunch::give_to_graph() {
   // A graph can be replayed on another stream, where it wouldn't wait for a copy that is still queued here.
   if (filled_in_order_) make_resident();
-  auto owned = std::make_shared<Retained>(1, resident_);
+  auto workspace = std::make_shared<backend::Workspace>();
+  auto owned = std::make_shared<Retained>(Retained{resident_, workspace});
   for (const Argument& argument : arguments_)
     owned->insert(owned->end(), argument.retained.begin(), argument.retained.end());
   stream_->queue().give_to_graph(std::move(owned));
   in_graph_ = true;
+  return workspace;
 }
 
 void detail::BoundLaunch::set(std::size_t number, Arguments value) {
@@ -74,8 +81,8 @@ void detail::BoundLaunch::set(std::size_t number, Arguments value) {
   if (!binding_) return;
   const std::lock_guard lock(mutex_);
   Argument& argument = arguments_[number - 1];
-  if (!argument.spare) argument.spare = std::make_unique<closure::WalkBuffer>();
-  if (!argument.current) argument.current = std::make_unique<closure::WalkBuffer>();
+  if (!argument.spare) argument.spare = std::make_unique<closure::WalkBuffer>(kernel_->identity());
+  if (!argument.current) argument.current = std::make_unique<closure::WalkBuffer>(kernel_->identity());
   argument.spare->walk(value, Retain::buffers);
   const std::span<const Word> words = argument.spare->words();
   const std::span<Word> place = std::span(words_).subspan(argument.begin, argument.end - argument.begin);
@@ -91,7 +98,7 @@ void detail::BoundLaunch::set(std::size_t number, Arguments value) {
   previous_words_.assign(place.begin(), place.end());
   std::ranges::copy(words, place.begin());
   try {
-    binding_->check_addresses(words_.data());
+    binding_->check(words_.data(), range_);
     if (argument.spills) update_resident();
   } catch (...) {
     std::ranges::copy(previous_words_, place.begin());

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/runtime/binding.hpp"
+#include "engine/runtime/reduce.hpp"
 #include "engine/runtime/stream_state.hpp"
 
 namespace kiln::detail {
@@ -14,7 +15,7 @@ namespace kiln::detail {
 class BoundLaunch {
  public:
   BoundLaunch(std::shared_ptr<KernelState> kernel, std::shared_ptr<StreamState> stream, const Range& range,
-              Arguments arguments);
+              Arguments arguments, const runtime::Targets& targets = {});
 
   void launch();
   void set(std::size_t argument, Arguments value);
@@ -36,11 +37,14 @@ class BoundLaunch {
 
   void make_resident();
   void update_resident();
-  void give_to_graph();
+  /// Returns the workspace of the graph's new node.
+  [[nodiscard]] std::shared_ptr<backend::Workspace> give_to_graph();
 
   std::shared_ptr<KernelState> kernel_;
   std::shared_ptr<StreamState> stream_;
   Range range_;
+  runtime::Targets targets_;
+  backend::Workspace workspace_;
   std::mutex mutex_;
   closure::WalkBuffer walk_;  ///< Owns the first snapshots.
   std::vector<Word> words_;

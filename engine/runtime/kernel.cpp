@@ -14,22 +14,50 @@ detail::KernelState::KernelState(std::shared_ptr<runtime::Services> services, bu
                                  const KernelOptions& options)
     : services_(std::move(services)),
       source_(std::move(source)),
+      identity_(std::hash<std::string>()(concat(source_.text().entry, '\0', source_.text().source)) | 1U),
       fold_integers_(options.fold_integers),
       variants_(source_, *services_, options) {}
 
 detail::KernelState::~KernelState() {
+  wait_for_preparations();
   for (const std::weak_ptr<StreamState>& noted : streams_) {
     if (const std::shared_ptr<StreamState> stream = noted.lock()) stream->forget(*this);
   }
 }
 
-std::shared_ptr<runtime::Variant> detail::KernelState::variant_for(closure::ValueTree& values, const Range& range,
-                                                                   const backend::Compiler& compiler,
-                                                                   std::optional<std::size_t> device_limit) {
+build::VariantSpec detail::KernelState::spec_for(closure::ValueTree& values, const backend::LaunchForm& form,
+                                                 std::optional<std::size_t> device_limit) const {
+  if (form.reductions != 0 && form.rank == 0) throw Error("a reduction runs over a kiln::range, not a kiln::grid");
   std::size_t limit = services_->param_limit;
   if (device_limit && (limit == 0 || *device_limit < limit)) limit = *device_limit;
-  return variants_.variant_for({closure::build_shape(values, fold_integers_), runtime::form_of(range), limit},
-                               compiler);
+  return {closure::build_shape(values, fold_integers_), form, limit};
+}
+
+std::shared_ptr<runtime::Variant> detail::KernelState::variant_for(closure::ValueTree& values,
+                                                                   const backend::LaunchForm& form,
+                                                                   const backend::Compiler& compiler,
+                                                                   std::optional<std::size_t> device_limit) {
+  wait_for_preparations();
+  return variants_.variant_for(spec_for(values, form, device_limit), compiler);
+}
+
+std::shared_future<void> detail::KernelState::prepare(closure::ValueTree& values, const backend::LaunchForm& form,
+                                                      std::shared_ptr<const backend::Compiler> compiler,
+                                                      std::optional<std::size_t> device_limit) {
+  auto task = [this, spec = spec_for(values, form, device_limit),
+               compiler = std::move(compiler)](std::shared_future<void> earlier) {
+    if (earlier.valid()) std::exchange(earlier, {}).wait();
+    naming_errors([&] { (void)variants_.variant_for(spec, *compiler); });
+  };
+  const std::lock_guard lock(mutex_);
+  return last_preparation_ = std::async(std::launch::async, std::move(task), last_preparation_);
+}
+
+void detail::KernelState::wait_for_preparations() {
+  std::unique_lock lock(mutex_);
+  const std::shared_future<void> last = last_preparation_;
+  lock.unlock();
+  if (last.valid()) last.wait();
 }
 
 void detail::KernelState::note_stream(std::weak_ptr<StreamState> stream) {
@@ -50,8 +78,20 @@ void Kernel::launch_walked(const Stream& stream, const Range& range, detail::Arg
   state_->naming_errors([&] { stream.state_->site_of(*state_).launch(range, arguments); });
 }
 
-Plan Kernel::plan_walked(std::string_view target, const Range& range, detail::Arguments arguments) const {
-  return state_->naming_errors([&] { return runtime::make_plan(*state_, target, range, arguments); });
+Plan Kernel::plan_walked(std::string_view target, const Range& range, std::uint64_t reductions,
+                         detail::Arguments arguments) const {
+  return state_->naming_errors([&] { return runtime::make_plan(*state_, target, range, reductions, arguments); });
+}
+
+std::shared_future<void> Kernel::prepare_walked(const Device& device, const Range& range, std::uint64_t reductions,
+                                                detail::Arguments arguments) const {
+  return state_->naming_errors([&] {
+    backend::Device& hardware = *device.stream().state_->hardware().backend;
+    closure::WalkBuffer walk;
+    walk.walk(arguments);
+    closure::ValueTree values(walk.words());
+    return state_->prepare(values, runtime::form_of(range, reductions), hardware.compiler(), hardware.param_limit());
+  });
 }
 
 Launch Kernel::bind_walked(const Stream& stream, const Range& range, detail::Arguments arguments) const {

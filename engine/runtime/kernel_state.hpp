@@ -3,6 +3,7 @@
 #include <kiln/error.hpp>
 #include <kiln/range.hpp>
 
+#include <future>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -12,8 +13,9 @@
 
 namespace kiln::runtime {
 
-[[nodiscard]] inline backend::LaunchForm form_of(const Range& range) {
-  return {range.rank(), range.control().max_threads, range.control().min_blocks};
+[[nodiscard]] inline backend::LaunchForm form_of(const Range& range, std::uint64_t reductions = 0) {
+  const Range::Control& control = range.control();
+  return {range.rank(), control.max_threads, control.min_blocks, control.arena_bytes != 0, reductions};
 }
 
 }  // namespace kiln::runtime
@@ -30,12 +32,21 @@ class KernelState {
 
   [[nodiscard]] const build::KernelSource& source() const { return source_; }
   [[nodiscard]] runtime::Services& services() const { return *services_; }
+  /// The same for one source and entry in any engine, and never 0.
+  [[nodiscard]] Word identity() const { return identity_; }
   [[nodiscard]] std::size_t variant_budget() const { return variants_.budget(); }
 
   /// `device_limit` caps parameter space further than the engine's option does.
-  [[nodiscard]] std::shared_ptr<runtime::Variant> variant_for(closure::ValueTree& values, const Range& range,
+  [[nodiscard]] std::shared_ptr<runtime::Variant> variant_for(closure::ValueTree& values,
+                                                              const backend::LaunchForm& form,
                                                               const backend::Compiler& compiler,
                                                               std::optional<std::size_t> device_limit);
+
+  /// Starts to find or build that variant on another thread. A kernel's variants are chosen in the order in which
+  /// they were asked for, so that timing never decides what is demoted.
+  [[nodiscard]] std::shared_future<void> prepare(closure::ValueTree& values, const backend::LaunchForm& form,
+                                                 std::shared_ptr<const backend::Compiler> compiler,
+                                                 std::optional<std::size_t> device_limit);
 
   /// The stream is told when the kernel goes.
   void note_stream(std::weak_ptr<StreamState> stream);
@@ -52,13 +63,18 @@ class KernelState {
 
  private:
   [[noreturn]] void throw_named(const Error& error) const;
+  [[nodiscard]] build::VariantSpec spec_for(closure::ValueTree& values, const backend::LaunchForm& form,
+                                            std::optional<std::size_t> device_limit) const;
+  void wait_for_preparations();
 
   std::shared_ptr<runtime::Services> services_;
   build::KernelSource source_;
+  Word identity_;
   bool fold_integers_;
   runtime::VariantTable variants_;
   std::mutex mutex_;
   std::vector<std::weak_ptr<StreamState>> streams_;
+  std::shared_future<void> last_preparation_;
 };
 
 }  // namespace kiln::detail

@@ -9,6 +9,6 @@
 namespace kiln::runtime {
 
 [[nodiscard]] Plan make_plan(detail::KernelState& kernel, std::string_view target, const Range& range,
-                             detail::Arguments arguments);
+                             std::uint64_t reductions, detail::Arguments arguments);
 
 }  // namespace kiln::runtime

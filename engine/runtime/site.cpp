@@ -31,27 +31,54 @@ class Occupant {
 
 }  // namespace
 
-void Site::launch(const Range& range, detail::Arguments arguments) {
-  const Occupant occupant(mutex_, walker_);
+inline void Site::run(const Range& range, std::uint64_t reductions, std::span<void* const> results,
+                      detail::Arguments arguments) {
+  const backend::LaunchForm form = form_of(range, reductions);
   walk_.walk(arguments);
   const Word* words = walk_.words().data();
-  auto [route, resident] = match(range, walk_.words());
+  auto [route, resident] = match(form, walk_.words());
   if (route == nullptr) [[unlikely]]
-    route = &add_route(range, walk_.words());
+    route = &add_route(form, walk_.words());
 
   Binding& binding = route->binding;
-  binding.check_addresses(words);
+  binding.check(words, range);
   if (resident == nullptr) {
     resident = &route->residency->make_room(binding.packing(), words);
     kernel_.services().uploaded_bytes += resident->fill(binding.packing(), words, &stream_.queue());
   }
   binding.pack_params(words, *resident);
-  resident->module().launch(stream_.queue(), range, binding.params(), resident->global());
+  binding.launch(*resident, stream_.queue(), range, stream_.queue().workspace(), results);
   kernel_.services().launches.fetch_add(1, std::memory_order_relaxed);
 }
 
-Site::Match Site::match(const Range& range, std::span<const Word> words) {
-  const backend::LaunchForm form = form_of(range);
+void Site::launch(const Range& range, detail::Arguments arguments) {
+  const Occupant occupant(mutex_, walker_);
+  run(range, 0, {}, arguments);
+}
+
+void Site::reduce(const Range& range, const Targets& targets, detail::Arguments arguments) {
+  const Occupant occupant(mutex_, walker_);
+  run(range, targets.code, targets.addresses(), arguments);
+}
+
+void Site::reduce_to_host(const Range& range, std::uint64_t code, std::span<detail::Total> totals,
+                          detail::Arguments arguments) {
+  const Occupant occupant(mutex_, walker_);
+  if (!host_results_) {
+    host_results_ =
+        stream_.hardware().backend->allocate(detail::max_reductions * sizeof(Word), backend::MemoryKind::pinned);
+  }
+  Targets targets{code, totals.size()};
+  for (std::size_t i = 0; i < totals.size(); ++i) {
+    // The identity, for a dry run.
+    targets.to[i] = std::memcpy(host_results_.get() + i * sizeof(Word), &totals[i].bits, sizeof(Word));
+  }
+  kernel_.naming_errors([&] { run(range, code, targets.addresses(), arguments); });
+  stream_.queue().synchronize();
+  for (std::size_t i = 0; i < totals.size(); ++i) std::memcpy(&totals[i].bits, targets.to[i], sizeof(Word));
+}
+
+Site::Match Site::match(const backend::LaunchForm& form, std::span<const Word> words) {
   for (auto candidate = routes_.begin(); candidate != routes_.end(); ++candidate) {
     Route& route = **candidate;
     if (route.binding.word_count() != words.size() || route.form != form) continue;
@@ -64,10 +91,9 @@ Site::Match Site::match(const Range& range, std::span<const Word> words) {
   return {};
 }
 
-Site::Route& Site::add_route(const Range& range, std::span<const Word> words) {
+Site::Route& Site::add_route(const backend::LaunchForm& form, std::span<const Word> words) {
   closure::ValueTree values(words);
-  auto route =
-      std::make_unique<Route>(Route{form_of(range), Binding(kernel_, stream_.hardware(), range, values), nullptr});
+  auto route = std::make_unique<Route>(Route{form, Binding(kernel_, stream_.hardware(), form, values), nullptr});
   const std::shared_ptr<Variant>& variant = route->binding.variant();
   const auto sibling =
       std::ranges::find_if(routes_, [&](const auto& other) { return other->binding.variant() == variant; });

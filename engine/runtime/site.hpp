@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/runtime/binding.hpp"
+#include "engine/runtime/reduce.hpp"
 #include "engine/runtime/residency.hpp"
 #include "engine/runtime/stream_state.hpp"
 
@@ -16,9 +17,14 @@ namespace kiln::runtime {
 /// another stream or kernel needs.
 class Site {
  public:
-  Site(detail::KernelState& kernel, detail::StreamState& stream) : kernel_(kernel), stream_(stream) {}
+  Site(detail::KernelState& kernel, detail::StreamState& stream)
+      : kernel_(kernel), stream_(stream), walk_(kernel.identity()) {}
 
   void launch(const Range& range, detail::Arguments arguments);
+  void reduce(const Range& range, const Targets& targets, detail::Arguments arguments);
+  /// Waits for the stream, and leaves each result in its total.
+  void reduce_to_host(const Range& range, std::uint64_t code, std::span<detail::Total> totals,
+                      detail::Arguments arguments);
 
  private:
   struct Route {
@@ -31,8 +37,10 @@ class Site {
     Resident* resident = nullptr;  ///< Null if none holds the walk's spill.
   };
 
-  [[nodiscard]] Match match(const Range& range, std::span<const Word> words);
-  [[nodiscard]] Route& add_route(const Range& range, std::span<const Word> words);
+  /// The caller occupies the site.
+  void run(const Range& range, std::uint64_t reductions, std::span<void* const> results, detail::Arguments arguments);
+  [[nodiscard]] Match match(const backend::LaunchForm& form, std::span<const Word> words);
+  [[nodiscard]] Route& add_route(const backend::LaunchForm& form, std::span<const Word> words);
 
   detail::KernelState& kernel_;
   detail::StreamState& stream_;
@@ -40,6 +48,7 @@ class Site {
   std::atomic<std::thread::id> walker_;
   closure::WalkBuffer walk_;
   std::vector<std::unique_ptr<Route>> routes_;  ///< The last used first.
+  std::shared_ptr<std::byte> host_results_;     ///< Pinned, so that a reduction writes straight to it.
 };
 
 }  // namespace kiln::runtime

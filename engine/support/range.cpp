@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <span>
 
+#include "engine/backend/lending.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln {
@@ -106,6 +107,22 @@ Range Range::occupancy(double fraction) const {
   }
   Range result = *this;
   result.control_.occupancy = fraction;
+  return result;
+}
+
+Range Range::arena(std::size_t bytes) const {
+  if (bytes > backend::max_lent_bytes) {
+    throw Error(concat("an arena of ", with_commas(bytes), " bytes for each iteration is larger than any memory"));
+  }
+  Range result = *this;
+  result.control_.arena_bytes = bytes;
+  return result;
+}
+
+Range Range::private_budget(std::size_t bytes) const {
+  if (bytes == 0) throw Error("a private_budget of 0 bytes lets nothing run: leave it out for the default");
+  Range result = *this;
+  result.control_.private_budget = bytes;
   return result;
 }
 

@@ -1,13 +1,18 @@
 #pragma once
 
 #include <kiln/detail/standard_rules.hpp>
+#include <kiln/device.hpp>
 #include <kiln/export.hpp>
 #include <kiln/launch.hpp>
 #include <kiln/plan.hpp>
 #include <kiln/range.hpp>
+#include <kiln/reduction.hpp>
 #include <kiln/stream.hpp>
 
+#include <cstdint>
+#include <future>
 #include <memory>
+#include <span>
 #include <string_view>
 #include <utility>
 
@@ -37,10 +42,39 @@ class KILN_API Kernel {
     launch_walked(stream, range, detail::walker(args...));
   }
 
+  /// Combines what the entry returns for each iteration. Waits for the stream and returns the result, or a tuple of
+  /// them; reductions `into` buffers return nothing and don't wait.
+  template <Reductions Kinds, class... Args>
+  [[nodiscard]] auto reduce(const Stream& stream, const Range& range, const Kinds& kinds, const Args&... args) const {
+    using Reducer = detail::Reducer<Kinds>;
+    auto totals = Reducer::totals(kinds);
+    reduce_walked(stream, range, Reducer::code, totals, detail::walker(args...));
+    if constexpr (Reducer::to_host) return Reducer::result(totals.data());
+  }
+
+  /// Reads the arguments now, and compiles on another thread what a launch with them would. That launch waits for
+  /// this compile. The future may be dropped; `get` throws what the launch would.
+  template <class... Args>
+  std::shared_future<void> prepare(const Device& device, const Range& range, const Args&... args) const {
+    return prepare_walked(device, range, 0, detail::walker(args...));
+  }
+  /// The same for a reduction.
+  template <Reductions Kinds, class... Args>
+  std::shared_future<void> prepare(const Device& device, const Range& range, const Kinds& /*kinds*/,
+                                   const Args&... args) const {
+    return prepare_walked(device, range, detail::Reducer<Kinds>::code, detail::walker(args...));
+  }
+
   /// Compiles, through the cache, for a target such as "sm_90" or "cpu". Needs no device.
   template <class... Args>
   [[nodiscard]] Plan plan(std::string_view target, const Range& range, const Args&... args) const {
-    return plan_walked(target, range, detail::walker(args...));
+    return plan_walked(target, range, 0, detail::walker(args...));
+  }
+  /// The same for a reduction.
+  template <Reductions Kinds, class... Args>
+  [[nodiscard]] Plan plan(std::string_view target, const Range& range, const Kinds& /*kinds*/,
+                          const Args&... args) const {
+    return plan_walked(target, range, detail::Reducer<Kinds>::code, detail::walker(args...));
   }
 
   /// Walks the arguments once, for a launch that is repeated.
@@ -51,7 +85,12 @@ class KILN_API Kernel {
 
  private:
   void launch_walked(const Stream& stream, const Range& range, detail::Arguments arguments) const;
-  [[nodiscard]] Plan plan_walked(std::string_view target, const Range& range, detail::Arguments arguments) const;
+  void reduce_walked(const Stream& stream, const Range& range, std::uint64_t code, std::span<detail::Total> totals,
+                     detail::Arguments arguments) const;
+  [[nodiscard]] std::shared_future<void> prepare_walked(const Device& device, const Range& range,
+                                                        std::uint64_t reductions, detail::Arguments arguments) const;
+  [[nodiscard]] Plan plan_walked(std::string_view target, const Range& range, std::uint64_t reductions,
+                                 detail::Arguments arguments) const;
   [[nodiscard]] Launch bind_walked(const Stream& stream, const Range& range, detail::Arguments arguments) const;
 
   std::shared_ptr<detail::KernelState> state_;

@@ -13,8 +13,10 @@
 #include <kiln/methods.hpp>
 #include <kiln/options.hpp>
 #include <kiln/plan.hpp>
+#include <kiln/private_arrays.hpp>
 #include <kiln/range.hpp>
 #include <kiln/record.hpp>
+#include <kiln/reduction.hpp>
 #include <kiln/shared.hpp>
 #include <kiln/space.hpp>
 #include <kiln/stream.hpp>

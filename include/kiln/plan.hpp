@@ -4,6 +4,7 @@
 #include <kiln/space.hpp>
 
 #include <cstddef>
+#include <cstdint>
 #include <iosfwd>
 #include <string>
 #include <vector>
@@ -19,6 +20,15 @@ struct Plan {
     std::string reason;
   };
 
+  /// Where the elements of a scratch array are.
+  enum class Storage : std::uint8_t { registers, shared, global };
+  struct ScratchArray {
+    std::string path;
+    std::size_t bytes = 0;  ///< For one thread, or else one block.
+    Storage storage = Storage::global;
+    bool per_block = false;
+  };
+
   std::string target;
   std::size_t param_bytes = 0;  ///< With the engine's own bytes and padding.
   std::size_t constant_bytes = 0;
@@ -27,10 +37,11 @@ struct Plan {
   std::size_t shared_bytes = 0;  ///< Static shared memory a block.
   std::size_t registers = 0;
   std::vector<Part> parts;
+  std::vector<ScratchArray> scratch;
   std::string source;  ///< The mirrors, the user's source and the entry point.
 };
 
-/// Prints a table of the parts, then the totals.
+/// Prints a table of the parts and the scratch arrays, then the totals.
 KILN_API std::ostream& operator<<(std::ostream& out, const Plan& plan);
 
 }  // namespace kiln

@@ -58,6 +58,8 @@ class KILN_API Range {
     int max_threads = 0;
     int min_blocks = 0;
     double occupancy = 0;
+    std::size_t arena_bytes = 0;
+    std::size_t private_budget = 0;
   };
 
   explicit Range(std::initializer_list<Interval> intervals);
@@ -71,6 +73,11 @@ class KILN_API Range {
   [[nodiscard]] Range launch_bounds(int max_threads, int min_blocks = 0) const;
   /// The share of a multiprocessor's threads to fill at most, above 0 and up to 1.
   [[nodiscard]] Range occupancy(double fraction) const;
+  /// Bytes for each iteration, on which `kiln::local` draws.
+  [[nodiscard]] Range arena(std::size_t bytes) const;
+  /// Caps the memory of all scratch arrays and arenas together, by running fewer iterations at once. Without it, the
+  /// cap is 1 GiB, or else the least that lets the launch run.
+  [[nodiscard]] Range private_budget(std::size_t bytes) const;
 
   /// The number of index parameters that the entry takes: 0 for a grid.
   [[nodiscard]] int rank() const noexcept { return rank_; }

@@ -1,5 +1,5 @@
 # These programs fix the public API. They compile and pass as they stand, so they get neither format nor warnings.
-set(programs closure bind)
+set(programs closure bind compose private)
 
 set(cache ${CMAKE_CURRENT_BINARY_DIR}/cache)
 # Code that an earlier build compiled mustn't stand in for this one's.

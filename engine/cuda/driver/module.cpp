@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "engine/cuda/driver/lent_grid.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln::cuda {
@@ -11,6 +12,7 @@ namespace {
 
 /// Larger blocks reach the same occupancy, and leave more of the GPU idle while the last ones finish.
 constexpr int max_default_threads = 256;
+constexpr unsigned finish_threads = 512;
 
 /// PTX names the compiler that wrote it in a comment.
 [[nodiscard]] std::string compiler_release(std::string_view code) {
@@ -44,6 +46,10 @@ Module::Module(std::shared_ptr<Context> context, const backend::Image& image, co
   const Context::RelaxedScope scope(*context_);
   module_ = load(context_, image);
   check(api().module_function(&function_, module_.get(), spec.symbol.c_str()), "find the kernel in its module");
+  if (spec.form.reductions != 0)
+    check(api().module_function(&finish_, module_.get(), finish_symbol), "find the reduction in its module");
+  if (spec.borrows())
+    processors_ = static_cast<std::size_t>(context_->attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT));
   CUdeviceptr address = 0;
   if (spec.constant_bytes != 0) {
     check(api().module_global(&address, nullptr, module_.get(), bank_symbol), "find the kernel's constant memory");
@@ -83,13 +89,16 @@ Extents Module::choose_block(const Range& range) const {
   return {static_cast<unsigned>(asked.x), static_cast<unsigned>(asked.y), static_cast<unsigned>(asked.z)};
 }
 
-void Module::launch(backend::Queue& queue, const Range& range, const std::byte* params, const std::byte* spill) {
-  const Context::Scope scope(*context_);
-  const Range::Control& control = range.control();
-  const Extents block = choose_block(range);
+inline unsigned Module::shared_bytes_for(const Range::Control& control, unsigned threads) {
   const bool plain = control.shared_bytes == 0 && control.occupancy == 0 &&
                      carve_out_.load(std::memory_order_relaxed) == CU_SHAREDMEM_CARVEOUT_DEFAULT;
-  const unsigned shared_bytes = plain ? 0 : tune(control, block[0] * block[1] * block[2]);
+  return plain ? 0 : tune(control, threads);
+}
+
+void Module::launch(backend::Queue& queue, const Range& range, const std::byte* params, const std::byte* spill) {
+  const Context::Scope scope(*context_);
+  const Extents block = choose_block(range);
+  const unsigned shared_bytes = shared_bytes_for(range.control(), block[0] * block[1] * block[2]);
 
   const auto launch_grid = [&](const Tile& tile, const Extents& grid) {
     std::byte* work = nullptr;
@@ -104,6 +113,46 @@ void Module::launch(backend::Queue& queue, const Range& range, const std::byte* 
                    static_cast<unsigned>(range.extent(2))});
 }
 
+void Module::launch_with(const backend::Loan& loan, backend::Queue& queue, const Range& range, const std::byte* params,
+                         const std::byte* spill) {
+  const Context::Scope scope(*context_);
+  const LentGrid lent(range, loan, range.control().block.x == 0 ? Extents{default_threads_, 1, 1} : choose_block(range),
+                      processors_, static_cast<std::size_t>(static_shared_bytes_));
+  Range::Control control = range.control();
+  control.shared_bytes = lent.shared_bytes();
+  const unsigned shared_bytes = shared_bytes_for(control, lent.threads());
+  LentGrid::Terms terms = lent.borrow(resident_blocks(lent.threads(), shared_bytes));
+  if (range.is_grid() && terms.loan.__ledger != nullptr) {
+    constexpr std::array<std::byte, sizeof(int)> unheld{};
+    queue.fill(terms.loan.__ledger, unheld, static_cast<std::size_t>(terms.loan.__slots));
+  }
+
+  auto* const stream = static_cast<CUstream>(queue.native());
+  Tile tile{{range.begin(0), range.begin(1), range.begin(2), range.begin(3)}, {}};
+  std::array<void*, 5> arguments{&tile, static_cast<void*>(&spill), static_cast<void*>(&terms.work),
+                                 const_cast<std::byte*>(params), &terms.loan};
+  const Extents& block = lent.block();
+  check(driver_.launch(function_, terms.grid[0], terms.grid[1], terms.grid[2], block[0], block[1], block[2],
+                       shared_bytes, stream, arguments.data(), nullptr),
+        "launch");
+  if (finish_ == nullptr) return;
+  __kiln_results results{};
+  std::ranges::copy(loan.results, std::begin(results.__to));
+  arguments = {&terms.loan, &results};
+  check(driver_.launch(finish_, 1, 1, 1, finish_threads, 1, 1, 0, stream, arguments.data(), nullptr),
+        "finish the reduction");
+}
+
+std::size_t Module::resident_blocks(unsigned threads, unsigned shared_bytes) {
+  const std::lock_guard lock(mutex_);
+  if (residence_.threads != threads || residence_.shared_bytes != shared_bytes) {
+    int blocks = 0;
+    check(api().active_blocks(&blocks, function_, static_cast<int>(threads), shared_bytes), "compute the occupancy");
+    residence_ = {threads, shared_bytes, processors_ * static_cast<std::size_t>(std::max(blocks, 1))};
+  }
+  return residence_.blocks;
+}
+
 unsigned Module::tune(const Range::Control& control, unsigned threads) {
   const std::lock_guard lock(mutex_);
   if (tuning_.threads == threads && tuning_.shared_bytes == control.shared_bytes &&
@@ -111,6 +160,7 @@ unsigned Module::tune(const Range::Control& control, unsigned threads) {
     return tuning_.padded_bytes;
   }
   tuning_ = {};
+  residence_ = {};
   const int limit = context_->attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
   if (control.shared_bytes > static_cast<std::size_t>(limit - static_shared_bytes_)) {
     throw Error(concat("a block asks for ", with_commas(control.shared_bytes),

@@ -72,9 +72,14 @@ inline constexpr Word read_only = Word{1} << 17U;
 inline constexpr Word fixed_length = Word{1} << 18U;  ///< The length belongs to the host type.
 inline constexpr Word pair = Word{1} << 19U;
 inline constexpr Word repeated = Word{1} << 20U;
+// A tuple can stand for a private array: a null pointer to its element, or else its span; then its extents.
+inline constexpr Word scratch = Word{1} << 21U;
+inline constexpr Word slices = Word{1} << 22U;
+inline constexpr Word zeroed = Word{1} << 23U;
+inline constexpr Word per_block = Word{1} << 24U;
 }  // namespace flag
 
-enum class Fault : std::uint8_t { null_pointer, cycle, too_deep, too_large, valueless_variant };
+enum class Fault : std::uint8_t { null_pointer, cycle, too_deep, too_large, valueless_variant, shared_scratch };
 
 inline constexpr int max_depth = 64;
 inline constexpr std::size_t max_closure_bytes = std::size_t{1} << 30U;

@@ -106,6 +106,9 @@ class KILN_API Walk {
   /// Throws an Error with the path at which the walk stands.
   [[noreturn]] void refuse(Fault fault);
 
+  /// Tells the kernel that is being launched from any other; 0 if none is.
+  [[nodiscard]] Word kernel() const { return kernel_; }
+
   /// Bound launches and graph nodes keep what they use; an ordinary launch doesn't pay for that.
   [[nodiscard]] bool retaining() const { return retaining_; }
   void retain(const std::shared_ptr<const Allocation>& buffer);
@@ -131,6 +134,7 @@ class KILN_API Walk {
   Word* limit_ = nullptr;
   std::size_t outside_bytes_ = 0;  ///< Of snapshots, and of the words that repeats stand for.
   std::size_t snapshot_bytes_ = 0;
+  Word kernel_ = 0;
   bool retaining_ = false;
   bool has_shared_ = false;
 

@@ -1,0 +1,1 @@
+target_sources(kiln_engine PRIVATE lending.cpp)

@@ -1,0 +1,227 @@
+// Scratch arrays, slices and kiln::local, as kernels see them. All three have one interface, wherever they are stored.
+
+/// `Storage` gives `size()`, `extent(d)` and `__kiln_element(k)`.
+template <class T, class Storage>
+struct __kiln_private : Storage {
+  using value_type = kiln::type_of<T>;
+  using Storage::Storage;
+  using __kiln_count = void;  // Hides the tuple behind it from kiln::for_each.
+
+  struct iterator {
+    const __kiln_private* array;
+    kiln::index at;
+    T& operator*() const { return (*array)[at]; }
+    iterator& operator++() { return ++at, *this; }
+    bool operator==(const iterator& other) const { return at == other.at; }
+  };
+
+  __forceinline__ T& operator[](kiln::index k) const { return this->__kiln_element(k); }
+  /// The first index varies fastest.
+  __forceinline__ T& operator()(auto... at) const {
+    static_assert(sizeof...(at) == Storage::rank, "a private array takes one index for each of its extents");
+    kiln::index k = 0;
+    kiln::index stride = 1;
+    int d = 0;
+    ((k += stride * at, stride *= this->extent(d++)), ...);
+    return (*this)[k];
+  }
+  iterator begin() const { return {this, 0}; }
+  iterator end() const { return {this, this->size()}; }
+  bool empty() const { return this->size() == 0; }
+  void fill(const value_type& value) const {
+    for (kiln::index k = 0; k < this->size(); ++k) (*this)[k] = value;
+  }
+};
+
+enum class __kiln_home { __registers, __pooled, __block, __slices };
+
+/// `Members` mirrors the host's object: an offset or a span, then the extents. `Size` is -1 unless all are folded.
+template <class Members, long Size>
+struct __kiln_extents : Members {
+  static constexpr kiln::index size() { return Size; }
+};
+template <class Members>
+struct __kiln_extents<Members, -1> : Members {
+  template <int I = 1>
+  kiln::index size() const {
+    if constexpr (I == Members::__kiln_count) {
+      return 1;
+    } else {
+      return this->__kiln_get(__kiln_at<I>{}) * size<I + 1>();
+    }
+  }
+};
+
+template <class T, class Members, long Size, __kiln_home Home>
+struct __kiln_described : __kiln_extents<Members, Size> {
+  static constexpr int rank = Members::__kiln_count - 1;
+
+  template <int I = 1>
+  kiln::index extent(int d) const {
+    if constexpr (I > rank) {
+      return 1;
+    } else {
+      return d + 1 == I ? this->__kiln_get(__kiln_at<I>{}) : extent<I + 1>(d);
+    }
+  }
+
+  __forceinline__ T* __kiln_first(const __kiln_place& place) const {
+    if constexpr (Home == __kiln_home::__slices) {
+      return this->__kiln_0.data() + place.iteration * this->size();
+    } else if constexpr (Home == __kiln_home::__block) {
+      return reinterpret_cast<T*>(place.block + reinterpret_cast<long>(this->__kiln_0));
+    } else {
+      return reinterpret_cast<T*>(place.area + reinterpret_cast<long>(this->__kiln_0) * place.lanes) + place.lane;
+    }
+  }
+  __forceinline__ static T& __kiln_step(T* first, int lanes, kiln::index k) {
+    if constexpr (Home == __kiln_home::__pooled && __kiln_interleaves) return __kiln_global(first)[k * lanes];
+    if constexpr (Home == __kiln_home::__slices) return __kiln_global(first)[k];
+    return first[k];
+  }
+};
+
+/// Outside vectors, the mirror is made anew for each iteration, and holds its address.
+template <class T, class Members, long Size, __kiln_home Home>
+struct __kiln_bound : __kiln_described<T, Members, Size, Home> {
+  using Described = __kiln_described<T, Members, Size, Home>;
+
+  __forceinline__ __kiln_bound(const Members& members, const __kiln_place& place)
+      : Described{{members}}, __kiln_data(this->__kiln_first(place)), __kiln_lanes(place.lanes) {}
+  __forceinline__ __kiln_bound(const Members& members, T* cells) : Described{{members}}, __kiln_data(cells) {}
+
+  __forceinline__ T& __kiln_element(kiln::index k) const { return this->__kiln_step(__kiln_data, __kiln_lanes, k); }
+  T* data() const
+    requires(Home == __kiln_home::__slices || Home == __kiln_home::__block)
+  {
+    return __kiln_data;
+  }
+
+  T* __kiln_data;
+  int __kiln_lanes = 1;
+};
+
+/// A vector's elements are read where they lie, so theirs look for the address at each use.
+template <class T, class Members, long Size, __kiln_home Home>
+struct __kiln_listed : __kiln_described<T, Members, Size, Home> {
+  __forceinline__ T& __kiln_element(kiln::index k) const {
+    const __kiln_place place = __kiln_here();
+    return this->__kiln_step(this->__kiln_first(place), place.lanes, k);
+  }
+  T* data() const
+    requires(Home == __kiln_home::__slices || Home == __kiln_home::__block)
+  {
+    return this->__kiln_first(__kiln_here());
+  }
+};
+
+/// Zeroes bytes, not values: a shared struct may have initialisers of its own.
+template <class Array>
+__forceinline__ void __kiln_zero(const Array& array, long from = 0, long step = 1) {
+  using T = typename Array::value_type;
+  struct Bytes {
+    unsigned char all[sizeof(T)];
+  };
+  for (long k = from; k < array.size(); k += step) array[k] = __builtin_bit_cast(T, Bytes{});
+}
+
+/// Room for an array in registers, with no constructor run.
+template <class T, long Size>
+union __kiln_cells {
+  __kiln_cells() {}
+  T __all[Size == 0 ? 1 : Size];
+};
+
+template <int Zero = 0>
+__noinline__ void __kiln_arena_overrun(unsigned long needed, unsigned long arena) {
+  char text[160];
+  char* to = text;
+  const auto say = [&](const char* words) {
+    while (*words != 0) *to++ = *words++;
+  };
+  const auto count = [&](unsigned long number, bool commas) {
+    char digits[28];
+    int length = 0;
+    do {
+      if (commas && length % 4 == 3) digits[length++] = ',';
+      digits[length++] = static_cast<char>('0' + number % 10);
+    } while ((number /= 10) != 0);
+    while (length > 0) *to++ = digits[--length];
+  };
+  say("kiln::local needs "), count(needed, true), say(" bytes of the arena, which has "), count(arena, true);
+  say(". Launch with range.arena("), count(needed, false), say(") or more");
+  *to = 0;
+  kiln::check(false, text);
+}
+
+/// A stretch of the iteration's arena. Lanes hold different amounts, so they can be interleaved only in units of one
+/// size: 8 bytes. Elements that don't divide a unit go to a second copy of the arena, which isn't interleaved.
+template <class T>
+struct __kiln_borrowed {
+  static_assert(__is_trivially_copyable(T) && alignof(T) <= 16,
+                "kiln::local holds trivially copyable elements that are aligned to at most 16 bytes");
+  static constexpr int rank = 1;
+  static constexpr bool __kiln_in_units = __kiln_interleaves && 8 % sizeof(T) == 0;
+
+  __forceinline__ explicit __kiln_borrowed(kiln::index count) : __kiln_size(count) {
+    kiln::check(static_cast<unsigned long>(count) <= (1UL << 60) / sizeof(T),
+                "kiln::local was given a length that is negative, or larger than any arena");
+    if constexpr (!__kiln_has_arena) {
+      if (count != 0) __kiln_arena_overrun(count * sizeof(T), 0);
+    } else {
+      const __kiln_place place = __kiln_here();
+      __kiln_below = __kiln_arena_top();
+      __kiln_start = (__kiln_below + alignof(T) - 1) / alignof(T) * alignof(T);
+      // An element must not straddle two units.
+      if (8 % sizeof(T) == 0) __kiln_start = (__kiln_start + sizeof(T) - 1) / sizeof(T) * sizeof(T);
+      if (count == 0) __kiln_start = __kiln_below;
+      if (__kiln_end() > place.arena_bytes) __kiln_arena_overrun(__kiln_end(), place.arena_bytes);
+      __kiln_arena_top() = __kiln_end();
+      __kiln_lanes = place.lanes;
+      __kiln_base = place.area + place.arena_offset * place.lanes;
+      if constexpr (__kiln_in_units) {
+        __kiln_base += 8 * place.lane;
+      } else if constexpr (__kiln_interleaves) {
+        __kiln_base += (place.arena_bytes + 15) / 16 * 16 * (place.lanes + place.lane);
+      }
+    }
+  }
+  __kiln_borrowed(const __kiln_borrowed&) = delete;
+  __kiln_borrowed& operator=(const __kiln_borrowed&) = delete;
+  /// If a later array was returned out of this one's scope, both stay held until the iteration ends.
+  __forceinline__ ~__kiln_borrowed() {
+    if constexpr (__kiln_has_arena) {
+      if (__kiln_arena_top() == __kiln_end()) __kiln_arena_top() = __kiln_below;
+    }
+  }
+
+  kiln::index size() const { return __kiln_size; }
+  kiln::index extent(int d) const { return d == 0 ? __kiln_size : 1; }
+  __forceinline__ T& __kiln_element(kiln::index k) const {
+    const long byte = __kiln_start + k * sizeof(T);
+    const long offset = __kiln_in_units ? (byte & ~7L) * __kiln_lanes + (byte & 7) : byte;
+    return *__kiln_global(reinterpret_cast<T*>(__kiln_base + offset));
+  }
+
+ private:
+  long __kiln_end() const { return __kiln_start + __kiln_size * sizeof(T); }
+
+  unsigned char* __kiln_base = nullptr;
+  long __kiln_below = 0;
+  long __kiln_start = 0;
+  kiln::index __kiln_size;
+  int __kiln_lanes = 1;
+};
+
+namespace kiln {
+
+template <class T>
+using Local = __kiln_private<T, __kiln_borrowed<T>>;
+
+/// `count` uninitialised elements from the iteration's arena, given back at the end of the result's scope.
+template <class T>
+[[nodiscard]] __forceinline__ Local<T> local(index count) {
+  return Local<T>(count);
+}
+
+}  // namespace kiln
