@@ -8,6 +8,7 @@ function(kiln_add_example name)
 endfunction()
 
 # Add examples here, above the list of their names.
+add_subdirectory(column)
 add_subdirectory(expression)
 add_subdirectory(ocean)
 add_subdirectory(particles)

@@ -17,6 +17,8 @@ if(KILN_HAS_CUDA)
   target_include_directories(kiln_bench SYSTEM PRIVATE ${KILN_CUDA_INCLUDE_DIR})
   target_compile_definitions(kiln_bench PRIVATE KILN_CUDA_INCLUDE_DIR="${KILN_CUDA_INCLUDE_DIR}")
   kiln_embed_text(kiln_bench gpu/tracers_by_hand.cu)
+  kiln_embed_text(kiln_bench ${PROJECT_SOURCE_DIR}/examples/column/solver.cu)
+  add_subdirectory(cub)
 endif()
 
 find_package(TBB CONFIG QUIET)
