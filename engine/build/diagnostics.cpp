@@ -227,7 +227,7 @@ std::string explain_failure(std::string_view raw_log, const Recipe& recipe, cons
   if (contains(log, "__kiln_unknown")) {
     text +=
         "A vector is empty, and its element's members can't be learnt from a default-constructed one. Give that "
-        "type's adapt rule a `static T prototype()` that returns a sample\n";
+        "type's adapt rule a `static T prototype()` that returns a sample, or loop with kiln::for_each\n";
   }
   text = replace_all(text, "\n\n", "\n");
   while (text.ends_with('\n')) text.pop_back();

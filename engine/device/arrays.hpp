@@ -50,4 +50,6 @@ struct __kiln_view {
 };
 
 /// The element of an empty vector, where the host type's members couldn't be learnt.
-struct __kiln_unknown {};
+struct __kiln_unknown {
+  static constexpr bool __kiln_is_unknown = true;
+};

@@ -136,7 +136,10 @@ constexpr const auto& get(const Tuple& tuple) {
 template <int I = 0, class Parts, class F>
 constexpr void for_each(const Parts& parts, F&& f) {
   if constexpr (!requires { Parts::__kiln_count; }) {
-    for (const auto& element : parts) f(element);
+    // An empty vector's elements may be of a type that couldn't be learnt.
+    if constexpr (!requires { Parts::value_type::__kiln_is_unknown; }) {
+      for (const auto& element : parts) f(element);
+    }
   } else if constexpr (I < Parts::__kiln_count) {
     f(parts.__kiln_get(detail::At<I>{}));
     kiln::for_each<I + 1>(parts, f);

@@ -149,6 +149,14 @@ TEST_CASE("an empty vector of a type whose rule crashes on a default object says
   });
 }
 
+TEST_CASE("for_each takes an empty vector whose members can't be learnt") {
+  on_each_rig([](Rig& rig) {
+    const std::string body = "put(x.size()); kiln::for_each(x, [&](const auto& record) { put(record.a); });";
+    CHECK(rig.seen(body, std::vector<kiln::Record>{}) == "0");
+    CHECK(rig.seen(body, std::vector(2, kiln::Record().add("a", 7))) == "2 7 7");
+  });
+}
+
 TEST_CASE("a member name that is no identifier, or is there twice, is refused before any compile") {
   on_each_rig([](Rig& rig) {
     for (const std::string name : {"a; int b", "class", "", "2x", "a b", "__kiln_value", "a/*"}) {
