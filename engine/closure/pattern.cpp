@@ -1,7 +1,5 @@
 #include "engine/closure/pattern.hpp"
 
-#include <bit>
-
 namespace kiln::closure {
 namespace {
 
@@ -37,11 +35,9 @@ bool agree(const Word* one, const Word* other, std::span<const Word> mask) {
 }
 
 Word fingerprint(const Word* words, std::span<const Word> mask) {
-  // Two running sums, as in Fletcher's checksum, so that swapping two values shows.
   Word sum = 0;
-  Word weighted = 0;
-  for (std::size_t i = 0; i < mask.size(); ++i) weighted += sum += words[i] & mask[i];
-  return std::rotl(sum, 32) ^ weighted;
+  for (std::size_t i = 0; i < mask.size(); ++i) sum += fingerprint_term(i, words[i] & mask[i]);
+  return sum;
 }
 
 }  // namespace kiln::closure

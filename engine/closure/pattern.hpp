@@ -12,4 +12,9 @@ namespace kiln::closure {
 /// A quick hash of the bits that `mask` sets. It only guides heuristics.
 [[nodiscard]] detail::Word fingerprint(const detail::Word* words, std::span<const detail::Word> mask);
 
+/// A fingerprint is the sum of these, so a few changes can update it.
+[[nodiscard]] constexpr detail::Word fingerprint_term(std::size_t position, detail::Word bits) {
+  return (bits ^ bits >> 32U) * (2 * position + 1);
+}
+
 }  // namespace kiln::closure

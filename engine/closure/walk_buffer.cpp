@@ -27,11 +27,14 @@ void Snapshot::update(std::span<const std::byte> table) {
     const auto same = [&](std::size_t from, std::size_t size) {
       return std::memcmp(&bytes[from], &table[from], size) == 0;
     };
+    backwards = !backwards;
     for (const std::size_t stride : {std::size_t{65'536}, std::size_t{1024}}) {
-      while (begin < end && same(begin, std::min(stride, end - begin))) begin += std::min(stride, end - begin);
-      if (begin == end) return;
-      while (end - begin > stride && same(end - stride, stride)) end -= stride;
+      const auto step = [&] { return std::min(stride, end - begin); };
+      for (const bool from_end : {backwards, !backwards}) {
+        while (begin < end && same(from_end ? end - step() : begin, step())) from_end ? end -= step() : begin += step();
+      }
     }
+    if (begin == end) return;
     std::memcpy(&bytes[begin], &table[begin], end - begin);
     previous_version = version;
   } else {
@@ -47,12 +50,17 @@ WalkBuffer::~WalkBuffer() { std::free(begin_); }
 
 void WalkBuffer::walk(detail::Arguments arguments, Retain retain) {
   cursor_ = begin_;
+  ++generation_;
+  changes_ = 0;
   outside_bytes_ = 0;
   snapshot_bytes_ = 0;
   snapshots_used_ = 0;
   retaining_ = retain == Retain::buffers;
   try {
+    if (begin_ == nullptr) cursor_ = grow(0);
     arguments.write_to(*this);
+    // The last words may have run onto the guard.
+    if (cursor_ > limit_) cursor_ = grow(0);
   } catch (...) {
     release();
     throw;
@@ -88,16 +96,37 @@ namespace {
 
 }  // namespace
 
-void Walk::grow(std::size_t count) {
+void Walk::change(Word* at, Word word) noexcept {
+  std::vector<closure::WalkBuffer::Change>& log = buffer_of(*this).change_log_;
+  if (changes_ < log.size()) {
+    log[changes_++] = {static_cast<std::size_t>(at - begin_), *at ^ word};
+  } else {
+    changes_ = unknown_changes;
+  }
+  *at = word;
+}
+
+Word* Walk::change_first(Word word) {
+  Word* at = cursor_ < limit_ ? cursor_ : grow(1);
+  change(at, word);
+  return at;
+}
+
+Word* Walk::grow(std::size_t count) {
   buffer_of(*this).require_room(count * sizeof(Word));
   const std::size_t used = start().position;
   const std::size_t capacity =
       std::max({used + count, std::min(2 * used, max_closure_bytes / sizeof(Word)), std::size_t{64}});
-  auto* words = static_cast<Word*>(std::realloc(begin_, capacity * sizeof(Word)));
+  auto* words = static_cast<Word*>(std::realloc(begin_, (capacity + guard_words) * sizeof(Word)));
   if (words == nullptr) throw std::bad_alloc();
+  std::fill(words + used, words + capacity + guard_words, ~Word{0});
   begin_ = words;
   cursor_ = words + used;
   limit_ = words + capacity;
+  changes_ = unknown_changes;
+  // Past a quarter of the words, a second pass is quicker than a list.
+  buffer_of(*this).change_log_.resize(std::min<std::size_t>(capacity / 4, 4096));
+  return cursor_;
 }
 
 void Walk::put_snapshot(const void* data, std::size_t count, std::size_t element_bytes) {
@@ -137,6 +166,7 @@ bool Walk::find_and_repeat(Pointee pointee) {
   buffer.require_room(shared.word_bytes);
   outside_bytes_ += shared.word_bytes;
   begin_[shared.position] |= flag::repeated;
+  changes_ = unknown_changes;
   put(head(Token::repeat, start().position - shared.position));
   return true;
 }

@@ -4,6 +4,7 @@
 
 #include <deque>
 #include <memory_resource>
+#include <optional>
 #include <span>
 #include <unordered_map>
 #include <vector>
@@ -21,6 +22,9 @@ struct Snapshot {
   std::size_t changed_begin = 0;
   std::size_t changed_end = 0;
 
+  /// The table and its copy together may just exceed a cache, so each comparison starts where the last one ended.
+  bool backwards = false;
+
   void update(std::span<const std::byte> table);
 };
 
@@ -33,6 +37,11 @@ class WalkBuffer final : public detail::Walk {
     std::shared_ptr<const void> owner;
   };
 
+  struct Change {
+    std::size_t position;
+    Word bits;  ///< Those that flipped.
+  };
+
   WalkBuffer() = default;
   /// For the launches of one kernel.
   explicit WalkBuffer(Word kernel) { kernel_ = kernel; }
@@ -43,6 +52,12 @@ class WalkBuffer final : public detail::Walk {
   /// Replaces the words of the last walk.
   void walk(detail::Arguments arguments, Retain retain = Retain::nothing);
   [[nodiscard]] std::span<const Word> words() const { return {begin_, cursor_}; }
+  /// Counts the walks.
+  [[nodiscard]] std::uint64_t generation() const { return generation_; }
+  /// Every word that differs from the walk before, in order; or nothing, if that isn't known.
+  [[nodiscard]] std::optional<std::span<const Change>> changes() const {
+    return changes_ == unknown_changes ? std::nullopt : std::optional(std::span(change_log_.data(), changes_));
+  }
   [[nodiscard]] const std::vector<Retained>& retained() const { return retained_; }
   void release_retained() { retained_.clear(); }
 
@@ -67,6 +82,8 @@ class WalkBuffer final : public detail::Walk {
   void release();
   void require_room(std::size_t bytes);
 
+  std::uint64_t generation_ = 0;
+  std::vector<Change> change_log_;  ///< Its size is the most that are worth noting.
   std::deque<Snapshot> snapshots_;  ///< The walk's Nth large table is compared with the Nth of these.
   std::size_t snapshots_used_ = 0;
   std::unique_ptr<SharedObjects> shared_;

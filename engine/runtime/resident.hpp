@@ -29,9 +29,12 @@ class Resident {
   [[nodiscard]] backend::Module& module() const { return *module_; }
   [[nodiscard]] const std::byte* global() const { return global_.get(); }
 
+  [[nodiscard]] bool is_for(const Packing& packing) const { return serial_ == packing.serial; }
+  /// Of the walk that it was filled from.
+  [[nodiscard]] const Word* words() const { return words_.data(); }
   /// Whether the walk has this packing's signature, and spills the bytes that are here.
   [[nodiscard]] bool holds(const Packing& packing, const Word* words) const {
-    return serial_ == packing.serial && closure::agree(words, words_.data(), packing.program.signature_and_spill);
+    return is_for(packing) && closure::agree(words, words_.data(), packing.program.signature_and_spill);
   }
   /// Makes it hold a walk that has the packing's signature: in the queue's order, or at once if there is none.
   /// Returns the bytes sent.

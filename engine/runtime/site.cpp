@@ -43,7 +43,7 @@ inline void Site::run(const Range& range, std::uint64_t reductions, std::span<vo
   Binding& binding = route->binding;
   binding.check(words, range);
   if (resident == nullptr) {
-    resident = &route->residency->make_room(binding.packing(), words);
+    resident = &route->residency->make_room(binding.packing(), walk_);
     kernel_.services().uploaded_bytes += resident->fill(binding.packing(), words, &stream_.queue());
   }
   binding.pack_params(words, *resident);
@@ -83,7 +83,7 @@ Site::Match Site::match(const backend::LaunchForm& form, std::span<const Word> w
     Route& route = **candidate;
     if (route.binding.word_count() != words.size() || route.form != form) continue;
     // One pass settles both the signature and the spill of an unchanged closure.
-    Resident* resident = route.residency->find(route.binding.packing(), words.data());
+    Resident* resident = route.residency->find(route.binding.packing(), walk_);
     if (resident == nullptr && !route.binding.has_signature(words.data())) continue;
     if (candidate != routes_.begin()) std::rotate(routes_.begin(), candidate, candidate + 1);
     return {&route, resident};

@@ -17,7 +17,11 @@ namespace kiln::detail {
 template <class T, class... Candidates>
 inline constexpr int position_among = [] {
   int position = 0;
-  return ((std::same_as<T, Candidates> || (++position, false)) || ...) ? position : -1;
+  for (const bool same : {std::same_as<T, Candidates>...}) {
+    if (same) return position;
+    ++position;
+  }
+  return -1;
 }();
 
 /// In the order of `Scalar`.
@@ -111,7 +115,9 @@ KILN_DETAIL_INLINE void put_scalar(Walk& walk, const T& value) {
     }
   } else {
     put_leaf<T>(walk, Token::scalar, 0);
-    put_leaves(walk, &value, 1);
+    std::array<Word, words_for(sizeof(T))> words{};
+    copy_leaf(words.data(), value);
+    walk.put_bytes(words.data(), sizeof words);
   }
 }
 

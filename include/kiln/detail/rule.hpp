@@ -138,7 +138,8 @@ template <class T>
 struct Rule<T> {
   static_assert(!HasConvert<T>, "kiln: an adapt rule has `fields` or `convert`, not both");
 
-  static void write(Walk& walk, const T& value, Scope scope) {
+  // With `fields` inlined, the walk's cursor stays in a register.
+  [[gnu::flatten]] static void write(Walk& walk, const T& value, Scope scope) {
     FieldWriter<Listed<T>> out{walk, walk.deeper(scope)};
     put_type<T>(walk, Token::object);
     adapt<T>::fields(value, out);

@@ -46,7 +46,8 @@ struct Scope {
   const Link* inside = nullptr;
 };
 
-/// Where the words of a walk go. The library owns the storage, and reuses it from launch to launch.
+/// Where the words of a walk go. The library owns the storage, which still holds the last launch's words: each is
+/// compared where it stands, and only one that differs is written and noted. So an unchanged closure costs one pass.
 class KILN_API Walk {
  public:
   /// Where a shared object's words began, and the walk's size until then.
@@ -58,37 +59,45 @@ class KILN_API Walk {
   /// Shared objects smaller than this are cheaper to walk again than to look up.
   static constexpr std::size_t worth_sharing_bytes = 512;
 
+  static constexpr std::size_t guard_words = 8;
+
   Walk(const Walk&) = delete;
   Walk& operator=(const Walk&) = delete;
 
+  /// Room for words that the caller writes itself. What changed is then unknown, which costs the launch a second pass.
   [[nodiscard]] KILN_DETAIL_INLINE Word* claim(std::size_t count) {
-    if (static_cast<std::size_t>(limit_ - cursor_) < count) [[unlikely]]
-      grow(count);
-    Word* words = cursor_;
-    cursor_ += count;
-    return words;
+    changes_ = unknown_changes;
+    return advance(count);
   }
 
+  /// `first` is a token, a count or an address. The guard words past the end equal none of those, so the comparison
+  /// that it gets anyway also finds the end of the storage.
   template <std::same_as<Word>... Words>
-  KILN_DETAIL_INLINE void put(Words... words) {
-    Word* to = claim(sizeof...(words));
-    ((*to++ = words), ...);
+    requires(sizeof...(Words) + 1 < guard_words)
+  KILN_DETAIL_INLINE void put(Word first, Words... rest) {
+    Word* to = cursor_;
+    if (*to != first) [[unlikely]]
+      to = change_first(first);
+    (update(++to, rest), ...);
+    cursor_ = to + 1;
   }
 
   /// Zeroes fill the last word, since whole words are compared.
   KILN_DETAIL_INLINE void put_bytes(const void* bytes, std::size_t size) {
-    if (size == 0) return;
-    Word* to = claim(words_for(size));
-    to[words_for(size) - 1] = 0;
-    std::memcpy(to, bytes, size);
+    const auto* from = static_cast<const char*>(bytes);
+    Word* to = advance(words_for(size));
+    for (; size >= sizeof(Word); size -= sizeof(Word), from += sizeof(Word)) {
+      Word word = 0;
+      std::memcpy(&word, from, sizeof word);
+      update(to++, word);
+    }
+    if (size != 0) update(to, short_word(from, size));
   }
 
   /// Text is compared by content, which for a literal costs no more than its address would.
   KILN_DETAIL_INLINE void put_text(std::string_view text) {
     if (text.size() < sizeof(Word)) {
-      Word characters = 0;
-      if (!text.empty()) std::memcpy(&characters, text.data(), text.size());
-      put(head(Token::short_text, characters) + text.size());
+      put(head(Token::short_text, short_word(text.data(), text.size())) + text.size());
     } else {
       put(head(Token::long_text, text.size()));
       put_bytes(text.data(), text.size());
@@ -129,17 +138,44 @@ class KILN_API Walk {
   Walk() = default;
   ~Walk() = default;
 
+  /// Makes room for `count` more words, and returns the cursor.
+  [[nodiscard]] Word* grow(std::size_t count);
+
+  static constexpr unsigned unknown_changes = ~0U;
+
   Word* begin_ = nullptr;
   Word* cursor_ = nullptr;
-  Word* limit_ = nullptr;
+  Word* limit_ = nullptr;          ///< Where the guard words begin.
   std::size_t outside_bytes_ = 0;  ///< Of snapshots, and of the words that repeats stand for.
   std::size_t snapshot_bytes_ = 0;
   Word kernel_ = 0;
+  unsigned changes_ = unknown_changes;
   bool retaining_ = false;
   bool has_shared_ = false;
 
  private:
-  void grow(std::size_t count);
+  [[nodiscard]] KILN_DETAIL_INLINE Word* advance(std::size_t count) {
+    Word* words = cursor_;
+    if (limit_ - words < static_cast<std::ptrdiff_t>(count)) [[unlikely]]
+      words = grow(count);
+    cursor_ = words + count;
+    return words;
+  }
+
+  KILN_DETAIL_INLINE void update(Word* at, Word word) {
+    if (*at != word) [[unlikely]]
+      change(at, word);
+  }
+
+  /// Up to 7 bytes. Shifts fold to a constant for a literal, where a short memcpy would go through the stack.
+  [[nodiscard]] KILN_DETAIL_INLINE static Word short_word(const char* bytes, std::size_t size) {
+    const auto at = [&](std::size_t i) { return i < size ? Word{static_cast<unsigned char>(bytes[i])} << (8 * i) : 0; };
+    return at(0) | at(1) | at(2) | at(3) | at(4) | at(5) | at(6);
+  }
+
+  void change(Word* at, Word word) noexcept;
+  /// Returns the cursor.
+  [[nodiscard]] Word* change_first(Word word);
   [[nodiscard]] bool find_and_repeat(Pointee pointee);
 };
 
