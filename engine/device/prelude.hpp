@@ -44,6 +44,17 @@ constexpr bool is_named(const char* name) {
   }
 }
 
+/// By halves, since NVRTC nests only 200 instantiations.
+template <int Begin, int End, class Parts, class F>
+constexpr void for_members(const Parts& parts, F& f) {
+  if constexpr (End - Begin == 1) {
+    f(parts.__kiln_get(At<Begin>{}));
+  } else if constexpr (End - Begin > 1) {
+    detail::for_members<Begin, (Begin + End) / 2>(parts, f);
+    detail::for_members<(Begin + End) / 2, End>(parts, f);
+  }
+}
+
 }  // namespace detail
 
 /// The type of a member wherever it lives, for constant expressions: `kiln::type_of<decltype(m.grid)>::nx`.
@@ -133,16 +144,15 @@ constexpr const auto& get(const Tuple& tuple) {
 }
 
 /// Calls `f` with each member of a tuple, a pair or a Record, or with each element of an array.
-template <int I = 0, class Parts, class F>
+template <class Parts, class F>
 constexpr void for_each(const Parts& parts, F&& f) {
   if constexpr (!requires { Parts::__kiln_count; }) {
     // An empty vector's elements may be of a type that couldn't be learnt.
     if constexpr (!requires { Parts::value_type::__kiln_is_unknown; }) {
       for (const auto& element : parts) f(element);
     }
-  } else if constexpr (I < Parts::__kiln_count) {
-    f(parts.__kiln_get(detail::At<I>{}));
-    kiln::for_each<I + 1>(parts, f);
+  } else {
+    detail::for_members<0, Parts::__kiln_count>(parts, f);
   }
 }
 

@@ -87,4 +87,12 @@ TEST_CASE("lengths are demoted inside elements, optionals and folds") {
   });
 }
 
+TEST_CASE("for_each walks a record of more members than templates may nest") {
+  on_each_rig([](Rig& rig) {
+    kiln::Record wide;
+    for (int i = 1; i <= 250; ++i) wide.add("m" + std::to_string(i), i);
+    CHECK(rig.seen("int sum = 0; kiln::for_each(x, [&](int v) { sum += v; }); put(sum);", wide) == "31375");
+  });
+}
+
 }  // namespace nesting
