@@ -42,6 +42,8 @@ void note_contrast(std::vector<std::string>& found, std::string_view what, std::
   if (spec.param_limit != 0) settings["param_limit"] = concat(spec.param_limit);
   if (spec.form.max_threads != 0 || spec.form.min_blocks != 0)
     settings["launch_bounds"] = concat('(', spec.form.max_threads, ", ", spec.form.min_blocks, ')');
+  if (spec.form.arena) settings["an arena"] = "set";
+  if (spec.form.reductions != 0) settings["the code of the reductions"] = concat(spec.form.reductions);
   for (const Define& define : text.defines) settings["the macro " + define.name] = in_quotes(define.value);
   for (const std::string& option : text.options) settings["the option " + option] = "set";
   return settings;

@@ -1,7 +1,7 @@
 if(KILN_HAS_CUDA)
   target_include_directories(kiln_engine SYSTEM PUBLIC ${KILN_CUDA_INCLUDE_DIR})
   target_sources(kiln_engine PRIVATE
-    ascii_names.cpp device_headers.cpp elf_build_id.cpp entry_point.cpp nvrtc_compiler.cpp nvrtc_library.cpp
+    ascii_names.cpp device_headers.cpp entry_point.cpp nvrtc_compiler.cpp nvrtc_library.cpp
     nvrtc_log.cpp nvrtc_search.cpp writable_globals.cpp)
   set_source_files_properties(nvrtc_search.cpp TARGET_DIRECTORY kiln_engine PROPERTIES
     COMPILE_DEFINITIONS "KILN_CUDA_INCLUDE_DIR=\"${KILN_CUDA_INCLUDE_DIR}\"")

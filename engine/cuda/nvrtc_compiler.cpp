@@ -137,7 +137,11 @@ class NvrtcCompiler final : public backend::Compiler {
     if (job.fast_math) flags.emplace_back("--use_fast_math");
     if (!job.fma) flags.emplace_back("--fmad=false");
     for (const std::filesystem::path& folder : nvrtc.include_dirs()) flags.push_back("-I" + folder.string());
-    flags.insert(flags.end(), job.options.begin(), job.options.end());
+    for (const std::string& option : job.options) {
+      // Clang's spelling is taken too, so that one kernel, and one record of it, serves both back ends.
+      if (option == "-ffp-contract=off" && job.fma) flags.emplace_back("--fmad=false");
+      if (!option.starts_with("-ffp-contract=")) flags.push_back(option);
+    }
     return flags;
   }
 

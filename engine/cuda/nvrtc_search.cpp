@@ -11,7 +11,7 @@
 #include <optional>
 #include <sstream>
 
-#include "engine/cuda/elf_build_id.hpp"
+#include "engine/support/elf_build_id.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln::cuda {

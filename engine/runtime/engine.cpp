@@ -9,6 +9,7 @@
 #include "engine/cpu/cpu_device.hpp"
 #include "engine/cuda/driver/cuda_device.hpp"
 #include "engine/runtime/device_state.hpp"
+#include "engine/runtime/dry_device.hpp"
 #include "engine/runtime/kernel_state.hpp"
 #include "engine/support/bytes.hpp"
 #include "engine/support/environment.hpp"
@@ -65,7 +66,7 @@ class detail::EngineState {
   }
 
   [[nodiscard]] Device gpu(std::optional<int> ordinal) {
-    const std::shared_ptr<backend::Device> backend = cuda::open_device(ordinal);
+    const std::shared_ptr<backend::Device> backend = runtime::open_gpu(ordinal);
     const std::lock_guard lock(mutex_);
     auto found = gpus_.find(backend.get());
     if (found == gpus_.end()) found = gpus_.emplace(backend.get(), runtime::make_device(backend)).first;

@@ -1,1 +1,1 @@
-target_sources(kiln_engine PRIVATE log.cpp range.cpp text.cpp)
+target_sources(kiln_engine PRIVATE elf_build_id.cpp log.cpp range.cpp text.cpp)

@@ -43,7 +43,7 @@ void run(const std::string& file) {
 
   const kiln::Engine engine;
   const kiln::Device device = engine.device();
-  const kiln::Kernel step = engine.kernel(source, "step", expression::options_for(device));
+  const kiln::Kernel step = engine.kernel(source, "step", expression::fusing_options());
   const kiln::Buffer<double> q = device.zeros<double>(cells * cells);
   // Frozen, since the tree never changes and needn't be walked at each launch.
   const kiln::Frozen fused(sources.record());

@@ -31,10 +31,7 @@ constexpr std::array all_operations{
 
 std::span<const Operation> operations() { return all_operations; }
 
-kiln::KernelOptions options_for(const kiln::Device& device) {
-  if (device.name() == "cpu") return {.options = {"-ffp-contract=fast"}};
-  return {};
-}
+kiln::KernelOptions fusing_options() { return {.options = {"-ffp-contract=fast"}}; }
 
 double Number::evaluate(const Variables& /*at*/) const { return value; }
 kiln::Record Number::record() const { return callable("return value;").add("value", kiln::fold(value)); }

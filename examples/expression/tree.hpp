@@ -30,7 +30,7 @@ struct Operation {
 [[nodiscard]] std::span<const Operation> operations();
 
 /// Lets a multiply in one node fuse with an add in another. A GPU's compiler does that unasked.
-[[nodiscard]] kiln::KernelOptions options_for(const kiln::Device& device);
+[[nodiscard]] kiln::KernelOptions fusing_options();
 
 class Node {
  public:

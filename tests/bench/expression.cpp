@@ -127,7 +127,7 @@ void compare(Session& session, const Engine& engine, const Device& device, const
         },
         [=] { stream.synchronize(); });
   };
-  const KernelOptions options = expression::options_for(device);
+  const KernelOptions options = expression::fusing_options();
   const std::string fused = kernel_around(", const auto& tree", "const double at[] = {x, y, t, q}; sum = tree(at);");
   const Frozen record(tree.record());
   const std::vector<Trial> trials{
@@ -148,7 +148,7 @@ void compare(Session& session, const Engine& engine, const Device& device, const
   const std::string name = label + " fused expression of 20 terms";
   session.note(name + ": " + std::to_string(count) + " points, " + std::to_string(program.size()) + " instructions");
   session.add({name, times[0], "written by hand", std::min(times[1], times[3]), at_most(1.05)});
-  if (!options.options.empty()) session.add({name + ", default options", times[2], "written by hand", times[3]});
+  session.add({name + ", default options", times[2], "written by hand", times[3]});
   session.add({name, times[0], "an interpreter of the tree", medians(3, {trials.back()})[0]});
 }
 

@@ -2,8 +2,8 @@
 #include <vector>
 
 #include "engine/cuda/abi.hpp"
-#include "engine/cuda/elf_build_id.hpp"
 #include "engine/source/header_set.hpp"
+#include "engine/support/elf_build_id.hpp"
 #include "tests/nvrtc/module.hpp"
 
 namespace kiln::test {
@@ -36,7 +36,7 @@ TEST_CASE("a file that is no library has an identity of its own, and fails only 
   CHECK(identities[0] != identities[1]);
 }
 
-TEST_CASE("a build ID is read from the file") { CHECK(cuda::elf_build_id("/proc/self/exe") == "0123456789abcdef"); }
+TEST_CASE("a build ID is read from the file") { CHECK(kiln::elf_build_id("/proc/self/exe") == "0123456789abcdef"); }
 
 NVRTC_TEST("an unsupported architecture gets the list, and a newer one gets PTX") {
   Module module = with_body("out[i] = 1;");

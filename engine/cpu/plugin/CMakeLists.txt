@@ -15,7 +15,8 @@ endif()
 set(KILN_HAS_CPU ON CACHE INTERNAL "Whether the CPU plug-in is built")
 
 add_library(kiln_cpu_plugin MODULE
-  compile.cpp flags.cpp job_files.cpp link.cpp lockstep_plan.cpp lockstep_rewrite.cpp passes.cpp plugin.cpp system_symbols.cpp)
+  compile.cpp flags.cpp job_files.cpp link.cpp lockstep_plan.cpp lockstep_rewrite.cpp passes.cpp plugin.cpp
+  system_symbols.cpp ../../support/elf_build_id.cpp)
 target_include_directories(kiln_cpu_plugin PRIVATE ${PROJECT_SOURCE_DIR})
 target_include_directories(kiln_cpu_plugin SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS} ${KILN_CLANG_INCLUDE_DIR})
 target_compile_definitions(kiln_cpu_plugin PRIVATE KILN_CLANG_RESOURCE_DIR="${KILN_CLANG_RESOURCE_DIR}")
@@ -27,5 +28,6 @@ set_target_properties(kiln_cpu_plugin PROPERTIES
   OUTPUT_NAME ${plugin_name} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib INSTALL_RPATH_USE_LINK_PATH ON)
 kiln_set_strict(kiln_cpu_plugin)
 kiln_set_hidden(kiln_cpu_plugin)
+kiln_compile_by_folder(kiln_cpu_plugin)
 add_dependencies(kiln kiln_cpu_plugin)
 install(TARGETS kiln_cpu_plugin LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})

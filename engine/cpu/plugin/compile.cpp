@@ -20,6 +20,7 @@
 #include "engine/cpu/plugin/link.hpp"
 #include "engine/cpu/plugin/passes.hpp"
 #include "engine/cpu/plugin_api.hpp"
+#include "engine/support/elf_build_id.hpp"
 
 namespace kiln::cpu {
 namespace {
@@ -93,12 +94,11 @@ class EmitKernel final : public clang::EmitObjAction {
   return target;
 }
 
-/// A package's files keep their size and time wherever it is installed.
+/// Tells one version of a file from another, wherever and whenever it was installed. Empty if there is no such file.
 [[nodiscard]] std::string stamp(const std::string& file) {
-  llvm::sys::fs::file_status status;
-  if (llvm::sys::fs::status(file, status)) return {};
-  return " " + std::to_string(status.getSize()) + "@" +
-         std::to_string(llvm::sys::toTimeT(status.getLastModificationTime()));
+  if (const std::string build = elf_build_id(file); !build.empty()) return " " + build;
+  const auto hash = llvm::sys::fs::md5_contents(file);
+  return hash ? " " + hash->digest().str().str() : "";
 }
 
 template <class Function>

@@ -177,28 +177,33 @@ unsigned Module::tune(const Range::Control& control, unsigned threads) {
   return padded;
 }
 
-/// Carves out just enough shared memory for the blocks wanted, which leaves the rest to the L1 cache. The GPU rounds
-/// that up, so each block's share is then padded until no further block fits.
+/// Carves out little more shared memory than the blocks wanted need, which leaves the rest to the L1 cache. The GPU
+/// rounds that up to one of a few sizes, so each block's share is then padded until no further block fits.
 unsigned Module::pad_for_occupancy(double occupancy, unsigned threads, int shared_bytes) {
   const double capacity = context_->attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
   const int wanted = std::max(1, static_cast<int>(occupancy * capacity / threads));
-  const int per_block =
-      static_shared_bytes_ + shared_bytes + context_->attribute(CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK);
+  const int reserved = context_->attribute(CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK);
+  // At a launch the driver adds each block's reserved bytes to the carve-out, which its calculator doesn't. The two
+  // pick the same size if those bytes are a small part of a block's, and the carve-out is the least that gives it.
+  const int per_block = std::max(static_shared_bytes_ + shared_bytes + reserved, 4 * reserved);
   const double share = static_cast<double>(wanted) * per_block /
                        context_->attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR);
-  set_carve_out(std::clamp(static_cast<int>(std::ceil(100 * share)), 1, 100));
-
-  const auto too_many_fit = [&](int bytes) {
+  const auto blocks_that_fit = [&](int percent, int bytes) {
+    set_carve_out(percent);
     allow_shared(bytes);
     int blocks = 0;
     check(api().active_blocks(&blocks, function_, static_cast<int>(threads), static_cast<std::size_t>(bytes)),
           "compute the occupancy");
-    return blocks > wanted;
+    return blocks;
   };
   constexpr int granule = 128;
   const int limit = context_->attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN) - static_shared_bytes_;
+  int percent = std::clamp(static_cast<int>(std::ceil(100 * share)), 1, 100);
   int bytes = shared_bytes;
-  while (too_many_fit(bytes) && bytes + granule <= limit) bytes += granule;
+  while (blocks_that_fit(percent, bytes) > wanted && bytes + granule <= limit) bytes += granule;
+  const int reached = blocks_that_fit(percent, bytes);
+  while (percent > 1 && blocks_that_fit(percent - 1, bytes) == reached) --percent;
+  set_carve_out(percent);
   return static_cast<unsigned>(bytes);
 }
 

@@ -1,4 +1,4 @@
-#include "engine/cuda/elf_build_id.hpp"
+#include "engine/support/elf_build_id.hpp"
 
 #include <elf.h>
 
@@ -7,7 +7,7 @@
 #include <cstring>
 #include <fstream>
 
-namespace kiln::cuda {
+namespace kiln {
 namespace {
 
 template <class T>
@@ -51,4 +51,4 @@ std::string elf_build_id(const std::filesystem::path& path) {
   return "";
 }
 
-}  // namespace kiln::cuda
+}  // namespace kiln
