@@ -1,3 +1,4 @@
+#include <complex>
 #include <optional>
 
 #include "tests/private/fixtures.hpp"
@@ -18,6 +19,12 @@ struct Chemistry {
 
 }  // namespace
 
+struct Parcel {
+  float mass = 1;
+  char kind = 1;
+  int age = 1;
+};
+KILN_SHARED(Parcel, "parcel.hpp", mass, kind, age);
 KILN_ADAPT(Species, weight, work, tally, kept);
 template <>
 struct kiln::adapt<Chemistry> {
@@ -110,6 +117,28 @@ TEST_CASE("private arrays work anywhere in a closure, wherever it is placed") {
         CHECK(kept.download()[2 * 299 + 1] == 299);
         CHECK(kept.download()[600 + 3 * 299 + 1] == 598);
       });
+}
+
+TEST_CASE("scratch holds shared structs and complex numbers") {
+  on_each_device([](const Engine& engine, const Device& device) {
+    const TempDir headers;
+    headers.write("parcel.hpp", "#pragma once\nstruct Parcel { float mass = 1; char kind = 1; int age = 1; };");
+    const Kernel holds = engine.kernel(R"(
+      int holds(kiln::index i, const auto& pooled, const auto& small, const auto& waves) {
+        pooled[i % 5].age += i;
+        small[1] = pooled[i % 5];
+        waves[2] += {1, 2};
+        return small[1].age == i && small[0].mass + pooled[4].kind == 0 && waves[2].imag() == 2;
+      })",
+                                       "holds", {.include_dirs = {headers.path()}});
+    const auto launch = [&](const auto& run) {
+      return run(scratch<Parcel>(5).zeroed(), scratch<Parcel>(fold(2)).zeroed(),
+                 scratch<std::complex<double>>(3).zeroed());
+    };
+    CHECK(launch([&](auto... all) { return holds.reduce(device.stream(), range(999), sum<int>, all...); }) == 999);
+    if (has_nvrtc())
+      CHECK(launch([&](auto... all) { return holds.plan("sm_90", range(1), all...); }).scratch[0].bytes == 60);
+  });
 }
 
 TEST_CASE("a thousand lengths of a scratch array compile once") {
