@@ -57,8 +57,8 @@ constexpr int reduction_batch = 8;
   const int batch = form.reductions != 0 && !form.arena && !spec.private_arrays.pooled ? reduction_batch : 1;
   const std::string code =
       concat(", const __kiln_loan __loan) {\n  ",
-             form.rank == 0 ? "__kiln_run_block("
-                            : concat("__kiln_sweep<", form.rank, ", ", totals, ", ", batch, ">(__tile, "),
+             form.rank == 0 ? "__kiln_call_block("
+                            : concat("__kiln_call_range<", form.rank, ", ", totals, ", ", batch, ">(__tile, "),
              "__work, __loan, ", backend::iteration_lambda(spec, spaces), ");\n}\n");
   if (form.reductions == 0) return code;
   return concat(code, kernel_head, " void ", finish_symbol,

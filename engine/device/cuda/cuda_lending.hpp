@@ -89,7 +89,7 @@ struct __kiln_on_stop<0> {
 #endif
 
 template <class Body>
-__forceinline__ void __kiln_run_block(unsigned char* work, const __kiln_loan& loan, const Body& body) {
+__forceinline__ void __kiln_call_block(unsigned char* work, const __kiln_loan& loan, const Body& body) {
   const long block = blockIdx.x + gridDim.x * (blockIdx.y + gridDim.y * static_cast<long>(blockIdx.z));
   int* const held = reinterpret_cast<int*>(loan.__ledger);
   if (__kiln_thread() == 0) {
@@ -158,8 +158,8 @@ void __kiln_gather(Total& total) {
 
 /// `Batch` iterations at a time have no test between them, so that all their loads can be in flight together.
 template <int Rank, class Totals, int Batch, class Body>
-__forceinline__ void __kiln_sweep(const __kiln_tile& tile, unsigned char* work, const __kiln_loan& loan,
-                                  const Body& body) {
+__forceinline__ void __kiln_call_range(const __kiln_tile& tile, unsigned char* work, const __kiln_loan& loan,
+                                       const Body& body) {
   __kiln_place place = __kiln_settle(work, loan, blockIdx.x);
   const unsigned threads = gridDim.x * blockDim.x;
   const __kiln_position<Rank> step(threads, loan);
