@@ -4,6 +4,7 @@ function(kiln_add_example name)
   target_link_libraries(${name} PRIVATE kiln::kiln)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
   kiln_set_strict(${name})
+  kiln_compile_by_folder(${name})
   set_property(GLOBAL APPEND PROPERTY kiln_examples ${name})
 endfunction()
 

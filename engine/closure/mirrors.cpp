@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <unordered_map>
 #include <utility>
 
@@ -60,9 +61,37 @@ constexpr std::string_view self = "__kiln_self";
   return shape.kind == Kind::scalar ? concat(" = ", literal(shape.type, *shape.constant)) : "{}";
 }
 
+void collect_objects(const Slot& slot, std::vector<const Slot*>& objects) {
+  if (slot.shape->kind == Kind::array || slot.children.empty()) return;
+  objects.push_back(&slot);
+  for (const Slot& member : slot.children) collect_objects(member, objects);
+}
+
 class Generator {
  public:
-  Generator(std::span<const Slot* const> probed) : probed_(probed) {}
+  enum class Splits : bool { ignored, shown };
+
+  /// The `twins` are written as if they were split.
+  Generator(Splits splits, std::span<const Slot* const> probed, std::set<const Slot*> twins)
+      : splits_(splits), probed_(probed), twins_(std::move(twins)) {}
+
+  /// The objects, outside arrays, that would have the same type as a split one if each lay in one piece. They must
+  /// still have, or `c ? model.u : model.v` would stop compiling at the size where only one of them spills.
+  [[nodiscard]] static std::set<const Slot*> twins_of_split_objects(const Slot& root) {
+    if (std::ranges::none_of(root.children, &Slot::split)) return {};
+    Generator whole(Splits::ignored, {}, {});
+    std::vector<const Slot*> objects;
+    for (std::size_t i = 0; i < root.children.size(); ++i) {
+      (void)whole.type_of(root.children[i], root.shape->child_path("", i));
+      collect_objects(root.children[i], objects);
+    }
+    std::set<std::string> split_types;
+    for (const Slot* object : objects) {
+      if (object->split) split_types.insert(whole.types_.at(object));
+    }
+    std::erase_if(objects, [&](const Slot* object) { return !split_types.contains(whole.types_.at(object)); });
+    return {objects.begin(), objects.end()};
+  }
 
   [[nodiscard]] Mirrors generate(const Layout& layout, std::string_view entry) {
     const Slot& root = layout.root();
@@ -136,7 +165,7 @@ class Generator {
     } else if (slot.form == ArrayForm::far) {
       body = concat(" : __kiln_array<__kiln_far<", parameters, ">> {\n");
     } else if (slot.form == ArrayForm::stored) {
-      body = concat(" : __kiln_array<__kiln_stored<", parameters, ">> {\n", copy_guard(slot));
+      body = concat(" : __kiln_array<__kiln_stored<", parameters, ">> {\n", copy_guard(slot, false));
     } else if (shape.length == 0U) {
       body = concat(" : __kiln_array<__kiln_empty<", element, ">> {\n");
     } else {
@@ -158,10 +187,10 @@ class Generator {
     return source;
   }
 
-  [[nodiscard]] static std::string copy_guard(const Slot& slot) {
+  [[nodiscard]] static std::string copy_guard(const Slot& slot, bool thin) {
     if (slot.bytes <= max_copyable_bytes) return "";
-    // A split mirror must stay an aggregate, and a stored one must keep its size.
-    return slot.split ? "  __kiln_uncopyable __kiln_guard{};\n" : concat("  ", self, "(const ", self, "&) = delete;\n");
+    // A mirror of references must stay an aggregate, and a stored one must keep its size.
+    return thin ? "  __kiln_uncopyable __kiln_guard{};\n" : concat("  ", self, "(const ", self, "&) = delete;\n");
   }
 
   [[nodiscard]] std::string struct_type(const Slot& slot, const std::string& path) {
@@ -183,7 +212,7 @@ class Generator {
         checks += concat(" && __kiln_offset(", self, "<>, ", name, ") == ", member.offset);
       }
     }
-    if (thin == slot.split) body += copy_guard(slot);
+    body += copy_guard(slot, thin);
     body += built_in_methods(shape);
     if (!thin) checks = concat("sizeof(", self, "<>) == ", std::max<std::size_t>(slot.bytes, 1), checks);
     return define(body, checks, slot, path);
@@ -215,7 +244,9 @@ class Generator {
 
   [[nodiscard]] bool is_thin(const Slot& slot) const {
     const bool binds = has_private_ && !listed_;
-    if (slot.split || (probed_.empty() && !binds) || slot.shape->kind == Kind::array) return slot.split;
+    if (splits_ == Splits::ignored || slot.shape->kind == Kind::array) return false;
+    if (slot.split || twins_.contains(&slot)) return true;
+    if (probed_.empty() && twins_.empty() && !binds) return false;
     return std::ranges::any_of(slot.children, [&](const Slot& member) {
       return (binds && is_private(*member.shape)) || std::ranges::find(probed_, &member) != probed_.end() ||
              is_thin(member);
@@ -282,7 +313,9 @@ class Generator {
     out_.enums += short_names;
   }
 
+  Splits splits_;
   std::span<const Slot* const> probed_;
+  std::set<const Slot*> twins_;
   Mirrors out_;
   SharedStructs shared_;
   std::string locals_;
@@ -318,7 +351,8 @@ std::string Mirrors::call(bool returns_term) const {
 }
 
 Mirrors generate_mirrors(const Layout& layout, std::string_view entry, std::span<const Slot* const> probed) {
-  return Generator(probed).generate(layout, entry);
+  return Generator(Generator::Splits::shown, probed, Generator::twins_of_split_objects(layout.root()))
+      .generate(layout, entry);
 }
 
 std::string probe_symbol(std::size_t position) { return concat("__kiln_probe", position); }

@@ -66,13 +66,19 @@ class ProgramBuilder {
 
   /// The bytes of the walk that change when the value does.
   [[nodiscard]] static std::span<const std::byte> witness(const Value& value) {
-    return value.token == Token::large_table ? std::as_bytes(std::span(value.body + 1, 2)) : value.data();
+    return value.token == Token::large_table ? std::as_bytes(std::span(value.body + 2, 1)) : value.data();
   }
 
   void mark(std::vector<Word>& mask, const Value& value) const {
     const std::span<const std::byte> bytes = witness(value);
     if (!value.frozen)
       std::memset(reinterpret_cast<std::byte*>(mask.data()) + offset_in_walk(bytes.data()), 0xFF, bytes.size());
+  }
+
+  /// A snapshot's version says all of its content, wherever it is kept.
+  void ignore_address(const Value& value) {
+    if (value.token == Token::large_table && !value.frozen)
+      run_time_[offset_in_walk(value.body + 1) / sizeof(Word)] = ~Word{0};
   }
 
   void check_size(const Value& at) {
@@ -122,6 +128,7 @@ class ProgramBuilder {
     const Value& value = *held;
     if (const auto part = part_positions_.find(&slot); part != part_positions_.end()) part_ = part->second;
 
+    ignore_address(value);
     if (shape.constant) return keep_folded(value);
     switch (shape.kind) {
       case Kind::pointer:

@@ -13,8 +13,10 @@ namespace {
 
 constexpr std::size_t members_listed = 5;
 
-/// No alignment passes 8, so this bounds a part's bytes and padding wherever it lands.
-[[nodiscard]] std::size_t cost_of(const Part& part) { return round_up(part.slot->bytes, 8); }
+/// A bound on a part's bytes and padding wherever it lands, given the largest alignment in the closure.
+[[nodiscard]] std::size_t cost_of(const Part& part, std::size_t alignment) {
+  return round_up(part.slot->bytes, alignment);
+}
 
 [[nodiscard]] std::size_t minus(std::size_t room, std::size_t used) { return room - std::min(room, used); }
 
@@ -58,11 +60,11 @@ void check_request(const Part& part, const PlacementFacts& facts) {
   throw Error(message + "\nDrop kiln::place from them, or use kiln::by_ref");
 }
 
-[[nodiscard]] Assignment spill(const Part& part, const PlacementFacts& facts, Reason why, std::size_t& bank_room) {
+[[nodiscard]] Assignment spill(std::size_t cost, const PlacementFacts& facts, Reason why, std::size_t& bank_room) {
   if (facts.weight == Weight::light) return {Space::global, Reason::light};
   if (facts.writable_globals) return {Space::global, Reason::writable_globals};
-  if (cost_of(part) > bank_room) return {Space::global, Reason::bank_full};
-  bank_room -= cost_of(part);
+  if (cost > bank_room) return {Space::global, Reason::bank_full};
+  bank_room -= cost;
   return {Space::constant, why};
 }
 
@@ -72,6 +74,7 @@ void place(Layout& layout, const PlacementFacts& facts) {
   const std::vector<Part>& parts = layout.parts();
   const std::size_t closure_limit =
       minus(facts.param_limit, backend::engine_param_bytes) / backend::space_alignment * backend::space_alignment;
+  const std::size_t alignment = layout.root().alignment;
   std::size_t param_room = closure_limit;
   std::size_t bank_room = facts.bank_bytes;
   std::size_t staying = 0;
@@ -81,12 +84,12 @@ void place(Layout& layout, const PlacementFacts& facts) {
     check_request(part, facts);
     if (part.asked) {
       assignments[i] = {*part.asked, Reason::asked};
-      if (part.asked == Space::param) param_room = minus(param_room, cost_of(part));
-      if (part.asked == Space::constant) bank_room = minus(bank_room, cost_of(part));
+      if (part.asked == Space::param) param_room = minus(param_room, cost_of(part, alignment));
+      if (part.asked == Space::constant) bank_room = minus(bank_room, cost_of(part, alignment));
     } else if (facts.divergent.contains(i)) {
       assignments[i] = {Space::global, Reason::divergent};
     } else {
-      staying += cost_of(part);
+      staying += cost_of(part, alignment);
     }
   }
 
@@ -94,8 +97,8 @@ void place(Layout& layout, const PlacementFacts& facts) {
   for (const std::size_t i : largest_first(parts)) {
     const bool heavy = facts.weight == Weight::heavy && parts[i].slot->bytes > small_table_bytes;
     if (assignments[i].reason != Reason::fits || (staying <= param_room && !heavy)) continue;
-    assignments[i] = spill(parts[i], facts, heavy ? Reason::heavy : Reason::crowded, bank_room);
-    staying -= cost_of(parts[i]);
+    assignments[i] = spill(cost_of(parts[i], alignment), facts, heavy ? Reason::heavy : Reason::crowded, bank_room);
+    staying -= cost_of(parts[i], alignment);
   }
   layout.assign(assignments);
 

@@ -205,6 +205,10 @@ class ValueTree::Parser {
       case Token::repeat: return parse_elsewhere(value, {value.head - value.payload(), value.head}, depth);
       case Token::frozen:
         value.frozen = true;
+        // Many elements may hold the same one.
+        for (const Value* outer = value.parent; outer != nullptr; outer = outer->parent) {
+          value.shared |= outer->token == Token::sequence;
+        }
         return parse_elsewhere(
             value, static_cast<const WalkBuffer*>(reinterpret_cast<const detail::Walk*>(*take(value, 2)))->words(),
             depth);

@@ -3,48 +3,12 @@
 #include <kiln/frozen.hpp>
 
 #include <algorithm>
-#include <atomic>
 #include <cstdlib>
 #include <new>
 
 #include "engine/closure/value.hpp"
 
 namespace kiln::closure {
-namespace {
-
-[[nodiscard]] Word next_serial() {
-  static std::atomic<Word> last = 0;
-  return ++last;
-}
-
-}  // namespace
-
-void Snapshot::update(std::span<const std::byte> table) {
-  std::size_t begin = 0;
-  std::size_t end = table.size();
-  if (table.size() == bytes.size()) {
-    // Long strides keep memcmp at full speed, and short ones then narrow down what to send.
-    const auto same = [&](std::size_t from, std::size_t size) {
-      return std::memcmp(&bytes[from], &table[from], size) == 0;
-    };
-    backwards = !backwards;
-    for (const std::size_t stride : {std::size_t{65'536}, std::size_t{1024}}) {
-      const auto step = [&] { return std::min(stride, end - begin); };
-      for (const bool from_end : {backwards, !backwards}) {
-        while (begin < end && same(from_end ? end - step() : begin, step())) from_end ? end -= step() : begin += step();
-      }
-    }
-    if (begin == end) return;
-    std::memcpy(&bytes[begin], &table[begin], end - begin);
-    previous_version = version;
-  } else {
-    bytes.assign(table.begin(), table.end());
-    previous_version = 0;
-  }
-  version = next_serial();
-  changed_begin = begin;
-  changed_end = end;
-}
 
 WalkBuffer::~WalkBuffer() { std::free(begin_); }
 
@@ -66,6 +30,11 @@ void WalkBuffer::walk(detail::Arguments arguments, Retain retain) {
     throw;
   }
   if (has_shared_) forget_shared();
+}
+
+void WalkBuffer::start_from(std::size_t position, const Snapshot& snapshot) {
+  if (snapshots_.size() <= position) snapshots_.resize(position + 1);
+  snapshots_[position].start_from(snapshot);
 }
 
 void WalkBuffer::forget_shared() {
@@ -136,8 +105,8 @@ void Walk::put_snapshot(const void* data, std::size_t count, std::size_t element
   outside_bytes_ += bytes;
   snapshot_bytes_ += bytes;
   if (buffer.snapshots_used_ == buffer.snapshots_.size()) buffer.snapshots_.emplace_back();
-  closure::Snapshot& snapshot = buffer.snapshots_[buffer.snapshots_used_++];
-  snapshot.update({static_cast<const std::byte*>(data), bytes});
+  const closure::Snapshot& snapshot =
+      buffer.snapshots_[buffer.snapshots_used_++].update({static_cast<const std::byte*>(data), bytes});
   put(Word{count}, address_word(&snapshot), snapshot.version);
 }
 
@@ -174,7 +143,8 @@ bool Walk::find_and_repeat(Pointee pointee) {
 FrozenWalk freeze(Arguments value) {
   auto buffer = std::make_shared<closure::WalkBuffer>();
   buffer->walk(value, closure::WalkBuffer::Retain::buffers);
-  return {std::move(buffer), closure::next_serial()};
+  const Walk::Start size = buffer->start();
+  return {std::move(buffer), closure::next_serial(), size.bytes - size.snapshot_bytes};
 }
 
 }  // namespace kiln::detail

@@ -9,24 +9,9 @@
 #include <unordered_map>
 #include <vector>
 
+#include "engine/closure/snapshot.hpp"
+
 namespace kiln::closure {
-
-using detail::Word;
-
-/// The host's copy of a large table. A walk compares the table with it in place, and copies only what differs.
-struct Snapshot {
-  std::vector<std::byte> bytes;
-  Word version = 0;  ///< No other content, here or in any snapshot, has had this number.
-  /// All that differs from the version before lies in [changed_begin, changed_end).
-  Word previous_version = 0;
-  std::size_t changed_begin = 0;
-  std::size_t changed_end = 0;
-
-  /// The table and its copy together may just exceed a cache, so each comparison starts where the last one ended.
-  bool backwards = false;
-
-  void update(std::span<const std::byte> table);
-};
 
 /// The storage behind a Walk. Walking the same shape again allocates nothing.
 class WalkBuffer final : public detail::Walk {
@@ -52,6 +37,8 @@ class WalkBuffer final : public detail::Walk {
   /// Replaces the words of the last walk.
   void walk(detail::Arguments arguments, Retain retain = Retain::nothing);
   [[nodiscard]] std::span<const Word> words() const { return {begin_, cursor_}; }
+  /// Compares the next walk's large table at this position with a snapshot that another buffer took.
+  void start_from(std::size_t position, const Snapshot& snapshot);
   /// Counts the walks.
   [[nodiscard]] std::uint64_t generation() const { return generation_; }
   /// Every word that differs from the walk before, in order; or nothing, if that isn't known.
@@ -83,8 +70,8 @@ class WalkBuffer final : public detail::Walk {
   void require_room(std::size_t bytes);
 
   std::uint64_t generation_ = 0;
-  std::vector<Change> change_log_;  ///< Its size is the most that are worth noting.
-  std::deque<Snapshot> snapshots_;  ///< The walk's Nth large table is compared with the Nth of these.
+  std::vector<Change> change_log_;        ///< Its size is the most that are worth noting.
+  std::deque<SnapshotKeeper> snapshots_;  ///< The walk's Nth large table is compared with the Nth of these.
   std::size_t snapshots_used_ = 0;
   std::unique_ptr<SharedObjects> shared_;
   std::vector<Retained> retained_;

@@ -33,12 +33,29 @@ detail::BoundLaunch::BoundLaunch(std::shared_ptr<KernelState> kernel, std::share
     argument.spills = !std::equal(&program.signature[argument.begin], program.signature.data() + argument.end,
                                   &program.signature_and_spill[argument.begin]);
   }
+  for (const closure::Value* value = values.root().first; value != nullptr; value = value->next) {
+    survey(*value, value->position);
+  }
   for (const auto& [position, owner] : walk_.retained()) {
     std::ranges::lower_bound(arguments_, position, {}, &Argument::end)->retained.push_back(owner);
   }
   walk_.release_retained();
   binding_->check(words_.data(), range_);
   make_resident();
+}
+
+void detail::BoundLaunch::survey(const closure::Value& value, std::size_t argument) {
+  if (value.frozen) return;
+  const auto position = static_cast<std::size_t>(value.head - words_.data());
+  if (position < arguments_[argument].begin) {
+    const auto owner = std::ranges::upper_bound(arguments_, position, {}, &Argument::end);
+    owner->shares_with = argument + 1;
+    arguments_[argument].shares_with = static_cast<std::size_t>(owner - arguments_.begin()) + 1;
+    return;
+  }
+  if (value.token == Token::large_table)
+    arguments_[argument].snapshots.insert(static_cast<std::size_t>(value.body + 1 - words_.data()));
+  for (const closure::Value* child = value.first; child != nullptr; child = child->next) survey(*child, argument);
 }
 
 /// New storage has no work in flight, so it is filled at once. That also works under capture.
@@ -81,8 +98,16 @@ void detail::BoundLaunch::set(std::size_t number, Arguments value) {
   if (!binding_) return;
   const std::lock_guard lock(mutex_);
   Argument& argument = arguments_[number - 1];
+  if (argument.shares_with != 0) {
+    throw Error(concat("argument ", number, " shares an object with argument ", argument.shares_with,
+                       " through a shared_ptr, and it is stored once for both, so one can't be set alone. Bind again"));
+  }
   if (!argument.spare) argument.spare = std::make_unique<closure::WalkBuffer>(kernel_->identity());
   if (!argument.current) argument.current = std::make_unique<closure::WalkBuffer>(kernel_->identity());
+  std::size_t tables = 0;
+  for (const std::size_t position : argument.snapshots) {
+    argument.spare->start_from(tables++, *reinterpret_cast<const closure::Snapshot*>(words_[position]));
+  }
   argument.spare->walk(value, Retain::buffers);
   const std::span<const Word> words = argument.spare->words();
   const std::span<Word> place = std::span(words_).subspan(argument.begin, argument.end - argument.begin);

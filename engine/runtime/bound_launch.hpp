@@ -3,6 +3,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "engine/runtime/binding.hpp"
@@ -29,12 +30,15 @@ class BoundLaunch {
     std::size_t begin = 0;
     std::size_t end = 0;
     bool spills = false;
+    std::size_t shares_with = 0;      ///< The number of an argument that refers to the same words, or 0.
+    std::set<std::size_t> snapshots;  ///< Where its words have the addresses of snapshots.
     Retained retained;
     /// A `set` walks into the spare one, so that a value that is refused changes nothing.
     std::unique_ptr<closure::WalkBuffer> current;
     std::unique_ptr<closure::WalkBuffer> spare;
   };
 
+  void survey(const closure::Value& value, std::size_t argument);
   void make_resident();
   void update_resident();
   /// Returns the workspace of the graph's new node.

@@ -14,6 +14,8 @@ namespace {
 
 /// Adopted streams that have no handle are remembered up to this many.
 constexpr std::size_t max_adopted = 64;
+/// Set in the domain of the CPU's buffers. They are freed as soon as they are dropped, so no GPU may use them.
+constexpr detail::Domain host_only = detail::device_only >> 1U;
 
 }  // namespace
 
@@ -21,13 +23,14 @@ std::optional<std::string> runtime::Hardware::why_unreachable(const void* addres
                                                               detail::Domain of) const {
   if (of == domain || address == nullptr) return std::nullopt;
   if (backend->is_host() && (of & detail::device_only) != 0) return "it is a GPU's memory";
+  if (!backend->is_host() && (of & host_only) != 0) return "it is a buffer of the \"cpu\" device";
   return backend->why_unreachable(address, bytes);
 }
 
 Device runtime::make_device(std::shared_ptr<backend::Device> backend) {
   if (is_dry_run()) backend = make_dry_device(std::move(backend));
   static std::atomic<detail::Domain> last_domain = 0;
-  const detail::Domain domain = ++last_domain | (backend->is_host() ? 0 : detail::device_only);
+  const detail::Domain domain = ++last_domain | (backend->is_host() ? host_only : detail::device_only);
   const Hardware hardware{std::move(backend), domain};
   return {std::make_shared<detail::DeviceState>(hardware),
           Stream(std::make_shared<detail::StreamState>(hardware, hardware.backend->new_queue()))};

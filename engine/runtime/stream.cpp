@@ -65,6 +65,12 @@ void Stream::copy_bytes(const detail::Region& to, const detail::Region& from, st
   for (const detail::Region* side : {&to, &from}) {
     // A GPU's copy engines reach ordinary host memory, though its kernels don't.
     if (state_->hardware().backend->is_host()) require_reachable(state_->hardware(), *side, bytes, "copy");
+    if (!side->owner && state_->queue().capturing() &&
+        state_->hardware().why_unreachable(side->data, bytes, side->domain)) {
+      throw Error(
+          "a graph can't capture a copy of ordinary host memory, which it would use again at every replay. Use "
+          "device.pinned");
+    }
     keep_for_graph(state_->queue(), *side);
   }
   state_->queue().copy(const_cast<void*>(to.data), from.data, bytes);

@@ -73,12 +73,22 @@ std::shared_ptr<Variant> VariantTable::variant_for(const build::VariantSpec& wan
 VariantTable::Demotions VariantTable::choose_demotions(const build::VariantSpec& wanted, const std::string& target,
                                                        Demotions& over_budget) {
   if (!demote_) return {};
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   demoter_.observe(wanted.shape);
   Demotions demotions = demoter_.demoted_in(wanted.shape);
   if (spent_ < budget_ || entries_.contains(key_of(demoted(wanted, demotions), target))) return demotions;
   over_budget = demoter_.demote_restless(wanted.shape);
-  if (!over_budget.empty()) spent_ = 0;
+  if (over_budget.empty()) {
+    if (std::exchange(warned_, true)) return demotions;
+    lock.unlock();
+    services_.log.warn(
+        concat("kernel ", in_quotes(source_.text().entry), " has used its budget of ", budget_,
+               " variants, and what keeps changing can't become a run-time value. Older variants will be "
+               "unloaded. KILN_LOG=1 shows what changes; variant_budget keeps more"));
+    return demotions;
+  }
+  spent_ = 0;
+  warned_ = true;
   return demoter_.demoted_in(wanted.shape);
 }
 

@@ -62,6 +62,7 @@ class VariantTable {
   closure::Demoter demoter_;
   std::map<std::string, std::shared_ptr<Entry>> entries_;
   std::uint64_t clock_ = 0;
+  bool warned_ = false;
   std::size_t spent_ = 0;  ///< Variants since the budget last forced a demotion.
 };
 

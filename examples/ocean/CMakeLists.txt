@@ -4,6 +4,7 @@ target_include_directories(ocean_model PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(ocean_model PUBLIC kiln::kiln)
 kiln_embed_text(ocean_model kernels.cu)
 kiln_set_strict(ocean_model)
+kiln_compile_by_folder(ocean_model)
 
 find_path(KILN_CLI11_INCLUDE_DIR CLI/App.hpp)
 find_path(KILN_STB_INCLUDE_DIR stb_image_write.h PATH_SUFFIXES stb)

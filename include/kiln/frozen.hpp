@@ -13,6 +13,7 @@ namespace detail {
 struct FrozenWalk {
   std::shared_ptr<const Walk> walk;
   Word serial = 0;
+  std::size_t word_bytes = 0;  ///< What parsing it will cost.
 };
 
 [[nodiscard]] KILN_API FrozenWalk freeze(Arguments value);
@@ -44,6 +45,7 @@ class Frozen {
 template <class T>
 struct detail::BuiltInRule<Frozen<T>> {
   static void write(Walk& walk, const Frozen<T>& value, Scope /*scope*/) {
+    walk.count_elsewhere(value.frozen_.word_bytes);
     walk.put(head(Token::frozen), address_word(value.frozen_.walk.get()), value.frozen_.serial);
     if (walk.retaining()) walk.retain(value.frozen_.walk);
   }

@@ -21,6 +21,8 @@ if(KILN_HAS_CUDA)
   add_subdirectory(cub)
 endif()
 
+kiln_compile_by_folder(kiln_bench)
+
 find_package(TBB CONFIG QUIET)
 if(TBB_FOUND AND EXISTS /proc/cpuinfo)
   add_library(kiln_bench_loops MODULE cpu/loops/loops.cpp)

@@ -62,6 +62,41 @@ TEST_CASE("set gives one argument of a bound launch a new value") {
   });
 }
 
+TEST_CASE("set sends no table that stayed the same, folded or not") {
+  on_each_device([](const Engine& engine, const Device& device) {
+    const auto out = device.zeros<double>(1);
+    const Doubles large = ramp(131'072);
+    const Doubles folded = ramp(40);
+    const auto parts = [&](double scale) { return std::tuple{std::cref(large), fold(folded), scale}; };
+    Launch step = engine
+                      .kernel(
+                          "void f(kiln::index, auto out, const auto& t) { out[0] = kiln::get<2>(t) * "
+                          "(kiln::get<0>(t)[7] + kiln::get<1>(t)[3]); }",
+                          "f")
+                      .bind(device.stream(), range(1), out, parts(1));
+    const auto uploaded = engine.stats().uploaded_bytes;
+    for (const double scale : {2.0, 3.0, 4.0}) {
+      step.set(2, parts(scale))();
+      CHECK(out.download()[0] == 10 * scale);
+    }
+    CHECK(engine.stats().uploaded_bytes == uploaded);
+  });
+}
+
+TEST_CASE("set refuses an argument whose object another argument shares") {
+  on_each_device([](const Engine& engine, const Device& device) {
+    const auto out = device.zeros<double>(1);
+    const auto shared = std::make_shared<Doubles>(100, 1.0);
+    const auto other = std::make_shared<Doubles>(100, 2.0);
+    Launch step = engine.kernel("void f(kiln::index, auto out, const auto&, const auto& b) { out[0] = b[0]; }", "f")
+                      .bind(device.stream(), range(1), out, std::pair{shared, shared}, shared);
+    CHECK_CONTAINS(error_of([&] { step.set(2, std::pair{other, other}); }), "shares an object with argument 3");
+    CHECK_CONTAINS(error_of([&] { step.set(3, other); }), "shares an object with argument 2");
+    step();
+    CHECK(out.download()[0] == 1);
+  });
+}
+
 TEST_CASE("set refuses a new folded value, and an empty bound range does nothing") {
   on_each_device([](const Engine& engine, const Device& device) {
     const auto out = device.zeros<double>(1);

@@ -88,6 +88,20 @@ TEST_CASE("a captured bound launch keeps the values of its capture") {
   });
 }
 
+TEST_CASE("a large buffer may be dropped during a capture") {
+  on_gpu([](const Engine&, const Device& device) {
+    bench::bare::enter_primary_context();
+    const auto out = device.zeros<int>(1);
+    auto large = device.zeros<char>(std::size_t{1} << 29U);
+    const Replay replay(device.stream(), [&] {
+      large = {};
+      device.stream().fill(out, 7);
+    });
+    replay.on(device.stream());
+    CHECK(out.download()[0] == 7);
+  });
+}
+
 TEST_CASE("a graph gives its memory back when its last instance goes") {
   on_gpu([](const Engine& engine, const Device& device) {
     bench::bare::enter_primary_context();

@@ -89,6 +89,34 @@ TEST_CASE("a closure that goes round a few states is soon sent no more") {
   });
 }
 
+TEST_CASE("two tables that take turns are soon sent no more") {
+  on_each_device([](const Engine& engine, const Device& device) {
+    const auto out = device.zeros<double>(1);
+    for (const auto& tables : {std::array{ramp(1000), ramp(1000, 5)}, std::array{ramp(100'000), ramp(100'001)}}) {
+      const auto go_round = [&] {
+        for (const Doubles& table : tables) {
+          total_kernel(engine)(device.stream(), range(1), out, table, 1.0);
+          CHECK(out.download()[0] == sum_of(table));
+        }
+      };
+      go_round();
+      go_round();
+      CHECK(uploaded_by(engine, go_round) == 0);
+    }
+  });
+}
+
+TEST_CASE("a Frozen that many elements hold is stored once") {
+  on_each_device([](const Engine& engine, const Device& device) {
+    const std::vector holders(3000, Frozen(ramp(megabyte_of_doubles)));
+    const auto out = device.zeros<double>(holders.size());
+    engine.kernel("void f(kiln::index i, auto out, const auto& all) { out[i] = all[i][i]; }", "f")(
+        device.stream(), range(out.size()), out, holders);
+    CHECK(out.download() == ramp(holders.size()));
+    CHECK(engine.stats().uploaded_bytes == 8 * (megabyte_of_doubles + holders.size()));
+  });
+}
+
 TEST_CASE("an object that many members share is stored once") {
   on_each_device([](const Engine& engine, const Device& device) {
     const auto forcing = std::make_shared<Forcing>(Forcing{0.5, ramp(megabyte_of_doubles)});

@@ -57,7 +57,15 @@ void Context::push() const {
   check(driver_.context_push(handle_), "make the CUDA context current");
 }
 
+/// The legacy stream reports a capture on any blocking stream, kiln's own among them. Of the host's other streams only
+/// the last sighting is known.
+bool Context::may_be_capturing() const {
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  return captured_stream_ != nullptr || api().stream_is_capturing(CU_STREAM_LEGACY, &status) != CUDA_SUCCESS;
+}
+
 std::shared_ptr<std::byte> Context::allocate(std::size_t bytes, backend::MemoryKind kind) {
+  drop_orphans();
   const RelaxedScope scope(*this);
   const bool pinned = kind == backend::MemoryKind::pinned;
   void* memory = nullptr;
@@ -69,7 +77,8 @@ std::shared_ptr<std::byte> Context::allocate(std::size_t bytes, backend::MemoryK
     return result;
   };
   CUresult result = try_allocate();
-  if (result == CUDA_ERROR_OUT_OF_MEMORY && wait_and_release() == CUDA_SUCCESS) result = try_allocate();
+  if (result == CUDA_ERROR_OUT_OF_MEMORY && !may_be_capturing() && wait_and_release() == CUDA_SUCCESS)
+    result = try_allocate();
   if (result != CUDA_SUCCESS) {
     std::size_t free = 0;
     std::size_t total = 0;
@@ -97,18 +106,15 @@ void Context::synchronize() {
 }
 
 CUresult Context::wait_and_release() {
-  std::unique_lock lock(mutex_);
-  std::vector<std::shared_ptr<const void>> orphans = std::exchange(orphans_, {});
-  lock.unlock();
-  orphans.clear();
-
+  drop_orphans();
   // Only what was retired before the wait is known to be idle after it.
-  lock.lock();
+  std::unique_lock lock(mutex_);
   std::vector<std::function<void()>> retired = std::exchange(retired_, {});
   const std::size_t bytes = std::exchange(retired_bytes_, 0);
   lock.unlock();
   const CUresult result = api().context_synchronize();
   if (result == CUDA_SUCCESS) {
+    captured_stream_ = nullptr;
     for (const std::function<void()>& release : retired) release();
   } else {
     lock.lock();
@@ -126,10 +132,16 @@ void Context::retire(std::function<void()> release, std::size_t bytes) noexcept 
     retired_bytes_ += bytes;
     if (retired_bytes_ < max_retired_bytes && retired_.size() < max_retired_count) return;
   }
-  if (captures_ != 0 || !is_alive()) return;
+  if (!is_alive()) return;
   const RelaxedScope scope(*this);
   // A kernel's fault stays with the context, and the next call that can throw reports it.
-  (void)wait_and_release();
+  if (!may_be_capturing()) (void)wait_and_release();
+}
+
+void Context::drop_orphans() {
+  std::vector<std::shared_ptr<const void>> orphans;  // Dropped after the lock is released.
+  const std::lock_guard lock(mutex_);
+  orphans.swap(orphans_);
 }
 
 void Context::drop_later(std::shared_ptr<const void> owned) {

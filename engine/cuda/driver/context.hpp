@@ -72,10 +72,17 @@ class Context : public std::enable_shared_from_this<Context> {
 
   /// Calls `release`, with the context current, once the work in flight is done.
   void retire(std::function<void()> release, std::size_t bytes) noexcept;
-  /// For callbacks that may not call CUDA: drops `owned` at the next `synchronize`.
+  /// For callbacks that may not call CUDA: keeps `owned` until the next `drop_orphans`.
   void drop_later(std::shared_ptr<const void> owned);
-  /// Waiting for the context would break a capture, so what is retired piles up while there is one.
-  void count_captures(int change) { captures_ += change; }
+  void drop_orphans();
+  /// What was last seen of a stream. Waiting for the context would break a capture, so retirement waits for its end.
+  void note_capture(CUstream stream, bool capturing) {
+    if (capturing) {
+      captured_stream_ = stream;
+    } else if (captured_stream_.load(std::memory_order_relaxed) == stream) {
+      captured_stream_ = nullptr;
+    }
+  }
 
  private:
   [[nodiscard]] bool is_current() const {
@@ -84,6 +91,7 @@ class Context : public std::enable_shared_from_this<Context> {
     return driver_.context_id(nullptr, &current) == CUDA_SUCCESS && current == id_;
   }
   void push() const;
+  [[nodiscard]] bool may_be_capturing() const;
   [[nodiscard]] CUresult wait_and_release();
 
   const Api& driver_ = api();
@@ -94,7 +102,7 @@ class Context : public std::enable_shared_from_this<Context> {
   pid_t process_;
   CUstream service_stream_ = nullptr;
   FaultChannel faults_;
-  std::atomic<int> captures_ = 0;
+  std::atomic<CUstream> captured_stream_ = nullptr;
 
   std::mutex mutex_;
   std::vector<std::function<void()>> retired_;

@@ -23,6 +23,11 @@ class Device final : public backend::Device {
                                        context_->attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)))),
         reaches_pageable_memory_(context_->attribute(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS) != 0) {}
 
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+  /// What a graph handed back holds the context.
+  ~Device() override { context_->drop_orphans(); }
+
   [[nodiscard]] std::string name() const override { return concat("cuda:", context_->device()); }
   [[nodiscard]] std::string description() const override {
     std::array<char, 256> name{};

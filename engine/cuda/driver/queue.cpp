@@ -37,7 +37,6 @@ Queue::Queue(std::shared_ptr<Context> context) : context_(std::move(context)), o
 }
 
 Queue::~Queue() {
-  if (was_capturing_) context_->count_captures(-1);
   if (owned_ && context_->is_alive()) api().stream_destroy(stream_);
 }
 
@@ -85,6 +84,8 @@ void Queue::synchronize() {
     const Context::Scope scope(*context_);
     check(api().stream_synchronize(stream_), "wait for a stream");
   }
+  context_->note_capture(stream_, false);
+  context_->drop_orphans();
   context_->faults().throw_if_failed();
 }
 
@@ -93,9 +94,7 @@ bool Queue::capturing() {
   CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
   check(driver_.stream_is_capturing(stream_, &status), "use the stream");
   const bool capturing = status != CU_STREAM_CAPTURE_STATUS_NONE;
-  if (capturing != was_capturing_.load(std::memory_order_relaxed) && capturing != was_capturing_.exchange(capturing)) {
-    context_->count_captures(capturing ? 1 : -1);
-  }
+  if (!owned_) context_->note_capture(stream_, capturing);
   return capturing;
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <memory>
 
 #include "engine/cuda/driver/context.hpp"
@@ -32,7 +31,6 @@ class Queue final : public backend::Queue {
   std::shared_ptr<Context> context_;
   CUstream stream_ = nullptr;
   bool owned_ = false;
-  std::atomic<bool> was_capturing_ = false;
 };
 
 }  // namespace kiln::cuda

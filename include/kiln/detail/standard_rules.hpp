@@ -181,7 +181,10 @@ struct PointeeRule {
   static void follow(Walk& walk, const T* object, Scope scope) {
     if (object == nullptr) walk.refuse(Fault::null_pointer);
     const Scope::Link link{identify(object), scope.inside};
+    // Rules can lead from pointer to pointer with no object between, so these count towards the depth too.
+    int chained = 0;
     for (const Scope::Link* outer = scope.inside; outer != nullptr; outer = outer->outer) {
+      if (++chained > 2 * max_depth) walk.refuse(Fault::too_deep);
       if (outer->pointee == link.pointee) walk.refuse(Fault::cycle);
     }
     flatten(walk, *object, {scope.depth, &link});

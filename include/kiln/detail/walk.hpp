@@ -127,6 +127,12 @@ class KILN_API Walk {
     const auto position = static_cast<std::size_t>(cursor_ - begin_);
     return {position, position * sizeof(Word) + outside_bytes_, snapshot_bytes_};
   }
+  /// Counts words that the stream only refers to towards the closure's limit.
+  void count_elsewhere(std::size_t bytes) {
+    outside_bytes_ += bytes;
+    if (outside_bytes_ > max_closure_bytes) [[unlikely]]
+      refuse(Fault::too_large);
+  }
   /// Refers back to an object that `remember` was given, if it was.
   [[nodiscard]] bool put_repeat(Pointee pointee) { return has_shared_ && find_and_repeat(pointee); }
   void remember(Pointee pointee, Start from, std::shared_ptr<const void> owner);

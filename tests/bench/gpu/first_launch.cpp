@@ -4,7 +4,7 @@ namespace kiln::bench {
 namespace {
 
 constexpr int repeats = 5;
-constexpr double target = 1.25;
+constexpr double first_use_target = 1.25;
 
 /// Times `first_use` of a tracer kernel that no cache holds, against a bare compile of the hand-written one.
 void compare(Session& session, const std::string& name, const Engine& engine, ocean::Config config,
@@ -22,8 +22,8 @@ void compare(Session& session, const std::string& name, const Engine& engine, oc
     return seconds([&] { (void)bare::compile(source, architecture); });
   };
   const std::vector<double> times = medians(repeats, {cold, by_hand});
-  session.add(
-      {name + ", order " + std::to_string(config.order), times[0], "bare NVRTC compile", times[1], at_most(target)});
+  session.add({name + ", order " + std::to_string(config.order), times[0], "bare NVRTC compile", times[1],
+               at_most(first_use_target)});
 }
 
 void first_launch(Session& session) {

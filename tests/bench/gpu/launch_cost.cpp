@@ -22,11 +22,16 @@ class LaunchCase {
         peers_(device_, bytes, out_),
         launches_(bytes > 100'000 ? 100 : 2000),
         one(bytes / sizeof(double)),
-        other(one.size()) {
+        other(one.size()),
+        third(one.size()) {
     std::iota(one.begin(), one.end(), 1.0);
     std::iota(other.begin(), other.end(), 1e7);
+    std::iota(third.begin(), third.end(), 2e7);
     peers_.by_copy(one);
   }
+
+  /// More states than kiln keeps of a table, so that every launch has new bytes to send.
+  [[nodiscard]] const std::vector<double>& nth(int n) const { return n % 3 == 0 ? one : n % 3 == 1 ? other : third; }
 
   [[nodiscard]] const Stream& stream() const { return device_.stream(); }
   [[nodiscard]] const Buffer<double>& out() const { return out_; }
@@ -71,7 +76,7 @@ class LaunchCase {
   }
 
   [[nodiscard]] Trial copies() {
-    return trial([this](int n) { return peers_.by_copy(n % 2 == 0 ? one : other), (n % 2 == 0 ? one : other).back(); });
+    return trial([this](int n) { return peers_.by_copy(nth(n)), nth(n).back(); });
   }
 
  private:
@@ -83,9 +88,10 @@ class LaunchCase {
   int launches_;
 
  public:
-  /// Two closures of the case's size that differ in every value.
+  /// Closures of the case's size that differ in every value.
   std::vector<double> one;
   std::vector<double> other;
+  std::vector<double> third;
 };
 
 void table_cost(Session& session, const Engine& engine, const std::string& name, std::size_t bytes, double target) {
@@ -101,8 +107,8 @@ void table_cost(Session& session, const Engine& engine, const std::string& name,
   test.against("one value changes", test.trial([&](int) { return ++table.back(), launch(table); }), "Kokkos's route",
                test.copies());
   if (bytes == 64) return;
-  test.against("every value changes", test.trial([&](int n) { return launch(n % 2 == 0 ? test.one : test.other); }),
-               "Kokkos's route", test.copies());
+  test.against("every value changes", test.trial([&](int n) { return launch(test.nth(n)); }), "Kokkos's route",
+               test.copies());
 }
 
 void fields_cost(Session& session, const Engine& engine) {
@@ -115,10 +121,8 @@ void fields_cost(Session& session, const Engine& engine) {
     return kernel(test.stream(), range(1), test.out(), model), model.fields.back().offset;
   };
   test.against("two states in turn", test.trial([&](int n) { return launch(models[static_cast<std::size_t>(n % 2)]); }),
-               "Jitify2's route", test.trial([&](int n) {
-                 return test.peers().in_parameters(n % 2 == 0 ? test.one : test.other),
-                        (n % 2 == 0 ? test.one : test.other).back();
-               }));
+               "Jitify2's route",
+               test.trial([&](int n) { return test.peers().in_parameters(test.nth(n)), test.nth(n).back(); }));
   test.against("one value changes",
                test.trial([&](int) { return ++models[0].fields.back().offset, launch(models[0]); }), "Kokkos's route",
                test.copies());
