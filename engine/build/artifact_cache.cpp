@@ -31,7 +31,8 @@ constexpr std::size_t every_entry = std::numeric_limits<std::size_t>::max();
                                                       const std::optional<std::string>& compiler,
                                                       ArtifactCache::Failure failure) {
   for (const Manifest::Result& result : manifest.results) {
-    if (result.abi != launch_abi || (compiler && result.compiler != compiler)) continue;
+    if (result.abi != launch_abi || result.generator < oldest_sound_generator) continue;
+    if (compiler && result.compiler != compiler) continue;
     Artifact artifact = decode_artifact(result.artifact);
     if ((artifact.image || failure == ArtifactCache::Failure::store) && has_same_headers(artifact, recipe))
       return artifact;
@@ -101,7 +102,9 @@ ArtifactCache::Obtained ArtifactCache::obtain(const Recipe& recipe, const backen
                      short_target(compiler.target()), ". ", why_missed(recipe, compiler, entries_compared_for_log)));
   }
   Artifact artifact = build_artifact(recipe, compiler);
-  if (store_ && (artifact.image || failure == Failure::store)) {
+  if (recipe.headers().may_miss_a_header()) {
+    log_.info("it isn't stored: a macro spells an #include with an absolute path, so edits there would go unnoticed");
+  } else if (store_ && (artifact.image || failure == Failure::store)) {
     manifest.results.push_back({.compiler = *identity, .artifact = encode(artifact)});
     add_earlier_results(manifest, store_->peek_own(key));
     store_->put(key, encode(manifest));

@@ -46,6 +46,7 @@ constexpr std::size_t max_log_bytes = 16'384;
 
 [[nodiscard]] std::string without_generated_places(std::string line) {
   const std::string file = concat(" of ", closure::generated_file);
+  line = replace_all(line, " of kiln-prelude", file);
   for (std::size_t end = line.find(file); end != npos; end = line.find(file)) {
     const std::size_t declared = line.rfind(" (declared at line ", end);
     const std::size_t begin = declared != npos ? declared : std::min(line.rfind(" at line ", end), end);
@@ -141,10 +142,12 @@ constexpr std::size_t max_log_bytes = 16'384;
 [[nodiscard]] std::string with_plain_names(std::string log) {
   for (const auto& [generated, plain] : {std::pair("__kiln_unknown", "{element of an empty vector}"),
                                          {"__kiln_span<", "kiln::Span<"},
+                                         {"__kiln_home::__", ""},
                                          {"__kiln_complex<", "kiln::Complex<"}}) {
     log = replace_all(log, generated, plain);
   }
-  for (const std::string_view form : {"array", "stored", "folded", "empty", "far", "view"}) {
+  for (const std::string_view form :
+       {"array", "stored", "folded", "empty", "far", "view", "private", "bound", "listed", "borrowed"}) {
     log = replace_all(log, concat("__kiln_", form, '<'), concat(form, '<'));
   }
   return without_repeated_types(log);

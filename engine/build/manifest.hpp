@@ -23,8 +23,11 @@ namespace kiln::build {
 
 /// How the runtime lays out a closure and calls a module. Code of another version can't be run.
 inline constexpr std::uint32_t launch_abi = 1;
-/// Goes up when generated code changes. Code of an earlier version still serves.
+/// Goes up when generated code changes: the preludes, the mirrors or an entry point.
 inline constexpr std::uint32_t generator_version = 1;
+/// Code of earlier generators serves, so that a warmed cache outlives an upgrade, back to this one. Raise it with
+/// `generator_version` when the change mends a wrong result.
+inline constexpr std::uint32_t oldest_sound_generator = 1;
 
 struct Manifest {
   struct Header {

@@ -17,7 +17,7 @@ using closure::Shape;
 template <std::floating_point Real>
 [[nodiscard]] std::string real_text(std::string_view bytes) {
   Real value{};
-  std::memcpy(&value, bytes.data(), sizeof value);
+  std::memcpy(&value, bytes.data(), std::min(bytes.size(), sizeof value));
   std::array<char, 32> digits{};
   const std::string text(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr);
   return text.ends_with("nan") ? concat(text, " (bytes ", to_hex(bytes), ")") : text;
@@ -65,6 +65,10 @@ template <std::floating_point Real>
     case Shape::Kind::variant: return concat("a variant of ", count - 1, " types");
     case Shape::Kind::pair: return "a pair";
     case Shape::Kind::tuple: return concat("a tuple of ", count);
+    case Shape::Kind::scratch:
+      return concat(shape.zeroed ? "zeroed " : "", "scratch of rank ", count - 1,
+                    shape.per_block ? " for each block" : "");
+    case Shape::Kind::slices: return "slices";
     default: break;
   }
   std::string members;

@@ -123,7 +123,7 @@ void Walk::remember(Pointee pointee, Start from, std::shared_ptr<const void> own
   closure::WalkBuffer& buffer = buffer_of(*this);
   if (!buffer.shared_) buffer.shared_ = std::make_unique<closure::WalkBuffer::SharedObjects>();
   const std::size_t word_bytes = (start().bytes - from.bytes) - (snapshot_bytes_ - from.snapshot_bytes);
-  buffer.shared_->by_pointee.try_emplace(pointee, from.position, word_bytes, std::move(owner));
+  buffer.shared_->by_pointee.emplace(pointee, closure::WalkBuffer::Shared{from.position, word_bytes, std::move(owner)});
   has_shared_ = true;
 }
 

@@ -55,7 +55,7 @@ constexpr int reduction_batch = 8;
   const std::string totals = backend::totals_type(form);
   // Iterations that share one thread's storage can't overlap.
   const int batch = form.reductions != 0 && !form.arena && !spec.private_arrays.pooled ? reduction_batch : 1;
-  const std::string code =
+  std::string code =
       concat(", const __kiln_loan __loan) {\n  ",
              form.rank == 0 ? "__kiln_call_block("
                             : concat("__kiln_call_range<", form.rank, ", ", totals, ", ", batch, ">(__tile, "),

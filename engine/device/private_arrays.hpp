@@ -161,7 +161,8 @@ struct __kiln_borrowed {
   static_assert(__is_trivially_copyable(T) && alignof(T) <= 16,
                 "kiln::local holds trivially copyable elements that are aligned to at most 16 bytes");
   static constexpr int rank = 1;
-  static constexpr bool __kiln_in_units = __kiln_interleaves && 8 % sizeof(T) == 0;
+  // Then no element straddles two units of 8 bytes.
+  static constexpr bool __kiln_in_units = __kiln_interleaves && sizeof(T) <= 8 && alignof(T) == sizeof(T);
 
   __forceinline__ explicit __kiln_borrowed(kiln::index count) : __kiln_size(count) {
     kiln::check(static_cast<unsigned long>(count) <= (1UL << 60) / sizeof(T),
@@ -172,8 +173,6 @@ struct __kiln_borrowed {
       const __kiln_place place = __kiln_here();
       __kiln_below = __kiln_arena_top();
       __kiln_start = (__kiln_below + alignof(T) - 1) / alignof(T) * alignof(T);
-      // An element must not straddle two units.
-      if (8 % sizeof(T) == 0) __kiln_start = (__kiln_start + sizeof(T) - 1) / sizeof(T) * sizeof(T);
       if (count == 0) __kiln_start = __kiln_below;
       if (__kiln_end() > place.arena_bytes) __kiln_arena_overrun(__kiln_end(), place.arena_bytes);
       __kiln_arena_top() = __kiln_end();

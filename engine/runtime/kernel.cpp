@@ -14,7 +14,7 @@ detail::KernelState::KernelState(std::shared_ptr<runtime::Services> services, bu
                                  const KernelOptions& options)
     : services_(std::move(services)),
       source_(std::move(source)),
-      identity_(std::hash<std::string>()(concat(source_.text().entry, '\0', source_.text().source)) | 1U),
+      identity_(cache::Digest::of(build::encode_recipe(source_.text(), {})).low | 1U),
       fold_integers_(options.fold_integers),
       variants_(source_, *services_, options) {}
 

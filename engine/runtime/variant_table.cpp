@@ -59,8 +59,9 @@ std::shared_ptr<Variant> VariantTable::variant_for(const build::VariantSpec& wan
     demotions.clear();
     outcome = obtain(wanted, {}, compiler);
   }
-  if (!outcome.variant && !demotions.empty() && (outcome = obtain(wanted, {}, compiler)).variant) {
-    demotions = pin_what_is_needed(wanted, demotions, compiler);
+  if (!outcome.variant && !demotions.empty()) {
+    // If it fails undemoted too, the kernel is at fault, and that error is the one to show.
+    demotions = obtain(wanted, {}, compiler).variant ? pin_what_is_needed(wanted, demotions, compiler) : Demotions();
     outcome = obtain(wanted, demotions, compiler);
   }
   if (!outcome.variant)
@@ -116,7 +117,15 @@ std::shared_ptr<Variant> VariantTable::record_only(const build::VariantSpec& wan
   build::VariantSpec spec = demoted(wanted, demotions);
   const std::shared_ptr<Entry> entry = entry_for(key_of(spec, target));
   const std::lock_guard lock(entry->building);
-  if (entry->stands_for.size() >= budget_) return variant_without_code(source_.text(), std::move(spec));
+  if (entry->stands_for.size() >= budget_) {
+    if (!std::exchange(entry->warned, true)) {
+      services_.log.warn(concat("kernel ", in_quotes(source_.text().entry), ": the dry run records no more than ",
+                                budget_,
+                                " further values of what keeps changing. If the kernel needs that as a constant, raise "
+                                "variant_budget to record them all"));
+    }
+    return variant_without_code(source_.text(), std::move(spec));
+  }
   record(wanted, false, demotions);
   entry->stands_for.insert(cache::Digest::of(key_of(wanted, target)));
   return variant_without_code(source_.text(), wanted);
@@ -181,7 +190,8 @@ void VariantTable::warn_over_budget(const Demotions& over_budget, const Demotion
     names += concat("\n  ", over_budget[i].what == closure::Specialization::What::length ? "the length of " : "",
                     over_budget[i].path,
                     needed ? " stays folded, since the kernel needs it as a constant: each new value compiles"
-                           : " is now a run-time value");
+                    : services_.dry_run ? " becomes a run-time value, if the kernel compiles so"
+                                        : " is now a run-time value");
   }
   if (over_budget.size() > names_in_warning)
     names += concat("\n  and ", over_budget.size() - names_in_warning, " more");

@@ -39,6 +39,7 @@ class VariantTable {
     std::optional<Outcome> outcome;
     std::uint64_t last_use = 0;
     std::set<cache::Digest> stands_for;  ///< In a dry run, the variants that were demoted to this one.
+    bool warned = false;
   };
 
   [[nodiscard]] Demotions choose_demotions(const build::VariantSpec& wanted, const std::string& target,

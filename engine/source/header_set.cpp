@@ -55,6 +55,14 @@ constexpr std::string_view name_characters = "abcdefghijklmnopqrstuvwxyzABCDEFGH
   }
 }
 
+/// As in `-DROOT=/opt/model`, which a macro can quote into a name that no scan foresees.
+[[nodiscard]] bool has_bare_absolute_path(std::string_view text) {
+  for (std::size_t at = text.find('/'); at != std::string_view::npos; at = text.find('/', at + 1)) {
+    if (at == 0 || std::string_view(" \t(,").find(text[at - 1]) != std::string_view::npos) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 HeaderSet::HeaderSet(std::vector<fs::path> include_dirs, std::span<const Define> defines)
@@ -193,6 +201,7 @@ void HeaderSet::scan_all() {
     std::set<std::string> followed;
     for (std::vector<std::string> texts = computed_operands_; !texts.empty();) {
       const Mentions mentions = scan_mentions(texts.back());
+      may_miss_a_header_ |= has_bare_absolute_path(texts.back());
       texts.pop_back();
       for (const auto& [spelling, quoted] : mentions.spellings) (void)alias(spelling, quoted);
       for (const std::string& name : mentions.names) {

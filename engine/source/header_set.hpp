@@ -45,6 +45,8 @@ class HeaderSet {
   [[nodiscard]] const std::vector<Header>& headers() const { return headers_; }
   /// Of `files`. It holds no absolute path and no time.
   [[nodiscard]] cache::Digest digest() const;
+  /// Whether a computed include may reach a file by its absolute path, which NVRTC would read without asking.
+  [[nodiscard]] bool may_miss_a_header() const { return may_miss_a_header_; }
   [[nodiscard]] std::string with_real_paths(std::string_view log) const;
 
  private:
@@ -79,6 +81,7 @@ class HeaderSet {
   std::multimap<std::string, std::string, std::less<>> macros_;
   std::vector<std::string> computed_operands_;
   std::vector<Place> computed_from_;
+  bool may_miss_a_header_ = false;
 };
 
 }  // namespace kiln::source

@@ -103,6 +103,13 @@ Report cache_ls(const cache::Settings& settings) {
 }
 
 Report cache_verify(const cache::Settings& settings) {
+  // A script that checks a deployed cache mustn't pass on a mistyped path.
+  std::vector<std::filesystem::path> named = settings.read_only_tiers;
+  if (!settings.must_be_private && !settings.directory.empty()) named.push_back(settings.directory);
+  for (const std::filesystem::path& folder : named) {
+    if (!std::filesystem::is_directory(folder))
+      throw std::runtime_error(concat("there is no cache at ", in_quotes(folder.string())));
+  }
   const std::vector<cache::EntryInfo> entries = cache::verify(settings);
   std::string text;
   std::vector<Json> bad;

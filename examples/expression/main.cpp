@@ -57,10 +57,13 @@ void run(const std::string& file) {
     const double x = (static_cast<double>(cell % cells) + 0.5) / cells;
     const double y = (static_cast<double>(row) + 0.5) / cells;
     const double expected = integrate_on_host(sources, x, y);
-    const std::string place = " at x = " + std::to_string(x) + ", y = " + std::to_string(y);
-    if (!std::isfinite(expected)) throw std::runtime_error(file + ": the source terms give no finite q" + place);
+    const auto failure = [&](std::string what) {
+      return std::runtime_error(
+          what.append(" at x = ").append(std::to_string(x)).append(", y = ").append(std::to_string(y)));
+    };
+    if (!std::isfinite(expected)) throw failure(file + ": the source terms give no finite q");
     const bool agrees = std::abs(result[cell] - expected) <= 1e-10 * (1 + std::abs(expected));
-    if (!agrees) throw std::runtime_error("the kernel and the host disagree" + place);
+    if (!agrees) throw failure("the kernel and the host disagree");
     total += result[cell];
   }
   std::printf("%zu source terms in one kernel on %s\n", sources.terms.size(), device.name().c_str());

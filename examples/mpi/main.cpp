@@ -32,9 +32,10 @@ struct Run {
   const std::array values{&run.config.nx, &run.config.ny, &run.config.tracers, &run.steps};
   if (arguments.size() > values.size()) return false;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
-    const char* end = arguments[i].data() + arguments[i].size();
-    const auto [stop, error] = std::from_chars(arguments[i].data(), end, *values[i]);
-    if (error != std::errc{} || stop != end || *values[i] < 1 || *values[i] > largest) return false;
+    const std::string_view text = arguments[i];
+    const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), *values[i]);
+    if (error != std::errc{} || stop != text.data() + text.size() || *values[i] < 1 || *values[i] > largest)
+      return false;
   }
   return run.config.nx >= Grid::max_radius && run.config.ny / run.ranks >= 2 * Grid::max_radius;
 }

@@ -117,7 +117,7 @@ void compare(Session& session, const Engine& engine, const Device& device, const
   const std::array inputs{ramp(count, 1009), ramp(count, 997), ramp(count, 101)};
   const std::array buffers{device.upload(inputs[0]), device.upload(inputs[1]), device.upload(inputs[2])};
   const Buffer<double> out = device.zeros<double>(count);
-  const Stream stream = device.stream();
+  const Stream& stream = device.stream();
   constexpr double time = 0.375;
   const auto trial = [&](int launches, const std::string& source, const KernelOptions& options, const auto&... last) {
     return train(

@@ -10,7 +10,7 @@ constexpr int launches = 2000;
 constexpr int repeats = 21;
 
 void compare(Session& session, const Engine& engine, const Device& device, const std::string& label) {
-  const Stream stream = device.stream();
+  const Stream& stream = device.stream();
   const Launcher launch(engine);
   const Kernel kernel = engine.kernel("void add(kiln::index i, const auto& sums, int n) { sums[i] += n; }", "add");
   const Buffer<int> sums = device.zeros<int>(1);

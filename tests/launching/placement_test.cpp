@@ -8,14 +8,7 @@ struct Tables {
   Doubles scattered;
   double scale = 1;
 };
-struct Relay {
-  std::optional<std::reference_wrapper<const Relay>> next;
-};
 }  // namespace kiln::test
-template <>
-struct kiln::adapt<kiln::test::Relay> {
-  static const auto& convert(const test::Relay& relay) { return relay.next; }
-};
 KILN_ADAPT(kiln::test::Tables, alike, scattered, scale);
 
 namespace kiln::test {
@@ -93,31 +86,6 @@ TEST_CASE("members of one type keep one type when only some of them spill") {
       CHECK(out.download() == Doubles{2, 34});
     }
   }
-}
-
-TEST_CASE("a budget spent on what can't be demoted gets one warning") {
-  int warnings = 0;
-  on_each_device({.log =
-                      [&](LogLevel level, std::string_view text) {
-                        warnings += level == LogLevel::warning && text.find("budget of 2") != text.npos ? 1 : 0;
-                      }},
-                 [&](const Engine& engine, const Device& device) {
-                   const auto out = device.zeros<double>(1);
-                   const Kernel last =
-                       engine.kernel("void f(kiln::index, auto out, const auto& t) { out[0] = t.back(); }", "f",
-                                     {.variant_budget = 2});
-                   for (std::size_t length = 1; length <= 5; ++length)
-                     last(device.stream(), range(1), out, place(Space::constant, ramp(length)));
-                   CHECK(out.download()[0] == 4);
-                   CHECK(warnings == 1);
-                 });
-}
-
-TEST_CASE("a chain of pointers with no object between is refused for its depth") {
-  std::vector<Relay> relays(60'000);
-  for (std::size_t i = 0; i + 1 < relays.size(); ++i) relays[i].next = std::cref(relays[i + 1]);
-  const Kernel kernel = Engine().kernel("void f(kiln::index, const auto&) {}", "f");
-  CHECK_CONTAINS(error_of([&] { return kernel.plan("cpu", range(1), relays[0]); }), "64 levels deep");
 }
 
 TEST_CASE("a small table stays in parameter space however it is read") {

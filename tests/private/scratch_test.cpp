@@ -51,12 +51,12 @@ TEST_CASE("scratch arrays of odd sizes are aligned, disjoint, and the same in a 
   with_kernel(
       intact_source, "intact",
       [&](const Kernel& intact) {
-        return arrays([&](auto... all) { return intact.plan("sm_90", range(1), sum<int>, all...); });
+        return arrays([&](const auto&... all) { return intact.plan("sm_90", range(1), sum<int>, all...); });
       },
       [&](const Kernel& intact, const Device& device) {
         for (const Range& span : {range(1), range(45), range(700).block(48), range(700).private_budget(20'000),
                                   range(700).private_budget(1'200'000)}) {
-          CHECK(arrays([&](auto... all) { return intact.reduce(device.stream(), span, sum<int>, all...); }) ==
+          CHECK(arrays([&](const auto&... all) { return intact.reduce(device.stream(), span, sum<int>, all...); }) ==
                 span.size());
         }
       });
@@ -135,9 +135,10 @@ TEST_CASE("scratch holds shared structs and complex numbers") {
       return run(scratch<Parcel>(5).zeroed(), scratch<Parcel>(fold(2)).zeroed(),
                  scratch<std::complex<double>>(3).zeroed());
     };
-    CHECK(launch([&](auto... all) { return holds.reduce(device.stream(), range(999), sum<int>, all...); }) == 999);
+    CHECK(launch([&](const auto&... all) { return holds.reduce(device.stream(), range(999), sum<int>, all...); }) ==
+          999);
     if (has_nvrtc())
-      CHECK(launch([&](auto... all) { return holds.plan("sm_90", range(1), all...); }).scratch[0].bytes == 60);
+      CHECK(launch([&](const auto&... all) { return holds.plan("sm_90", range(1), all...); }).scratch[0].bytes == 60);
   });
 }
 

@@ -22,7 +22,8 @@ void check_exact(const Rig& rig, const std::vector<T>& values) {
   const auto check_stored = [&](const auto& folded) {
     const auto stored = rig.device.zeros<T>(values.size());
     CHECK(rig.seen(body, folded, stored).empty());
-    CHECK(std::memcmp(stored.download().data(), values.data(), values.size() * sizeof(T)) == 0);
+    const bool same_bits = std::memcmp(stored.download().data(), values.data(), values.size() * sizeof(T)) == 0;
+    CHECK(same_bits);
   };
   check_stored(members);
   check_stored(kiln::fold(values));

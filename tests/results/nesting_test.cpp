@@ -5,6 +5,7 @@
 #include <variant>
 #include <vector>
 
+#include "engine/support/text.hpp"
 #include "tests/results/model.hpp"
 #include "tests/results/rig.hpp"
 
@@ -81,7 +82,7 @@ TEST_CASE("lengths are demoted inside elements, optionals and folds") {
       const std::vector row(length, static_cast<int>(length));
       const std::string n = std::to_string(length);
       CHECK(rig.run("put(x[1].back(), y->back(), z.back());", std::vector(2, row), std::optional(row),
-                    kiln::fold(row)) == n + " " + n + " " + n);
+                    kiln::fold(row)) == kiln::concat(n, " ", n, " ", n));
     }
     CHECK(rig.compiles() == 5);
   });

@@ -7,6 +7,8 @@
 #include <utility>
 #include <variant>
 
+#include "engine/support/text.hpp"
+
 namespace kiln::test {
 namespace {
 
@@ -49,23 +51,26 @@ constexpr std::size_t leaf_types = 5;
   std::string source;
   for (std::size_t i = 0; i < members.size(); ++i) {
     const Node& node = members[i];
-    const std::string member = object + "." + name_of(i);
+    const std::string member = kiln::concat(object, ".", name_of(i));
     switch (node.kind) {
-      case Kind::scalar: source += "put(" + member + ");\n"; break;
-      case Kind::table: source += "put(" + member + ".size()); for (const auto& v : " + member + ") put(v);\n"; break;
+      case Kind::scalar: source += kiln::concat("put(", member, ");\n"); break;
+      case Kind::table:
+        source += kiln::concat("put(", member, ".size()); for (const auto& v : ", member, ") put(v);\n");
+        break;
       case Kind::record: source += reading(node.members, member); break;
       case Kind::shared: source += reading(node.members, member) + reading(node.members, member + "_again"); break;
       case Kind::vector:
-        source +=
-            "put(" + member + ".size()); kiln::for_each(" + member + lambda + reading(node.members, inner) + "});\n";
+        source += kiln::concat("put(", member, ".size()); kiln::for_each(", member, lambda,
+                               reading(node.members, inner), "});\n");
         break;
       case Kind::optional:
-        source += "put(" + member + ".has_value()); kiln::if_present(" + member + lambda +
-                  reading(node.members, inner) + "});\n";
+        source += kiln::concat("put(", member, ".has_value()); kiln::if_present(", member, lambda,
+                               reading(node.members, inner), "});\n");
         break;
       case Kind::variant:
-        source += "kiln::visit(" + member + lambda + "if constexpr (kiln::is<\"A\", decltype(" + inner + ")>) {\n" +
-                  reading(node.members, inner) + "} else {\n" + reading(node.other_members, inner) + "}});\n";
+        source +=
+            kiln::concat("kiln::visit(", member, lambda, "if constexpr (kiln::is<\"A\", decltype(", inner, ")>) {\n",
+                         reading(node.members, inner), "} else {\n", reading(node.other_members, inner), "}});\n");
     }
   }
   return source;

@@ -117,9 +117,10 @@ TEST_CASE("the stored sample record reads the same however it was saved, and a b
 
   std::string wide = "\xFF\xFE";
   for (const char c : replace_all(sample, "\n", "\r\n")) (wide += c) += '\0';
-  for (const std::string& saved : {"\xEF\xBB\xBF" + replace_all(sample, "\n", " \r\n\r\n"),
-                                   replace_all(sample, "\n", "\r"), wide, sample.substr(0, sample.size() - 1),
-                                   sample + "\xEF\xBB\xBF" + sample, replace_all(sample, "\\u00e9", "\xC3\xA9")}) {
+  for (const std::string& saved :
+       {"\xEF\xBB\xBF" + replace_all(sample, "\n", " \r\n\r\n"), replace_all(sample, "\n", "\r"), wide,
+        sample.substr(0, sample.size() - 1), concat(sample, "\xEF\xBB\xBF", sample),
+        replace_all(sample, "\\u00e9", "\xC3\xA9")}) {
     site.write("run.jsonl", saved);
     CHECK_CONTAINS(site.warm("cpu"), "0 built, 5 already there, 0 failed\n[ok]");
   }

@@ -37,8 +37,9 @@ class Arguments {
       values_[argument.substr(0, argument.find('='))].push_back(argument.substr(argument.find('=') + 1));
   }
 
-  [[nodiscard]] std::vector<std::string> all(const std::string& name, std::vector<std::string> otherwise = {}) const {
-    return values_.contains(name) ? values_.at(name) : std::move(otherwise);
+  [[nodiscard]] std::vector<std::string> all(const std::string& name,
+                                             const std::vector<std::string>& otherwise = {}) const {
+    return values_.contains(name) ? values_.at(name) : otherwise;
   }
   [[nodiscard]] std::string one(const std::string& name, const std::string& otherwise = "") const {
     return all(name, {otherwise}).back();

@@ -47,6 +47,8 @@ constexpr std::string_view gpu_only_patterns =
       "-std=c++20",
       "-O3",
       "-fPIC",
+      // NVRTC refuses these, and a demotion must hold or fail alike on both for a record to warm either.
+      "-Werror=vla-cxx-extension",
       "-femulated-tls",
       "-fstack-size-section",
       "-fno-stack-protector",
