@@ -31,7 +31,7 @@ TEST_CASE("a faulty formula is named by line and column") {
   std::string doubling = "a0 = x\n";
   for (int n = 0; n < 40; ++n) {
     const std::string last = "a" + std::to_string(n);
-    doubling += "a" + std::to_string(n + 1) + " = " + last + " + " + last + "\n";
+    doubling.append("a" + std::to_string(n + 1)).append(" = ").append(last).append(" + ").append(last).append("\n");
   }
   CHECK_CONTAINS(parse_error(doubling), "f:14:11: written out");
 }

@@ -3,7 +3,7 @@
 namespace kiln::bench {
 namespace {
 
-constexpr int repeats = 5;
+constexpr int repeats = 21;
 constexpr double first_use_target = 1.25;
 
 /// Times `first_use` of a tracer kernel that no cache holds, against a bare compile of the hand-written one.

@@ -29,7 +29,7 @@ void table_placement(Session& session) {
         engine.kernel(lookup_source, "look_up", {.defines = {{"PER_THREAD", per_thread ? "1" : "0"}}});
     std::vector<Buffer<float>> outputs;
     std::vector<Trial> trials;
-    const auto add = [&](auto closure) {
+    const auto add = [&](const auto& closure) {
       const Buffer<float> out = outputs.emplace_back(device.zeros<float>(static_cast<std::size_t>(threads.size())));
       trials.push_back(train(
           per_thread ? 4 : 50, [=] { kernel(device.stream(), threads, out, closure); },
