@@ -17,7 +17,7 @@ using closure::Shape;
 template <std::floating_point Real>
 [[nodiscard]] std::string real_text(std::string_view bytes) {
   Real value{};
-  std::memcpy(&value, bytes.data(), std::min(bytes.size(), sizeof value));
+  bytes.copy(reinterpret_cast<char*>(&value), sizeof value);
   std::array<char, 32> digits{};
   const std::string text(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr);
   return text.ends_with("nan") ? concat(text, " (bytes ", to_hex(bytes), ")") : text;

@@ -1,6 +1,5 @@
 #include "engine/closure/leaf_source.hpp"
 
-#include <algorithm>
 #include <array>
 #include <bit>
 #include <charconv>
@@ -15,7 +14,7 @@ namespace {
 template <class Float, class Bits>
 [[nodiscard]] std::string float_literal(std::string_view bytes, std::string_view suffix) {
   Bits bits = 0;
-  std::memcpy(&bits, bytes.data(), std::min(bytes.size(), sizeof bits));
+  bytes.copy(reinterpret_cast<char*>(&bits), sizeof bits);
   const auto value = std::bit_cast<Float>(bits);
   // By its bits, since the host may be set to flush subnormal numbers.
   if (!std::isnormal(value) && bits != 0) {
