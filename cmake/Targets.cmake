@@ -7,7 +7,9 @@ function(kiln_set_strict target)
     $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
     # GCC takes the files of a unity build for headers.
     $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>
-    $<$<BOOL:${KILN_WARNINGS_AS_ERRORS}>:-Werror>)
+    $<$<BOOL:${KILN_WARNINGS_AS_ERRORS}>:-Werror>
+    # Clang 19 reports a deprecated call inside libstdc++ 12's stable_sort.
+    $<$<CXX_COMPILER_ID:Clang>:-Wno-error=deprecated-declarations>)
 endfunction()
 
 # Code that ends up in a shared object, which exports only what is marked.

@@ -31,16 +31,16 @@ LentLaunch::LentLaunch(const Range& range, const backend::Loan& loan, int thread
   const index pieces = share_of(range.size(), length);
 
   const std::size_t affordable = loan.affordable(thread_bytes + block_bytes, range, "thread");
-  const index workers = std::min({index{threads}, pieces, static_cast<index>(affordable)});
-  if (workers < threads && thread_bytes + block_bytes != 0) {
+  const index slots_in_use = std::min({index{threads}, pieces, static_cast<index>(affordable)});
+  if (slots_in_use < threads && thread_bytes + block_bytes != 0) {
     // Too few slots for each thread to have its own, so each slot gets one stretch of the range.
-    const index together = share_of(pieces, workers);
+    const index together = share_of(pieces, slots_in_use);
     units_ = {range.size(), together * length, loan.results.empty() ? together * length : length, true};
   } else if (length != 1 || !loan.results.empty()) {
     units_ = {range.size(), length, length, false};
   }
 
-  const std::size_t private_bytes = static_cast<std::size_t>(workers) * (thread_bytes + block_bytes);
+  const std::size_t private_bytes = static_cast<std::size_t>(slots_in_use) * (thread_bytes + block_bytes);
   const std::size_t ledger_bytes = loan.results.size() * static_cast<std::size_t>(pieces) * backend::partial_bytes;
   lent_.memory = reinterpret_cast<unsigned char*>(loan.borrow(private_bytes + ledger_bytes, range));
   lent_.loan.__ledger = lent_.memory + private_bytes;
