@@ -28,6 +28,10 @@ struct EngineOptions {
   std::optional<bool> cache_only{};
   /// A file to list each variant in, for `kiln warm`. Empty: KILN_RECORD, or else none.
   std::filesystem::path record{};
+  /// Checks indices and pointers, adds line information and waits after each launch. Unset: KILN_DEBUG.
+  std::optional<bool> debug{};
+  /// Adds line information alone, for profilers. Unset: KILN_LINE_INFO.
+  std::optional<bool> line_info{};
 };
 
 /// A macro: "NAME", "NAME=value" or {"NAME", "value"}.
