@@ -20,6 +20,12 @@ struct Plan {
     std::string reason;
   };
 
+  /// A value or a length that is a constant in the code, and takes no space.
+  struct Fold {
+    std::string path;
+    std::string value;
+  };
+
   /// Where the elements of a scratch array are.
   enum class Storage : std::uint8_t { registers, shared, global };
   struct ScratchArray {
@@ -39,9 +45,10 @@ struct Plan {
   std::vector<Part> parts;
   std::vector<ScratchArray> scratch;
   std::string source;  ///< The mirrors, the user's source and the entry point.
+  std::vector<Fold> folds{};
 };
 
-/// Prints a table of the parts and the scratch arrays, then the totals.
+/// Prints a table of the parts, the scratch arrays and the folds, then the totals.
 KILN_API std::ostream& operator<<(std::ostream& out, const Plan& plan);
 
 }  // namespace kiln
