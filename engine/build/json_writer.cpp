@@ -59,6 +59,10 @@ Json Json::object(std::initializer_list<std::pair<std::string_view, Json>> membe
   return json;
 }
 
+void Json::add(std::string_view name, const Json& value) {
+  text_.insert(text_.size() - 1, concat(text_ == "{}" ? "" : ",", Json(name).text_, ':', value.text_));
+}
+
 std::string to_hex(std::string_view bytes) {
   constexpr std::string_view digits = "0123456789abcdef";
   std::string hex;

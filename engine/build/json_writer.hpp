@@ -33,6 +33,9 @@ class Json {
     return array(elements, [](const auto& element) { return Json(element); });
   }
 
+  /// Gives an object one more member.
+  void add(std::string_view name, const Json& value);
+
   [[nodiscard]] const std::string& text() const { return text_; }
 
  private:

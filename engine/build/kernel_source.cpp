@@ -49,7 +49,7 @@ void check_define(const Define& define) {
 }
 
 /// Moves -I and -D to where kiln sees them: paths stay out of the key, and macros out of kiln's own code.
-[[nodiscard]] KernelText checked(KernelText text, std::vector<fs::path>& include_dirs) {
+[[nodiscard]] KernelText checked(KernelText text, std::vector<fs::path>& include_dirs, bool has_memory) {
   if (text.entry.starts_with("::")) text.entry.erase(0, 2);
   if (!source::is_qualified_name(text.entry)) {
     throw Error(concat(in_quotes(text.entry),
@@ -71,7 +71,10 @@ void check_define(const Define& define) {
     }
   }
   std::ranges::for_each(text.defines, check_define);
-  for (fs::path& folder : include_dirs) folder = fs::absolute(folder.empty() ? "." : folder);
+  for (fs::path& folder : include_dirs) {
+    if (folder.empty()) folder = ".";
+    if (!has_memory) folder = fs::absolute(folder);
+  }
   return text;
 }
 
@@ -80,23 +83,47 @@ void check_define(const Define& define) {
           options.fast_math,  options.fma,       options.weight};
 }
 
+[[nodiscard]] std::shared_ptr<const source::MemoryFiles> memory_of(const KernelOptions& options) {
+  return options.files.empty() ? nullptr : std::make_shared<const source::MemoryFiles>(options.files);
+}
+
 }  // namespace
 
-KernelSource::KernelSource(KernelText text, std::vector<fs::path> include_dirs, fs::path file)
-    : include_dirs_(std::move(include_dirs)),
-      text_(checked(std::move(text), include_dirs_)),
+KernelSource::KernelSource(KernelText text, std::vector<fs::path> include_dirs, fs::path file,
+                           const std::optional<std::vector<MemoryFile>>& files)
+    : KernelSource(files ? std::make_shared<const source::MemoryFiles>(*files) : nullptr, std::move(text),
+                   std::move(include_dirs), std::move(file)) {}
+
+KernelSource::KernelSource(Memory memory, KernelText text, std::vector<fs::path> include_dirs, fs::path file)
+    : memory_(std::move(memory)),
+      include_dirs_(std::move(include_dirs)),
+      text_(checked(std::move(text), include_dirs_, memory_ != nullptr)),
       file_(std::move(file)),
-      headers_(include_dirs_, text_.defines),
+      headers_(include_dirs_, text_.defines, memory_),
       resolved_(headers_.resolve(text_.source)) {}
 
+KernelSource KernelSource::from_options(const Memory& memory, std::string source, std::string_view entry,
+                                        const KernelOptions& options, const fs::path& file) {
+  std::vector<fs::path> include_dirs = options.include_dirs;
+  if (!file.empty()) include_dirs.insert(include_dirs.begin(), file.parent_path());
+  if (memory) include_dirs.emplace_back(".");
+  KernelSource kernel(memory, text_of(std::move(source), entry, options), std::move(include_dirs), file);
+  for (const fs::path& folder : kernel.include_dirs()) {
+    if (folder.is_absolute() || memory->has_folder(folder)) continue;
+    throw Error(concat("the include folder ", in_quotes(folder.string()), " holds none of the kernel's files: ",
+                       memory->summary(), ". Give an absolute path for a folder on disk"));
+  }
+  return kernel;
+}
+
 KernelSource KernelSource::from_string(std::string_view source, std::string_view entry, const KernelOptions& options) {
-  return {text_of(source::normalize(source, "the kernel's source"), entry, options), options.include_dirs, {}};
+  return from_options(memory_of(options), source::normalize(source, "the kernel's source"), entry, options, {});
 }
 
 KernelSource KernelSource::from_file(const fs::path& file, std::string_view entry, const KernelOptions& options) {
-  std::vector<fs::path> include_dirs{file.parent_path()};
-  include_dirs.insert(include_dirs.end(), options.include_dirs.begin(), options.include_dirs.end());
-  return {text_of(source::read_file(file), entry, options), std::move(include_dirs), file};
+  const Memory memory = memory_of(options);
+  std::string text = memory && file.is_relative() ? memory->read(file) : source::read_file(file);
+  return from_options(memory, std::move(text), entry, options, file);
 }
 
 }  // namespace kiln::build

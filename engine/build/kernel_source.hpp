@@ -3,6 +3,8 @@
 #include <kiln/options.hpp>
 
 #include <filesystem>
+#include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,7 +28,9 @@ struct KernelText {
 class KernelSource {
  public:
   /// `file` names the source in messages; it is empty for a string. Throws Error on a bad entry, macro or option.
-  KernelSource(KernelText text, std::vector<std::filesystem::path> include_dirs, std::filesystem::path file);
+  /// With `files`, relative folders lie among those.
+  KernelSource(KernelText text, std::vector<std::filesystem::path> include_dirs, std::filesystem::path file,
+               const std::optional<std::vector<MemoryFile>>& files = std::nullopt);
 
   [[nodiscard]] static KernelSource from_string(std::string_view source, std::string_view entry,
                                                 const KernelOptions& options);
@@ -36,12 +40,22 @@ class KernelSource {
   [[nodiscard]] const KernelText& text() const { return text_; }
   [[nodiscard]] const std::vector<std::filesystem::path>& include_dirs() const { return include_dirs_; }
   [[nodiscard]] const std::filesystem::path& file() const { return file_; }
+  /// Null if all its files are on disk.
+  [[nodiscard]] const source::MemoryFiles* memory() const { return memory_.get(); }
   [[nodiscard]] const source::HeaderSet& headers() const { return headers_; }
   /// The source with its includes under the names that `headers` gives them.
   [[nodiscard]] const std::string& resolved() const { return resolved_; }
 
  private:
+  using Memory = std::shared_ptr<const source::MemoryFiles>;
+
+  KernelSource(Memory memory, KernelText text, std::vector<std::filesystem::path> include_dirs,
+               std::filesystem::path file);
+  [[nodiscard]] static KernelSource from_options(const Memory& memory, std::string source, std::string_view entry,
+                                                 const KernelOptions& options, const std::filesystem::path& file);
+
   // In the order that the constructor needs.
+  Memory memory_;
   std::vector<std::filesystem::path> include_dirs_;
   KernelText text_;
   std::filesystem::path file_;

@@ -19,19 +19,21 @@ std::string record_line(const RecordedVariant& variant) {
     const bool length = untried.what == closure::Specialization::What::length;
     return Json::object({{"path", untried.path}, {"what", length ? "length" : "value"}});
   };
-  return Json::object({{"kiln_record", record_version},
-                       {"entry", text.entry},
-                       {"file", variant.file.string()},
-                       {"include_dirs", Json::array(variant.include_dirs, folder)},
-                       {"defines", Json::array(text.defines, macro)},
-                       {"options", Json::array(text.options)},
-                       {"fast_math", text.fast_math},
-                       {"fma", text.fma},
-                       {"demotion", variant.demotion},
-                       {"untried", Json::array(variant.untried, demotion)},
-                       {"source", text.source},
-                       {"variant", to_hex(encode_recipe(rest, variant.spec))}})
-      .text();
+  const auto file = [](const MemoryFile& held) { return Json::object({{"name", held.name}, {"bytes", held.bytes}}); };
+  Json line = Json::object({{"kiln_record", record_version},
+                            {"entry", text.entry},
+                            {"file", variant.file.string()},
+                            {"include_dirs", Json::array(variant.include_dirs, folder)},
+                            {"defines", Json::array(text.defines, macro)},
+                            {"options", Json::array(text.options)},
+                            {"fast_math", text.fast_math},
+                            {"fma", text.fma},
+                            {"demotion", variant.demotion},
+                            {"untried", Json::array(variant.untried, demotion)},
+                            {"source", text.source},
+                            {"variant", to_hex(encode_recipe(rest, variant.spec))}});
+  if (variant.files) line.add("files", Json::array(*variant.files, file));
+  return line.text();
 }
 
 }  // namespace kiln::build

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,7 @@
 //
 //   kiln_record   1, the format's version
 //   entry, file, include_dirs, defines, options, fast_math, fma, source
+//   files         [{name, bytes}]: headers in memory, among which relative folders lie; absent if all are on disk
 //   demotion      whether kiln, not the host, chose what is folded; a failure to compile is then a verdict to store
 //   untried       [{path, what: "value" | "length"}]: what a dry run would have demoted in this variant
 //   variant       the recipe in hexadecimal, with the fields above left at their defaults
@@ -27,6 +29,7 @@ struct RecordedVariant {
   VariantSpec spec;
   bool demotion = false;
   std::vector<closure::Specialization> untried;
+  std::optional<std::vector<MemoryFile>> files{};
 };
 
 /// Without its line end.

@@ -27,6 +27,7 @@ constexpr std::size_t min_param_limit = backend::engine_param_bytes + backend::s
   out.text(build::encode_recipe(source.text(), {}));
   out.text(source.headers().digest().hex());
   out.text(source.file().native());
+  out.text(source.memory() ? source.memory()->digest().hex() : "");
   for (const std::filesystem::path& folder : source.include_dirs()) out.text(folder.native());
   out.number(options.demote);
   out.number(options.fold_integers);

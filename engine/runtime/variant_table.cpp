@@ -134,7 +134,9 @@ std::shared_ptr<Variant> VariantTable::record_only(const build::VariantSpec& wan
 void VariantTable::record(const build::VariantSpec& spec, bool demotion, const Demotions& untried) const {
   if (!services_.recorder.is_on()) return;
   try {
-    services_.recorder.add({source_.text(), source_.file(), source_.include_dirs(), spec, demotion, untried});
+    services_.recorder.add(
+        {source_.text(), source_.file(), source_.include_dirs(), spec, demotion, untried,
+         source_.memory() ? build::Recipe(source_, spec).headers().needed_from_memory() : std::nullopt});
   } catch (const Error& error) {
     // A real run has results to lose; a dry one has only its record.
     if (services_.dry_run) throw;

@@ -1,1 +1,2 @@
-target_sources(kiln_engine PRIVATE code_mask.cpp directives.cpp header_set.cpp host_lines.cpp names.cpp text_file.cpp)
+target_sources(kiln_engine PRIVATE
+  code_mask.cpp directives.cpp header_set.cpp host_lines.cpp memory_files.cpp names.cpp text_file.cpp)

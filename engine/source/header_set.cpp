@@ -17,12 +17,11 @@ namespace fs = std::filesystem;
 constexpr std::string_view name_prefix = "kiln@";
 constexpr std::string_view name_characters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.+-/";
 
-[[nodiscard]] bool is_file(const fs::path& path) {
-  std::error_code ignored;
-  return fs::is_regular_file(path, ignored);
-}
-
 [[nodiscard]] std::pair<std::uint64_t, std::uint64_t> file_id(const fs::path& path) {
+  if (path.is_relative()) {
+    const cache::Digest digest = cache::Digest::of(("." / path / "").lexically_normal().native());
+    return {digest.high, digest.low};
+  }
   struct stat status{};
   if (::stat(path.c_str(), &status) != 0) return {};
   return {status.st_dev, status.st_ino};
@@ -41,20 +40,6 @@ constexpr std::string_view name_characters = "abcdefghijklmnopqrstuvwxyzABCDEFGH
   return concat("#error \"", message, "\"\n");
 }
 
-[[nodiscard]] std::string read_header(const fs::path& path, std::string_view spelling) {
-  try {
-    return read_file(path);
-  } catch (const Error& error) {
-    std::string message = error.what();
-    // The text is hashed, so it holds no absolute path.
-    const std::string absolute = in_quotes(path.string());
-    if (const std::size_t at = message.find(absolute); at != std::string::npos) {
-      message.replace(at, absolute.size(), spelling);
-    }
-    return error_directive(message);
-  }
-}
-
 /// As in `-DROOT=/opt/model`, which a macro can quote into a name that no scan foresees.
 [[nodiscard]] bool has_bare_absolute_path(std::string_view text) {
   for (std::size_t at = text.find('/'); at != std::string_view::npos; at = text.find('/', at + 1)) {
@@ -65,11 +50,12 @@ constexpr std::string_view name_characters = "abcdefghijklmnopqrstuvwxyzABCDEFGH
 
 }  // namespace
 
-HeaderSet::HeaderSet(std::vector<fs::path> include_dirs, std::span<const Define> defines)
-    : include_dirs_(std::move(include_dirs)) {
+HeaderSet::HeaderSet(std::vector<fs::path> include_dirs, std::span<const Define> defines,
+                     std::shared_ptr<const MemoryFiles> memory)
+    : include_dirs_(std::move(include_dirs)), memory_(std::move(memory)) {
   for (fs::path& folder : include_dirs_) {
     std::error_code ignored;
-    folder = fs::absolute(folder.empty() ? "." : folder, ignored);
+    if (!memory_) folder = fs::absolute(folder.empty() ? "." : folder, ignored);
   }
   for (const Define& define : defines) macros_.emplace(define.name.substr(0, define.name.find('(')), define.value);
 }
@@ -94,6 +80,18 @@ cache::Digest HeaderSet::digest() const {
   return cache::Digest::of(listing);
 }
 
+std::optional<std::vector<MemoryFile>> HeaderSet::needed_from_memory() const {
+  if (!memory_) return std::nullopt;
+  std::vector<MemoryFile> files = memory_->list();
+  // Only the compile shows which file a computed include names.
+  if (computed_from_.empty()) {
+    std::erase_if(files, [&](const MemoryFile& file) {
+      return std::ranges::find(headers_, fs::path(file.name), &Header::path) == headers_.end();
+    });
+  }
+  return files;
+}
+
 std::string HeaderSet::with_real_paths(std::string_view log) const {
   std::string mapped;
   for (std::size_t at = 0; (at = log.find(name_prefix)) != std::string_view::npos;) {
@@ -107,6 +105,25 @@ std::string HeaderSet::with_real_paths(std::string_view log) const {
     log.remove_prefix(longest ? longest->name.size() : name_prefix.size());
   }
   return mapped += log;
+}
+
+bool HeaderSet::is_file(const fs::path& path) const {
+  std::error_code ignored;
+  return path.is_absolute() ? fs::is_regular_file(path, ignored) : memory_ && memory_->has_file(path);
+}
+
+std::string HeaderSet::read_header(const Place& place) const {
+  try {
+    return place.path.is_absolute() ? read_file(place.path) : memory_->read(place.path);
+  } catch (const Error& error) {
+    std::string message = error.what();
+    // The text is hashed, so it holds no absolute path.
+    const std::string absolute = in_quotes(place.path.string());
+    if (const std::size_t at = message.find(absolute); at != std::string::npos) {
+      message.replace(at, absolute.size(), place.relative.native());
+    }
+    return error_directive(message);
+  }
 }
 
 std::optional<HeaderSet::Place> HeaderSet::find(std::string_view spelling, bool quoted, bool next,
@@ -136,11 +153,11 @@ std::string HeaderSet::take(const Place& place) {
   std::string name = stem;
   for (int copy = 2; !names_.insert(name).second; ++copy) name = concat(stem, '~', copy);
 
-  std::string text = read_header(place.path, place.relative.native());
+  std::string text = read_header(place);
   taken_.emplace(scan_directives(text).once ? anywhere : here, name);
   unscanned_.push_back({files_.size(), headers_.size(), place});
   files_.push_back({name, std::move(text)});
-  headers_.push_back({name, place.path, {}});
+  headers_.push_back({name, place.path.is_absolute() ? place.path : place.path.lexically_normal(), {}});
   return name;
 }
 

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <span>
@@ -16,6 +17,7 @@
 
 #include "cache/digest.hpp"
 #include "engine/backend/compiler.hpp"
+#include "engine/source/memory_files.hpp"
 
 namespace kiln::source {
 
@@ -31,7 +33,9 @@ class HeaderSet {
     cache::Digest digest;  ///< Of the text that is compiled.
   };
 
-  HeaderSet(std::vector<std::filesystem::path> include_dirs, std::span<const Define> defines);
+  /// With `memory`, relative folders lie there, and not in the working directory.
+  HeaderSet(std::vector<std::filesystem::path> include_dirs, std::span<const Define> defines,
+            std::shared_ptr<const MemoryFiles> memory = nullptr);
 
   /// Takes in all that normalised text includes, and returns it with those includes under their virtual names.
   /// Others are left to the toolchain. A header that can't be read becomes an `#error`, in case it is reached.
@@ -47,12 +51,14 @@ class HeaderSet {
   [[nodiscard]] cache::Digest digest() const;
   /// Whether a computed include may reach a file by its absolute path, which NVRTC would read without asking.
   [[nodiscard]] bool may_miss_a_header() const { return may_miss_a_header_; }
+  /// The files in memory without which this set could come out differently. None if it was given no memory.
+  [[nodiscard]] std::optional<std::vector<MemoryFile>> needed_from_memory() const;
   [[nodiscard]] std::string with_real_paths(std::string_view log) const;
 
  private:
   /// Where a file was found. The kernel's own text is at the default place.
   struct Place {
-    std::filesystem::path path;
+    std::filesystem::path path;           ///< Relative for a file in memory.
     std::optional<std::size_t> position;  ///< In the include path; absent for an absolute include.
     std::filesystem::path relative;
   };
@@ -61,9 +67,11 @@ class HeaderSet {
     std::size_t header;
     Place place;
   };
-  /// Device and inode.
+  /// Device and inode, or the hash of a path in memory.
   using FileId = std::pair<std::uint64_t, std::uint64_t>;
 
+  [[nodiscard]] bool is_file(const std::filesystem::path& path) const;
+  [[nodiscard]] std::string read_header(const Place& place) const;
   [[nodiscard]] std::optional<Place> find(std::string_view spelling, bool quoted, bool next, const Place& from) const;
   [[nodiscard]] std::string take(const Place& place);
   [[nodiscard]] std::string rewrite(std::string_view text, const Place& from);
@@ -71,6 +79,7 @@ class HeaderSet {
   void scan_all();
 
   std::vector<std::filesystem::path> include_dirs_;
+  std::shared_ptr<const MemoryFiles> memory_;
   std::vector<backend::SourceFile> files_;
   std::vector<Header> headers_;
   std::set<std::string, std::less<>> names_;

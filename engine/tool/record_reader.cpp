@@ -128,6 +128,14 @@ template <std::constructible_from<std::string> Element>
   return {text_member(object, "path"), what == "value" ? What::value : What::length};
 }
 
+[[nodiscard]] std::optional<std::vector<MemoryFile>> memory_files(const json& line) {
+  if (!line.contains("files")) return std::nullopt;
+  std::vector<MemoryFile> files;
+  for (const json& file : list_member(line, "files"))
+    files.push_back({text_member(file, "name"), text_member(file, "bytes")});
+  return files;
+}
+
 [[nodiscard]] json parse_line(std::string_view line) {
   if (line.size() > build::max_record_line_bytes)
     throw Error(concat("it is longer than the limit of ", with_commas(build::max_record_line_bytes), " bytes"));
@@ -165,7 +173,8 @@ template <std::constructible_from<std::string> Element>
   const std::string file = text_member(line, "file");
   const auto include_dirs = texts_member<std::filesystem::path>(line, "include_dirs");
   const bool demotion = flag_member(line, "demotion");
-  return {std::move(text), file, include_dirs, std::move(spec), demotion, std::move(untried)};
+  std::optional<std::vector<MemoryFile>> files = memory_files(line);
+  return {std::move(text), file, include_dirs, std::move(spec), demotion, std::move(untried), std::move(files)};
 }
 
 }  // namespace

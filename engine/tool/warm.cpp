@@ -55,7 +55,7 @@ struct WarmTarget {
 }
 
 [[nodiscard]] build::KernelSource source_of(const WarmJob& job) {
-  return {job.variant.text, job.variant.include_dirs, job.variant.file};
+  return {job.variant.text, job.variant.include_dirs, job.variant.file, job.variant.files};
 }
 
 /// Asks the cache for what a run would ask it for.
@@ -171,8 +171,11 @@ class Warming {
 
   void warn_of_missing_folders() const {
     std::set<std::filesystem::path> folders;
-    for (const WarmJob& job : work_.jobs)
-      folders.insert(job.variant.include_dirs.begin(), job.variant.include_dirs.end());
+    for (const WarmJob& job : work_.jobs) {
+      for (const std::filesystem::path& folder : job.variant.include_dirs) {
+        if (folder.is_absolute() || !job.variant.files) folders.insert(folder);
+      }
+    }
     for (const std::filesystem::path& folder : folders) {
       std::error_code ignored;
       if (std::filesystem::is_directory(folder, ignored)) continue;

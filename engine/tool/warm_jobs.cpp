@@ -77,7 +77,8 @@ class JobCollector {
     if (param_limit_ != 0) limit = limit == 0 ? param_limit_ : std::min(limit, param_limit_);
 
     build::RecordedVariant variant{
-        recorded.text, {}, recorded.include_dirs, build::demoted(recorded.spec, recorded.untried), false, {}};
+        recorded.text, {}, recorded.include_dirs, build::demoted(recorded.spec, recorded.untried),
+        false,         {}, recorded.files};
     const auto [known, is_new] =
         positions_.try_emplace(cache::Digest::of(build::record_line(variant)), found_.jobs.size());
     variant.file = recorded.file;

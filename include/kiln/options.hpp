@@ -53,6 +53,12 @@ enum class Weight : std::uint8_t {
   heavy,  ///< Constant memory first.
 };
 
+/// A kernel file or a header that the program holds. CMake's `kiln_embed_files` makes these from a source tree.
+struct MemoryFile {
+  std::string name;  ///< A relative path, such as "grid/field.hpp".
+  std::string bytes;
+};
+
 struct KernelOptions {
   std::vector<std::filesystem::path> include_dirs{};
   std::vector<Define> defines{};
@@ -68,6 +74,9 @@ struct KernelOptions {
   Weight weight = Weight::automatic;
   /// Variants to compile before folds that keep changing become run-time values.
   std::size_t variant_budget = 64;
+  /// If there are any, a relative path in `kernel_file` or `include_dirs` lies among them and not on disk, and their
+  /// root is searched for headers after `include_dirs`.
+  std::vector<MemoryFile> files{};
 };
 
 }  // namespace kiln

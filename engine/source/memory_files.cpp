@@ -1,0 +1,71 @@
+#include "engine/source/memory_files.hpp"
+
+#include <kiln/error.hpp>
+
+#include <algorithm>
+
+#include "engine/source/text_file.hpp"
+#include "engine/support/text.hpp"
+
+namespace kiln::source {
+namespace {
+
+constexpr std::size_t names_shown = 8;
+
+[[nodiscard]] std::string key_of(const std::filesystem::path& path) { return path.lexically_normal().string(); }
+
+}  // namespace
+
+MemoryFiles::MemoryFiles(std::span<const MemoryFile> files) {
+  for (const MemoryFile& file : files) {
+    const std::filesystem::path name = key_of(file.name);
+    if (name.is_absolute() || !name.has_filename() || name == "." || name.filename() == "..") {
+      throw Error(concat(in_quotes(file.name), " can't be the name of one of a kernel's files. Give a relative path, ",
+                         R"(such as "step.cu" or "grid/field.hpp")"));
+    }
+    if (bytes_.try_emplace(name.string(), file.bytes).first->second != file.bytes)
+      throw Error(concat("two of the kernel's files are named ", in_quotes(name.string()), ", and they differ"));
+  }
+}
+
+bool MemoryFiles::has_file(const std::filesystem::path& path) const { return bytes_.contains(key_of(path)); }
+
+bool MemoryFiles::has_folder(const std::filesystem::path& folder) const {
+  const std::string prefix = key_of("." / folder / "");
+  return prefix == "." || std::ranges::any_of(bytes_, [&](const auto& file) { return file.first.starts_with(prefix); });
+}
+
+std::string MemoryFiles::read(const std::filesystem::path& path) const {
+  const auto found = bytes_.find(key_of(path));
+  if (found == bytes_.end()) {
+    throw Error(concat(in_quotes(path.string()), " isn't among the kernel's files: ", summary(),
+                       ". Add it to them, or give an absolute path for a file on disk"));
+  }
+  return normalize(found->second, in_quotes(found->first));
+}
+
+std::vector<MemoryFile> MemoryFiles::list() const {
+  std::vector<MemoryFile> files;
+  files.reserve(bytes_.size());
+  for (const auto& [name, bytes] : bytes_) files.push_back({name, bytes});
+  return files;
+}
+
+std::string MemoryFiles::summary() const {
+  std::string names;
+  std::size_t count = 0;
+  for (const auto& file : bytes_) {
+    if (count == names_shown) return concat(names, " and ", bytes_.size() - count, " more");
+    names += concat(count++ == 0 ? "" : ", ", in_quotes(file.first));
+  }
+  return names;
+}
+
+cache::Digest MemoryFiles::digest() const {
+  std::string listing;
+  for (const auto& [name, bytes] : bytes_)
+    listing += concat(cache::Digest::of(name).hex(), cache::Digest::of(bytes).hex());
+  return cache::Digest::of(listing);
+}
+
+}  // namespace kiln::source
