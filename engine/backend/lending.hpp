@@ -4,11 +4,11 @@
 
 #include <cstddef>
 #include <memory>
-#include <mutex>
 #include <span>
 #include <string>
 
 #include "engine/backend/compiler.hpp"
+#include "engine/support/mutex.hpp"
 
 // Storage that the engine lends to a launch: scratch arrays, the arena, and a reduction's partial results.
 namespace kiln::backend {
@@ -22,7 +22,7 @@ inline constexpr std::size_t partial_bytes = 8;
 
 /// Memory that launches borrow one after another. It grows to the largest of them.
 struct Workspace {
-  std::mutex mutex;  ///< Held while a launch is given to the device.
+  Mutex mutex;  ///< Held while a launch is given to the device.
   std::shared_ptr<std::byte> memory;
   std::size_t bytes = 0;
 };

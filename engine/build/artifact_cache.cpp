@@ -94,7 +94,9 @@ ArtifactCache::Obtained ArtifactCache::obtain(const Recipe& recipe, const backen
 
   Manifest manifest = Manifest::of(recipe, compiler.target());
   const cache::Key key = key_of(recipe, manifest);
-  const cache::Claim claim = store_ ? store_->lock(key, taking(found, recipe, compiler, failure)) : cache::Claim();
+  // A log callback may have been called by the very thread that holds this lock.
+  const cache::Claim claim =
+      store_ && !Log::in_callback() ? store_->lock(key, taking(found, recipe, compiler, failure)) : cache::Claim();
   if (found) return {std::move(*found), false};
 
   if (log_.wants_info()) {

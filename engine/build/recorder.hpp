@@ -2,12 +2,12 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <mutex>
 #include <set>
 #include <string>
 
 #include "cache/digest.hpp"
 #include "engine/build/record.hpp"
+#include "engine/support/mutex.hpp"
 
 namespace kiln::build {
 
@@ -27,7 +27,7 @@ class Recorder {
   void append(const std::string& line);
 
   std::filesystem::path path_;
-  std::mutex mutex_;
+  Mutex mutex_;
   std::set<cache::Digest> lines_;
   std::uint64_t inode_ = 0;
   std::uint64_t read_bytes_ = 0;  ///< Up to the end of a line.

@@ -10,12 +10,12 @@
 #include <cerrno>
 #include <csignal>
 #include <map>
-#include <mutex>
 #include <string>
 
 #include <kiln/error.hpp>
 
 #include "engine/closure/walk_buffer.hpp"
+#include "engine/support/mutex.hpp"
 
 // The names in a hand-written `fields` can be learnt only by running it, and an empty vector has no object to run it
 // on. A default-constructed one usually serves, but its pointers are null and the rule may follow them. So that run
@@ -96,21 +96,17 @@ bool in_trial = false;
 }  // namespace
 
 std::span<const Word> description_of(Describer describer) {
-  struct Known {
-    std::mutex mutex;
-    std::map<Describer, std::vector<Word>> words;
-  };
-  // Never destroyed: a static's destructor may still launch.
-  static auto* const known = new Known;
-  if (const std::lock_guard lock(known->mutex); known->words.contains(describer)) return known->words[describer];
+  static constinit Mutex mutex;
+  static constinit Lasting<std::map<Describer, std::vector<Word>>> known;
+  if (const ProcessLock lock(mutex); known.get().contains(describer)) return known.get()[describer];
 
   std::vector<Word> words{detail::head(Token::unknown)};
   try {
     words = run(describer);
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a type that holds itself stays unknown.
   }
-  const std::lock_guard lock(known->mutex);
-  return known->words.try_emplace(describer, std::move(words)).first->second;
+  const ProcessLock lock(mutex);
+  return known.get().try_emplace(describer, std::move(words)).first->second;
 }
 
 }  // namespace kiln::closure

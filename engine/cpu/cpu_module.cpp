@@ -22,7 +22,7 @@ static_assert(__STDCPP_DEFAULT_NEW_ALIGNMENT__ >= backend::space_alignment, "a v
 struct Unload {
   void operator()(LoadedCode* code) const {
     if (!llvm_is_usable()) return;
-    const InsideLlvm inside;
+    const InsideLlvm inside(InsideLlvm::Work::load);
     delete code;
   }
 };
@@ -35,7 +35,7 @@ struct Linked {
 };
 
 [[nodiscard]] Linked link(const Plugin& plugin, const std::string& object, const std::string& symbol) {
-  const InsideLlvm inside;
+  const InsideLlvm inside(InsideLlvm::Work::load);
   Linked linked;
   linked.code.reset(plugin.load(object).release());
   linked.entry = reinterpret_cast<__kiln_entry_function*>(linked.code->find(symbol));

@@ -3,10 +3,10 @@
 #include <cstdint>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <string>
 
 #include "engine/backend/device.hpp"
+#include "engine/support/mutex.hpp"
 
 namespace kiln::cpu {
 
@@ -18,7 +18,7 @@ class Faults {
   void throw_all();
 
  private:
-  std::mutex mutex_;
+  Mutex mutex_;
   std::map<std::uint64_t, std::string> messages_;
 };
 

@@ -1,22 +1,21 @@
 #pragma once
 
-// A child of fork() has only the thread that forked: a lock that another one held stays locked, and oneTBB's workers
-// are gone.
+#include "engine/support/toolchain_call.hpp"
+
+// What is left of LLVM and oneTBB in a forked child, and during exit.
 namespace kiln::cpu {
 
 /// False in the child of a fork that caught another thread inside LLVM.
-[[nodiscard]] bool llvm_is_usable() noexcept;
+[[nodiscard]] inline bool llvm_is_usable() noexcept {
+  return !ToolchainCall::is_lost_to_fork(ToolchainCall::Library::llvm);
+}
 
-/// Marks a call into LLVM. Throws where that could hang.
-class InsideLlvm {
- public:
-  InsideLlvm();
-  InsideLlvm(const InsideLlvm&) = delete;
-  InsideLlvm& operator=(const InsideLlvm&) = delete;
-  ~InsideLlvm();
+struct InsideLlvm : ToolchainCall {
+  explicit InsideLlvm(Work work = Work::compile) : ToolchainCall(Library::llvm, work) {}
 };
 
-/// Call before each use of oneTBB. False in the child of a process that had used it.
+/// Call before each use of oneTBB. False in the forked child of a process that had used it, where its workers are gone,
+/// and during exit, when it shuts down.
 [[nodiscard]] bool may_use_workers() noexcept;
 
 }  // namespace kiln::cpu

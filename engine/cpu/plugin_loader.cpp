@@ -42,7 +42,7 @@ namespace fs = std::filesystem;
 }
 
 [[nodiscard]] FoundPlugin open(const fs::path& file) {
-  const InsideLlvm inside;
+  const InsideLlvm inside(InsideLlvm::Work::load);
   void* const library = ::dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) return missing(concat("kiln's plug-in doesn't load (", ::dlerror(), ")"));
   auto* const entry = reinterpret_cast<OpenPlugin*>(::dlsym(library, open_plugin_symbol));

@@ -41,11 +41,20 @@ class TimedPieces final : public Pieces {
         one_by_one_(one_by_one) {}
 
   void run(index first, index last, int slot) noexcept override {
+    (void)shared_out_.load(std::memory_order_acquire);
     const index start = now();
     for (const index step = one_by_one_ ? 1 : last - first; first < last; first += step) {
       invocation_.run(first * length_, first + step == count_ ? iterations_ : (first + step) * length_, slot);
     }
-    nanoseconds_.fetch_add(std::max<index>(now() - start - timing_nanoseconds, 0), std::memory_order_relaxed);
+    nanoseconds_.fetch_add(std::max<index>(now() - start - timing_nanoseconds, 0), std::memory_order_release);
+  }
+
+  /// oneTBB orders the workers after this thread, and this thread after them. The atomics here do so again, where
+  /// ThreadSanitizer can see it.
+  void share_out(const Plugin& plugin, index first) {
+    shared_out_.store(true, std::memory_order_release);
+    plugin.run_parallel(*this, first, count_);
+    (void)nanoseconds_.load(std::memory_order_acquire);
   }
 
   [[nodiscard]] index count() const { return count_; }
@@ -57,6 +66,7 @@ class TimedPieces final : public Pieces {
   index length_;
   index count_;
   bool one_by_one_;
+  std::atomic<bool> shared_out_{false};
   std::atomic<index> nanoseconds_{0};
 };
 
@@ -66,6 +76,8 @@ Scheduler::Scheduler(const Plugin& plugin, bool fixed_cuts)
     : plugin_(plugin),
       fixed_cuts_(fixed_cuts),
       most_pieces_(pieces_per_thread * std::max(std::thread::hardware_concurrency(), 1U)) {}
+
+int Scheduler::slots() const { return may_use_workers() ? plugin_.slots() : 1; }
 
 void Scheduler::run(Invocation& invocation, index iterations) {
   if (iterations == 1) return invocation.run(0, 1, 0);
@@ -80,7 +92,7 @@ void Scheduler::run(Invocation& invocation, index iterations) {
     expected = pieces.nanoseconds() * static_cast<double>(pieces.count() - next);
   }
   if (expected >= inline_nanoseconds && may_use_workers()) {
-    plugin_.run_parallel(pieces, next, pieces.count());
+    pieces.share_out(plugin_, next);
   } else {
     pieces.run(next, pieces.count(), 0);
   }

@@ -19,7 +19,7 @@ class Scheduler {
 
   void run(Invocation& invocation, index iterations);
   /// A bound on the slots of a launch from this thread.
-  [[nodiscard]] int slots() const { return plugin_.slots(); }
+  [[nodiscard]] int slots() const;
 
  private:
   const Plugin& plugin_;

@@ -7,6 +7,7 @@
 
 #include "engine/source/code_mask.hpp"
 #include "engine/source/directives.hpp"
+#include "engine/support/mutex.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln::cuda {
@@ -145,10 +146,10 @@ struct Block {
 std::string_view device_prelude() { return prelude_text; }
 
 DeviceHeaders device_headers(const backend::CompileJob& job) {
-  static const std::vector<Block> blocks = parse_templates();
+  static constinit Lasting<std::vector<Block>> blocks;
   const Vocabulary vocabulary(job);
   std::vector<backend::SourceFile> headers;
-  for (const Block& block : blocks) {
+  for (const Block& block : blocks.get(parse_templates)) {
     if (block.condition == "headers") {
       for (const std::string& name : block.names) headers.push_back({name, replaced(block.text, "HEADER", name)});
     } else if (block.condition == "header") {

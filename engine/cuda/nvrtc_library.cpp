@@ -7,10 +7,11 @@
 #include <algorithm>
 #include <map>
 #include <memory>
-#include <mutex>
 
 #include "engine/cuda/nvrtc_search.hpp"
+#include "engine/support/mutex.hpp"
 #include "engine/support/text.hpp"
+#include "engine/support/toolchain_call.hpp"
 
 #define KILN_NVRTC(name) function<decltype(name)>(#name)
 
@@ -51,12 +52,12 @@ NvrtcLibrary::NvrtcLibrary(std::filesystem::path path)
 }
 
 const NvrtcLibrary& NvrtcLibrary::open(const std::filesystem::path& path) {
-  static std::mutex mutex;
-  // Never destroyed: a compile may still be running on another thread when the process ends.
-  static auto& loaded = *new std::map<std::filesystem::path, NvrtcLibrary>;
-  const std::scoped_lock lock(mutex);
-  const auto found = loaded.find(path);
-  return (found != loaded.end() ? found : loaded.emplace(path, NvrtcLibrary(path)).first)->second;
+  static constinit Mutex mutex;
+  static constinit Lasting<std::map<std::filesystem::path, NvrtcLibrary>> loaded;
+  const ProcessLock lock(mutex);
+  if (const auto found = loaded.get().find(path); found != loaded.get().end()) return found->second;
+  const ToolchainCall call(ToolchainCall::Library::nvrtc, ToolchainCall::Work::load);
+  return loaded.get().emplace(path, NvrtcLibrary(path)).first->second;
 }
 
 std::string NvrtcLibrary::version() const { return concat(major_, '.', minor_); }
@@ -73,6 +74,7 @@ NvrtcLibrary::Output NvrtcLibrary::compile(const std::string& source,
   std::vector<const char*> flags(options.size());
   std::ranges::transform(options, flags.begin(), [](const std::string& option) { return option.c_str(); });
 
+  const ToolchainCall call(ToolchainCall::Library::nvrtc, ToolchainCall::Work::compile);
   Output output;
   const auto require = [&](nvrtcResult result) {
     if (result == NVRTC_SUCCESS) return;

@@ -7,11 +7,11 @@
 #include <cstdlib>
 #include <fstream>
 #include <map>
-#include <mutex>
 #include <optional>
 #include <sstream>
 
 #include "engine/support/elf_build_id.hpp"
+#include "engine/support/mutex.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln::cuda {
@@ -97,11 +97,11 @@ constexpr std::array<std::string_view, 2> library_names{"libnvrtc.so.13", "libnv
 }  // namespace
 
 std::shared_ptr<const NvrtcFile> find_nvrtc() {
-  static std::mutex mutex;
-  static std::map<std::string, std::shared_ptr<const NvrtcFile>> by_setting;
+  static constinit Mutex mutex;
+  static constinit Lasting<std::map<std::string, std::shared_ptr<const NvrtcFile>>> by_setting;
   const std::string setting = variable("KILN_NVRTC");
-  const std::scoped_lock lock(mutex);
-  const auto [entry, is_new] = by_setting.try_emplace(setting);
+  const ProcessLock lock(mutex);
+  const auto [entry, is_new] = by_setting.get().try_emplace(setting);
   if (is_new) entry->second = describe(setting.empty() ? search() : fs::path(setting));
   return entry->second;
 }

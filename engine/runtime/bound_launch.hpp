@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <set>
 #include <vector>
@@ -9,6 +8,7 @@
 #include "engine/runtime/binding.hpp"
 #include "engine/runtime/reduce.hpp"
 #include "engine/runtime/stream_state.hpp"
+#include "engine/support/mutex.hpp"
 
 namespace kiln::detail {
 
@@ -49,7 +49,7 @@ class BoundLaunch {
   Range range_;
   runtime::Targets targets_;
   backend::Workspace workspace_;
-  std::mutex mutex_;
+  Mutex mutex_;
   closure::WalkBuffer walk_;  ///< Owns the first snapshots.
   std::vector<Word> words_;
   std::vector<Word> previous_words_;

@@ -32,8 +32,8 @@ Device runtime::make_device(std::shared_ptr<backend::Device> backend) {
   static std::atomic<detail::Domain> last_domain = 0;
   const detail::Domain domain = ++last_domain | (backend->is_host() ? host_only : detail::device_only);
   const Hardware hardware{std::move(backend), domain};
-  return {std::make_shared<detail::DeviceState>(hardware),
-          Stream(std::make_shared<detail::StreamState>(hardware, hardware.backend->new_queue()))};
+  return {make_process_owned<detail::DeviceState>(hardware),
+          Stream(make_process_owned<detail::StreamState>(hardware, hardware.backend->new_queue()))};
 }
 
 std::shared_ptr<detail::StreamState> detail::DeviceState::adopt(void* native) {
@@ -46,7 +46,7 @@ std::shared_ptr<detail::StreamState> detail::DeviceState::adopt(void* native) {
     const auto unused = std::ranges::find(adopted_, 1, &std::shared_ptr<StreamState>::use_count);
     if (unused != adopted_.end()) adopted_.erase(unused);
   }
-  return adopted_.emplace_back(std::make_shared<StreamState>(hardware_, std::move(queue)));
+  return adopted_.emplace_back(make_process_owned<StreamState>(hardware_, std::move(queue)));
 }
 
 void detail::download(const Allocation& allocation, void* to, const void* from, std::size_t bytes) {
@@ -70,7 +70,7 @@ std::string Device::target() const {
 }
 
 Stream Device::new_stream() const {
-  return Stream(std::make_shared<detail::StreamState>(state_->hardware(), state_->hardware().backend->new_queue()));
+  return Stream(make_process_owned<detail::StreamState>(state_->hardware(), state_->hardware().backend->new_queue()));
 }
 
 Stream Device::adopt(void* native_stream) const {

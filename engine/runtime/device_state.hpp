@@ -4,10 +4,10 @@
 #include <kiln/device.hpp>
 
 #include <memory>
-#include <mutex>
 #include <vector>
 
 #include "engine/backend/device.hpp"
+#include "engine/support/mutex.hpp"
 
 namespace kiln::runtime {
 
@@ -42,7 +42,7 @@ class DeviceState {
 
  private:
   runtime::Hardware hardware_;
-  std::mutex mutex_;
+  Mutex mutex_;
   std::vector<std::shared_ptr<StreamState>> adopted_;
 };
 

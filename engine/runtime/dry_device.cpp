@@ -7,11 +7,11 @@
 #include <algorithm>
 #include <cstring>
 #include <map>
-#include <mutex>
 
 #include "engine/build/compilers.hpp"
 #include "engine/cuda/driver/cuda_device.hpp"
 #include "engine/support/environment.hpp"
+#include "engine/support/mutex.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln::runtime {
@@ -24,8 +24,8 @@ constexpr std::string_view absent_gpu_target = "sm_90";
 class DryMemory {
  public:
   [[nodiscard]] static DryMemory& instance() {
-    static auto* const memory = new DryMemory;  // Never destroyed: a host's statics may hold buffers.
-    return *memory;
+    static constinit Lasting<DryMemory> memory;
+    return memory.get();
   }
 
   [[nodiscard]] std::shared_ptr<std::byte> allocate(std::size_t bytes) {
@@ -36,23 +36,23 @@ class DryMemory {
                          " bytes of address space. Lift `ulimit -v`, or record where vm.overcommit_memory isn't 2"));
     }
     std::shared_ptr<std::byte> memory(static_cast<std::byte*>(address), [this, bytes](std::byte* owned) {
-      const std::lock_guard lock(mutex_);
+      const ProcessLock lock(mutex_);
       ends_.erase(owned);
       ::munmap(owned, bytes);
     });
-    const std::lock_guard lock(mutex_);
+    const ProcessLock lock(mutex_);
     ends_.emplace(memory.get(), memory.get() + bytes);
     return memory;
   }
 
   [[nodiscard]] bool holds(const void* address) {
-    const std::lock_guard lock(mutex_);
+    const ProcessLock lock(mutex_);
     const auto after = ends_.upper_bound(address);
     return after != ends_.begin() && ends_.key_comp()(address, std::prev(after)->second);
   }
 
  private:
-  std::mutex mutex_;
+  Mutex mutex_;
   std::map<const void*, const void*> ends_;
 };
 
@@ -125,7 +125,7 @@ class DryDevice final : public backend::Device {
 
   [[nodiscard]] std::shared_ptr<backend::Queue> new_queue() override { return adopt(nullptr); }
   [[nodiscard]] std::shared_ptr<backend::Queue> adopt(void* native) override {
-    const std::lock_guard lock(mutex_);
+    const ProcessLock lock(mutex_);
     return queues_.try_emplace(native, std::make_shared<DryQueue>(real_, native)).first->second;
   }
   void synchronize() override {}
@@ -138,7 +138,7 @@ class DryDevice final : public backend::Device {
  private:
   std::shared_ptr<backend::Device> real_;
   std::string name_;
-  std::mutex mutex_;
+  Mutex mutex_;
   std::map<void*, std::shared_ptr<backend::Queue>> queues_;
 };
 
@@ -152,10 +152,10 @@ std::shared_ptr<backend::Device> make_dry_device(std::shared_ptr<backend::Device
 
 std::shared_ptr<backend::Device> open_gpu(std::optional<int> ordinal) {
   if (!is_dry_run() || !cuda::why_no_gpu()) return cuda::open_device(ordinal);
-  static std::mutex mutex;
-  static auto* const absent = new std::map<int, std::shared_ptr<DryDevice>>;  // Still there for the host's destructors.
-  const std::lock_guard lock(mutex);
-  return absent->try_emplace(ordinal.value_or(0), std::make_shared<DryDevice>(ordinal.value_or(0))).first->second;
+  static constinit Mutex mutex;
+  static constinit Lasting<std::map<int, std::shared_ptr<DryDevice>>> absent;
+  const ProcessLock lock(mutex);
+  return absent.get().try_emplace(ordinal.value_or(0), std::make_shared<DryDevice>(ordinal.value_or(0))).first->second;
 }
 
 }  // namespace kiln::runtime

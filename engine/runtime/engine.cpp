@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <charconv>
 #include <map>
-#include <mutex>
 
 #include "engine/cpu/cpu_device.hpp"
 #include "engine/cuda/driver/cuda_device.hpp"
@@ -13,6 +12,7 @@
 #include "engine/runtime/kernel_state.hpp"
 #include "engine/support/bytes.hpp"
 #include "engine/support/environment.hpp"
+#include "engine/support/mutex.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln {
@@ -81,8 +81,7 @@ class detail::EngineState {
     auto found = kernels_.find(identity);
     if (found == kernels_.end()) {
       evicted = take_oldest_unused();
-      found =
-          kernels_.emplace(identity, Known{std::make_shared<KernelState>(services_, std::move(source), options)}).first;
+      found = kernels_.emplace(identity, Known{KernelState::make(services_, std::move(source), options)}).first;
     }
     found->second.last_use = ++clock_;
     return Kernel(found->second.state);
@@ -103,7 +102,7 @@ class detail::EngineState {
   }
 
   std::shared_ptr<runtime::Services> services_;
-  std::mutex mutex_;
+  Mutex mutex_;
   std::optional<Device> cpu_;
   std::map<const backend::Device*, Device> gpus_;
   std::map<cache::Digest, Known> kernels_;
@@ -112,7 +111,7 @@ class detail::EngineState {
 
 Engine::Engine() : Engine(EngineOptions{}) {}
 
-Engine::Engine(const EngineOptions& options) : state_(std::make_shared<detail::EngineState>(options)) {}
+Engine::Engine(const EngineOptions& options) : state_(make_process_owned<detail::EngineState>(options)) {}
 
 Device Engine::device() const {
   if (const std::string name = environment_text("KILN_DEVICE"); !name.empty()) {

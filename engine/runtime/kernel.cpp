@@ -6,9 +6,23 @@
 #include "engine/runtime/plan.hpp"
 #include "engine/runtime/site.hpp"
 #include "engine/runtime/stream_state.hpp"
+#include "engine/support/background.hpp"
+#include "engine/support/exit.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln {
+
+std::shared_ptr<detail::KernelState> detail::KernelState::make(std::shared_ptr<runtime::Services> services,
+                                                               build::KernelSource source,
+                                                               const KernelOptions& options) {
+  return {new KernelState(std::move(services), std::move(source), options),
+          [made_in = fork_generation()](KernelState* kernel) {
+            if (made_in != fork_generation()) return;  // As in make_process_owned.
+            // A preparation may be waiting for this very thread.
+            if ((is_exiting() || Log::in_callback()) && kernel->open_preparation()) return;
+            delete kernel;
+          }};
+}
 
 detail::KernelState::KernelState(std::shared_ptr<runtime::Services> services, build::KernelSource source,
                                  const KernelOptions& options)
@@ -44,20 +58,27 @@ std::shared_ptr<runtime::Variant> detail::KernelState::variant_for(closure::Valu
 std::shared_future<void> detail::KernelState::prepare(closure::ValueTree& values, const backend::LaunchForm& form,
                                                       std::shared_ptr<const backend::Compiler> compiler,
                                                       std::optional<std::size_t> device_limit) {
-  auto task = [this, spec = spec_for(values, form, device_limit),
-               compiler = std::move(compiler)](std::shared_future<void> earlier) {
-    if (earlier.valid()) std::exchange(earlier, {}).wait();
-    naming_errors([&] { (void)variants_.variant_for(spec, *compiler); });
-  };
+  build::VariantSpec wanted = spec_for(values, form, device_limit);
   const std::lock_guard lock(mutex_);
-  return last_preparation_ = std::async(std::launch::async, std::move(task), last_preparation_);
+  return last_preparation_ = run_in_background(
+             [this, spec = std::move(wanted), builder = std::move(compiler)] {
+               naming_errors([&] { (void)variants_.variant_for(spec, *builder); });
+             },
+             last_preparation_);
+}
+
+std::optional<std::shared_future<void>> detail::KernelState::open_preparation() {
+  const std::lock_guard lock(mutex_);
+  if (!last_preparation_.valid() || last_preparation_.wait_for(std::chrono::seconds(0)) == std::future_status::ready)
+    return std::nullopt;
+  return last_preparation_;
 }
 
 void detail::KernelState::wait_for_preparations() {
-  std::unique_lock lock(mutex_);
-  const std::shared_future<void> last = last_preparation_;
-  lock.unlock();
-  if (last.valid()) last.wait();
+  if (const auto last = open_preparation()) {
+    Log::refuse_wait_in_callback();
+    last->wait();
+  }
 }
 
 void detail::KernelState::note_stream(std::weak_ptr<StreamState> stream) {
@@ -96,7 +117,7 @@ std::shared_future<void> Kernel::prepare_walked(const Device& device, const Rang
 
 Launch Kernel::bind_walked(const Stream& stream, const Range& range, detail::Arguments arguments) const {
   return state_->naming_errors(
-      [&] { return Launch(std::make_shared<detail::BoundLaunch>(state_, stream.state_, range, arguments)); });
+      [&] { return Launch(make_process_owned<detail::BoundLaunch>(state_, stream.state_, range, arguments)); });
 }
 
 }  // namespace kiln

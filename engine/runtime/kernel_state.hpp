@@ -5,11 +5,11 @@
 
 #include <future>
 #include <memory>
-#include <mutex>
 #include <vector>
 
 #include "engine/closure/value.hpp"
 #include "engine/runtime/variant_table.hpp"
+#include "engine/support/mutex.hpp"
 
 namespace kiln::runtime {
 
@@ -27,8 +27,9 @@ class StreamState;
 /// A source and an entry, within one engine.
 class KernelState {
  public:
-  KernelState(std::shared_ptr<runtime::Services> services, build::KernelSource source, const KernelOptions& options);
-  ~KernelState();
+  /// Dropping the last handle waits for the kernel's preparations, or else leaves the kernel to them.
+  [[nodiscard]] static std::shared_ptr<KernelState> make(std::shared_ptr<runtime::Services> services,
+                                                         build::KernelSource source, const KernelOptions& options);
 
   [[nodiscard]] const build::KernelSource& source() const { return source_; }
   [[nodiscard]] runtime::Services& services() const { return *services_; }
@@ -62,9 +63,14 @@ class KernelState {
   }
 
  private:
+  KernelState(std::shared_ptr<runtime::Services> services, build::KernelSource source, const KernelOptions& options);
+  ~KernelState();
+
   [[noreturn]] void throw_named(const Error& error) const;
   [[nodiscard]] build::VariantSpec spec_for(closure::ValueTree& values, const backend::LaunchForm& form,
                                             std::optional<std::size_t> device_limit) const;
+  /// The last preparation, unless it has ended.
+  [[nodiscard]] std::optional<std::shared_future<void>> open_preparation();
   void wait_for_preparations();
 
   std::shared_ptr<runtime::Services> services_;
@@ -72,7 +78,7 @@ class KernelState {
   Word identity_;
   bool fold_integers_;
   runtime::VariantTable variants_;
-  std::mutex mutex_;
+  Mutex mutex_;
   std::vector<std::weak_ptr<StreamState>> streams_;
   std::shared_future<void> last_preparation_;
 };

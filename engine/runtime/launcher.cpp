@@ -2,10 +2,10 @@
 
 #include <atomic>
 #include <deque>
-#include <mutex>
 #include <vector>
 
 #include "cache/digest.hpp"
+#include "engine/support/mutex.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln {
@@ -58,7 +58,7 @@ class LauncherState {
 
   Engine engine_;
   KernelOptions options_;
-  std::mutex mutex_;
+  Mutex mutex_;
   std::deque<Kernel> kernels_;
   /// Launches read without the lock, so a table that was outgrown stays.
   std::deque<Table> tables_ = std::deque<Table>(1);
@@ -73,7 +73,7 @@ std::size_t next_lambda_number() {
 }  // namespace detail
 
 Launcher::Launcher(const Engine& engine, KernelOptions options)
-    : state_(std::make_shared<detail::LauncherState>(engine, std::move(options))) {}
+    : state_(make_process_owned<detail::LauncherState>(engine, std::move(options))) {}
 
 const Kernel& Launcher::kernel_of(std::size_t number, const detail::TypeInfo& lambda) const {
   return state_->kernel_of(number, lambda);

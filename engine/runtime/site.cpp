@@ -12,8 +12,10 @@ constexpr std::size_t min_routes = 2;
 /// Marks the thread that holds a site, so that it isn't left waiting for itself.
 class Occupant {
  public:
-  Occupant(std::mutex& mutex, std::atomic<std::thread::id>& id) : lock_(mutex, std::try_to_lock), id_(id) {
+  Occupant(Mutex& mutex, std::atomic<std::thread::id>& id) : lock_(mutex, std::try_to_lock), id_(id) {
     if (!lock_) {
+      mutex.require_living_holder();
+      Log::refuse_wait_in_callback();
       if (id == std::this_thread::get_id())
         throw Error("an adapt rule launched the kernel whose arguments it was flattening");
       lock_.lock();
@@ -25,7 +27,7 @@ class Occupant {
   ~Occupant() { id_.store({}, std::memory_order_relaxed); }
 
  private:
-  std::unique_lock<std::mutex> lock_;
+  std::unique_lock<Mutex> lock_;
   std::atomic<std::thread::id>& id_;
 };
 

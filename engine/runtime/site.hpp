@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <memory>
-#include <mutex>
 #include <thread>
 #include <vector>
 
@@ -10,6 +9,7 @@
 #include "engine/runtime/reduce.hpp"
 #include "engine/runtime/residency.hpp"
 #include "engine/runtime/stream_state.hpp"
+#include "engine/support/mutex.hpp"
 
 namespace kiln::runtime {
 
@@ -44,7 +44,7 @@ class Site {
 
   detail::KernelState& kernel_;
   detail::StreamState& stream_;
-  std::mutex mutex_;
+  Mutex mutex_;
   std::atomic<std::thread::id> walker_;
   closure::WalkBuffer walk_;
   std::vector<std::unique_ptr<Route>> routes_;  ///< The last used first.

@@ -1,6 +1,8 @@
 #include <kiln/error.hpp>
 #include <kiln/stream.hpp>
 
+#include <typeinfo>
+
 #include "engine/runtime/kernel_state.hpp"
 #include "engine/runtime/site.hpp"
 #include "engine/runtime/stream_state.hpp"
@@ -38,14 +40,16 @@ runtime::Site& detail::StreamState::site_of(KernelState& kernel) {
 }
 
 void detail::StreamState::forget(const KernelState& kernel) {
+  decltype(sites_)::node_type site;  // Dropping it can wait for the device, so that comes after the lock's release.
   const std::lock_guard lock(mutex_);
-  sites_.erase(&kernel);
+  site = sites_.extract(&kernel);
 }
 
 void Stream::wait(const Stream& other) const {
   if (other.state_ == state_) return;
-  const bool same_kind = other.state_->hardware().backend->is_host() == state_->hardware().backend->is_host();
-  same_kind ? state_->queue().wait(other.state_->queue()) : other.synchronize();
+  backend::Queue& ours = state_->queue();
+  backend::Queue& theirs = other.state_->queue();
+  typeid(ours) == typeid(theirs) ? ours.wait(theirs) : other.synchronize();
 }
 
 void Stream::synchronize() const { state_->queue().synchronize(); }

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <unordered_map>
 
 #include "engine/runtime/device_state.hpp"
+#include "engine/support/mutex.hpp"
 
 namespace kiln::runtime {
 class Site;
@@ -30,7 +30,7 @@ class StreamState : public std::enable_shared_from_this<StreamState> {
  private:
   runtime::Hardware hardware_;
   std::shared_ptr<backend::Queue> queue_;
-  std::mutex mutex_;
+  Mutex mutex_;
   std::unordered_map<const KernelState*, std::unique_ptr<runtime::Site>> sites_;
 };
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <string>
 #include <utility>
 #include <vector>
@@ -9,6 +8,7 @@
 #include "engine/backend/device.hpp"
 #include "engine/build/builder.hpp"
 #include "engine/closure/layout.hpp"
+#include "engine/support/mutex.hpp"
 
 namespace kiln::runtime {
 
@@ -33,7 +33,7 @@ class Variant {
   backend::Image image_;
   backend::EntrySpec entry_;
 
-  std::mutex mutex_;
+  Mutex mutex_;
   std::vector<std::pair<std::shared_ptr<backend::Device>, std::shared_ptr<backend::Module>>> modules_;
 };
 

@@ -35,6 +35,15 @@ constexpr std::size_t dry_param_bytes = 32'764;
   return concat(target, '\0', build::encode_recipe({}, spec));
 }
 
+[[nodiscard]] std::unique_lock<Mutex> lock_for_building(Mutex& building) {
+  std::unique_lock lock(building, std::try_to_lock);
+  if (!lock) {
+    Log::refuse_wait_in_callback();
+    lock.lock();
+  }
+  return lock;
+}
+
 }  // namespace
 
 VariantTable::VariantTable(const build::KernelSource& source, Services& services, const KernelOptions& options)
@@ -116,7 +125,7 @@ std::shared_ptr<Variant> VariantTable::record_only(const build::VariantSpec& wan
                                                    const std::string& target) {
   build::VariantSpec spec = demoted(wanted, demotions);
   const std::shared_ptr<Entry> entry = entry_for(key_of(spec, target));
-  const std::lock_guard lock(entry->building);
+  const std::unique_lock lock = lock_for_building(entry->building);
   if (entry->stands_for.size() >= budget_) {
     if (!std::exchange(entry->warned, true)) {
       services_.log.warn(concat("kernel ", in_quotes(source_.text().entry), ": the dry run records no more than ",
@@ -166,7 +175,7 @@ VariantTable::Outcome VariantTable::obtain(const build::VariantSpec& wanted,
                                            const backend::Compiler& compiler) {
   build::VariantSpec spec = demoted(wanted, demotions);
   const std::shared_ptr<Entry> entry = entry_for(key_of(spec, compiler.target()));
-  const std::lock_guard lock(entry->building);
+  const std::unique_lock lock = lock_for_building(entry->building);
   if (entry->outcome) return *entry->outcome;
 
   record(spec, !demotions.empty(), {});

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <set>
 #include <span>
 #include <string>
@@ -13,6 +12,7 @@
 #include "engine/closure/demotion.hpp"
 #include "engine/runtime/services.hpp"
 #include "engine/runtime/variant.hpp"
+#include "engine/support/mutex.hpp"
 
 namespace kiln::runtime {
 
@@ -35,7 +35,7 @@ class VariantTable {
     std::string failure;
   };
   struct Entry {
-    std::mutex building;
+    Mutex building;
     std::optional<Outcome> outcome;
     std::uint64_t last_use = 0;
     std::set<cache::Digest> stands_for;  ///< In a dry run, the variants that were demoted to this one.
@@ -59,7 +59,7 @@ class VariantTable {
   const bool demote_;
   const std::size_t budget_;
 
-  std::mutex mutex_;
+  Mutex mutex_;
   closure::Demoter demoter_;
   std::map<std::string, std::shared_ptr<Entry>> entries_;
   std::uint64_t clock_ = 0;

@@ -1,1 +1,2 @@
-target_sources(kiln_engine PRIVATE elf_build_id.cpp log.cpp range.cpp text.cpp)
+target_sources(kiln_engine PRIVATE
+  background.cpp elf_build_id.cpp exit.cpp fork.cpp log.cpp mutex.cpp range.cpp text.cpp toolchain_call.cpp)

@@ -1,13 +1,41 @@
 #include "engine/cuda/driver/api.hpp"
 
 #include <dlfcn.h>
+#include <pthread.h>
 
 #include <kiln/error.hpp>
 
+#include "engine/support/mutex.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln::cuda {
 namespace {
+
+constexpr std::string_view fork_advice = ". CUDA doesn't survive fork: use a GPU only after forking";
+
+constinit Lasting<Api> loaded_driver;
+
+template <class... Arguments>
+void disconnect(CUresult (*&function)(Arguments...)) {
+  function = [](Arguments...) { return CUDA_ERROR_NOT_INITIALIZED; };
+}
+
+/// The driver's locks, threads and mappings stay with the parent, so a child must never enter it. Doing that here
+/// costs a launch nothing.
+void disconnect_in_child() {
+  Api* const driver = loaded_driver.if_made();
+  if (driver == nullptr) return;
+  // These two only look in a table.
+  const auto error_name = driver->error_name;
+  const auto error_string = driver->error_string;
+#define KILN_DISCONNECT(member, name, version) disconnect(driver->member);
+  KILN_DRIVER_FUNCTIONS(KILN_DISCONNECT)
+#undef KILN_DISCONNECT
+  driver->error_name = error_name;
+  driver->error_string = error_string;
+}
+
+[[maybe_unused]] const int watching_driver = ::pthread_atfork(nullptr, nullptr, disconnect_in_child);
 
 [[nodiscard]] std::string describe(const Api& driver, CUresult result) {
   const char* name = nullptr;
@@ -40,7 +68,7 @@ namespace {
 
   if (const CUresult result = driver.init(0); result != CUDA_SUCCESS) {
     return concat("the NVIDIA driver didn't start: ", describe(driver, result),
-                  ". Check nvidia-smi and CUDA_VISIBLE_DEVICES");
+                  result == CUDA_ERROR_NOT_INITIALIZED ? fork_advice : ". Check nvidia-smi and CUDA_VISIBLE_DEVICES");
   }
   driver.driver_version(&driver.version);
   return "";
@@ -53,7 +81,8 @@ namespace {
     case CUDA_ERROR_LAUNCH_FAILED:
     case CUDA_ERROR_ASSERT:
       return ". A kernel has faulted, and its context can't be used again; compute-sanitizer shows where";
-    case CUDA_ERROR_NOT_INITIALIZED: return ". CUDA doesn't survive fork: use a GPU only after forking";
+    case CUDA_ERROR_NOT_INITIALIZED: return fork_advice;
+    case CUDA_ERROR_DEINITIALIZED: return ". The process is exiting: finish with the GPU before main returns";
     case CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED: return ". End the capture first";
     default: return "";
   }
@@ -62,13 +91,11 @@ namespace {
 }  // namespace
 
 const Api& api() {
-  // Never destroyed: handles in statics release their resources through it.
-  static const Api* const driver = [] {
-    auto* loaded = new Api;
-    loaded->failure = load(*loaded);
-    return loaded;
-  }();
-  return *driver;
+  return loaded_driver.get([] {
+    Api driver;
+    driver.failure = load(driver);
+    return driver;
+  });
 }
 
 void throw_driver_error(CUresult result, std::string_view action) {

@@ -1,7 +1,5 @@
 #include "engine/cuda/driver/context.hpp"
 
-#include <unistd.h>
-
 #include <kiln/error.hpp>
 
 #include <utility>
@@ -18,7 +16,7 @@ constexpr std::size_t max_retired_count = 1024;
 }  // namespace
 
 Context::Context(CUcontext handle, CUdevice device, bool primary)
-    : handle_(handle), device_(device), primary_(primary), process_(::getpid()), faults_(*this) {
+    : handle_(handle), device_(device), primary_(primary), faults_(*this) {
   check(api().context_id(handle, &id_), "identify the CUDA context");
   const RelaxedScope scope(*this);
   check(api().stream_create(&service_stream_, CU_STREAM_NON_BLOCKING), "create a stream");
@@ -26,13 +24,21 @@ Context::Context(CUcontext handle, CUdevice device, bool primary)
 
 Context::~Context() {
   if (!is_alive()) return;
-  {
-    const RelaxedScope scope(*this);
+  if_alive([this] {
     if (!retired_.empty() || faults_.is_open()) (void)wait_and_release();
     faults_.close();
     api().stream_destroy(service_stream_);
-  }
+  });
   if (primary_) api().primary_release(device_);
+}
+
+void Context::if_alive(const std::function<void()>& clean_up) noexcept {
+  if (!is_alive()) return;
+  try {
+    const RelaxedScope scope(*this);
+    clean_up();
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): another thread has just destroyed it, or begun to exit.
+  }
 }
 
 int Context::attribute(CUdevice_attribute which) const {
@@ -43,7 +49,7 @@ int Context::attribute(CUdevice_attribute which) const {
 
 bool Context::is_alive() const {
   unsigned long long id = 0;
-  return ::getpid() == process_ && api().context_id(handle_, &id) == CUDA_SUCCESS && id == id_;
+  return api().context_id(handle_, &id) == CUDA_SUCCESS && id == id_;
 }
 
 void Context::push() const {
@@ -125,20 +131,21 @@ CUresult Context::wait_and_release() {
 }
 
 void Context::retire(std::function<void()> release, std::size_t bytes) noexcept {
-  if (::getpid() != process_) return;
+  if (is_inherited()) return;
   {
     const std::lock_guard lock(mutex_);
     retired_.push_back(std::move(release));
     retired_bytes_ += bytes;
     if (retired_bytes_ < max_retired_bytes && retired_.size() < max_retired_count) return;
   }
-  if (!is_alive()) return;
-  const RelaxedScope scope(*this);
-  // A kernel's fault stays with the context, and the next call that can throw reports it.
-  if (!may_be_capturing()) (void)wait_and_release();
+  if_alive([this] {
+    // A kernel's fault stays with the context, and the next call that can throw reports it.
+    if (!may_be_capturing()) (void)wait_and_release();
+  });
 }
 
 void Context::drop_orphans() {
+  if (is_inherited()) return;
   std::vector<std::shared_ptr<const void>> orphans;  // Dropped after the lock is released.
   const std::lock_guard lock(mutex_);
   orphans.swap(orphans_);

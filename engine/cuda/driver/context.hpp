@@ -1,7 +1,5 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <atomic>
 #include <functional>
 #include <memory>
@@ -11,6 +9,7 @@
 #include "engine/backend/device.hpp"
 #include "engine/cuda/driver/api.hpp"
 #include "engine/cuda/driver/fault_channel.hpp"
+#include "engine/support/fork.hpp"
 
 namespace kiln::cuda {
 
@@ -90,7 +89,11 @@ class Context : public std::enable_shared_from_this<Context> {
     unsigned long long current = 0;
     return driver_.context_id(nullptr, &current) == CUDA_SUCCESS && current == id_;
   }
+  /// In a forked child, where the mutex may be locked for good.
+  [[nodiscard]] bool is_inherited() const { return made_in_ != fork_generation(); }
   void push() const;
+  /// Calls `clean_up` with the context current, unless it is gone.
+  void if_alive(const std::function<void()>& clean_up) noexcept;
   [[nodiscard]] bool may_be_capturing() const;
   [[nodiscard]] CUresult wait_and_release();
 
@@ -99,7 +102,7 @@ class Context : public std::enable_shared_from_this<Context> {
   CUdevice device_;
   bool primary_;
   unsigned long long id_ = 0;
-  pid_t process_;
+  std::uint32_t made_in_ = fork_generation();
   CUstream service_stream_ = nullptr;
   FaultChannel faults_;
   std::atomic<CUstream> captured_stream_ = nullptr;

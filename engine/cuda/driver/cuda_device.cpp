@@ -7,6 +7,7 @@
 #include "engine/cuda/driver/module.hpp"
 #include "engine/cuda/driver/queue.hpp"
 #include "engine/cuda/nvrtc_compiler.hpp"
+#include "engine/support/mutex.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln::cuda {
@@ -131,6 +132,16 @@ struct Choice {
   bool primary = false;
 };
 
+/// cudaDeviceReset leaves the context that it destroyed current.
+[[nodiscard]] bool current_is_destroyed() {
+  const auto says_so = [](CUresult result) {
+    return result == CUDA_ERROR_CONTEXT_IS_DESTROYED || result == CUDA_ERROR_INVALID_CONTEXT;
+  };
+  unsigned long long id = 0;
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  return says_so(api().context_id(nullptr, &id)) || says_so(api().stream_is_capturing(CU_STREAM_LEGACY, &status));
+}
+
 [[nodiscard]] Choice choose_context(std::optional<int> ordinal) {
   Choice current;
   const bool has_current = api().context_current(&current.handle) == CUDA_SUCCESS && current.handle != nullptr &&
@@ -144,7 +155,7 @@ struct Choice {
                          count == 1 ? " GPU" : " GPUs"));
     check(api().device_get(&primary.device, ordinal.value_or(0)), "find the GPU");
   }
-  const bool use_current = has_current && current.device == primary.device;
+  const bool use_current = has_current && current.device == primary.device && !current_is_destroyed();
   unsigned flags = 0;
   int active = 0;
   check(api().primary_state(primary.device, &flags, &active), "look at the GPU's primary context");
@@ -168,22 +179,19 @@ std::optional<std::string> why_no_gpu() {
 
 std::shared_ptr<backend::Device> open_device(std::optional<int> ordinal) {
   if (const auto why = why_no_gpu()) throw Error(concat("no GPU can be used: ", *why));
-  struct Open {
-    std::mutex mutex;
-    std::map<unsigned long long, std::weak_ptr<Device>> by_context;
-  };
-  // Never destroyed: a static's destructor may still ask for a device.
-  static auto* const open = new Open;
+  static constinit Mutex mutex;
+  static constinit Lasting<std::map<unsigned long long, std::weak_ptr<Device>>> open;
 
   const Choice choice = choose_context(ordinal);
   unsigned long long id = 0;
   check(api().context_id(choice.handle, &id), "identify the CUDA context");
-  const std::lock_guard lock(open->mutex);
-  std::erase_if(open->by_context, [](const auto& entry) { return entry.second.expired(); });
-  std::shared_ptr<Device> device = open->by_context[id].lock();
+  auto& by_context = open.get();
+  const std::lock_guard lock(mutex);
+  std::erase_if(by_context, [](const auto& entry) { return entry.second.expired(); });
+  std::shared_ptr<Device> device = by_context[id].lock();
   if (!device) {
-    open->by_context[id] = device =
-        std::make_shared<Device>(std::make_shared<Context>(choice.handle, choice.device, choice.primary));
+    by_context[id] = device =
+        std::make_shared<Device>(make_process_owned<Context>(choice.handle, choice.device, choice.primary));
   } else if (choice.primary) {
     api().primary_release(choice.device);
   }

@@ -5,12 +5,14 @@
 #include <initializer_list>
 
 #include "engine/cuda/ptx/lexer.hpp"
+#include "engine/support/mutex.hpp"
 
 namespace kiln::cuda::ptx {
 namespace {
 
 Op op_named(std::string_view name) {
-  static const auto ops = [] {
+  static constinit Lasting<std::unordered_map<std::string_view, Op>> lasting;
+  const auto& ops = lasting.get([] {
     std::unordered_map<std::string_view, Op> table;
     const auto define = [&](Op op, std::initializer_list<std::string_view> names) {
       for (const std::string_view each : names) table.emplace(each, op);
@@ -34,7 +36,7 @@ Op op_named(std::string_view name) {
     define(Op::call, {"call"});
     define(Op::no_effect, {"bar", "barrier", "brkpt", "fence", "membar", "nanosleep", "prefetch", "prefetchu"});
     return table;
-  }();
+  });
   const auto found = ops.find(name);
   return found == ops.end() ? Op::unknown : found->second;
 }
