@@ -1,3 +1,8 @@
+# The plug-in is looked for beside the library, wherever a parent project has its libraries built.
+if(NOT CMAKE_LIBRARY_OUTPUT_DIRECTORY)
+  set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+endif()
+
 # The library's code. Tests of its internals and the command link these objects; hosts link `kiln`.
 add_library(kiln_engine OBJECT)
 target_include_directories(kiln_engine PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
@@ -13,7 +18,9 @@ target_include_directories(kiln PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 set_target_properties(kiln PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
-  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+  LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+# Threads and handlers that run kiln's code outlive a host's dlclose.
+target_link_options(kiln PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" LINKER:-z,nodelete)
 
 add_subdirectory(support)
 add_subdirectory(backend)
@@ -24,4 +31,6 @@ add_subdirectory(cpu)
 add_subdirectory(build)
 add_subdirectory(runtime)
 kiln_compile_by_folder(kiln_engine)
-add_subdirectory(tool)
+if(KILN_BUILD_COMMAND)
+  add_subdirectory(tool)
+endif()

@@ -58,7 +58,7 @@ FoundPlugin find_plugin() {
     if (fs::exists(chosen, ignored)) return open(fs::absolute(chosen, ignored));
     return missing(concat("KILN_CPU_PLUGIN names ", in_quotes(chosen), ", which doesn't exist"));
   }
-  for (const char* folder : {".", "../lib", KILN_BIN_TO_LIB}) {
+  for (const char* folder : {".", "../lib", KILN_BIN_TO_LIB, KILN_BUILT_BIN_TO_LIB}) {
     const fs::path file = (own_folder() / folder / KILN_CPU_PLUGIN_NAME).lexically_normal();
     if (fs::exists(file, ignored)) return open(file);
   }

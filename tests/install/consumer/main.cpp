@@ -1,4 +1,5 @@
-// consumer PREFIX: runs a kernel, and checks that all of kiln came from the installation at PREFIX.
+// consumer run FOLDER     runs the README's kernel and an embedded one, and checks that all of kiln came from FOLDER
+// consumer write FOLDER   writes the embedded files there
 #include <kiln/kiln.hpp>
 
 #include <cstdlib>
@@ -8,46 +9,77 @@
 #include <string>
 #include <vector>
 
-struct Line {
-  int slope;
-  int intercept;
+#include "consumer_kernels.hpp"
+
+struct Model {
+  int order;
+  std::vector<double> weights;
+  kiln::Buffer<double> heat;
 };
-KILN_ADAPT(Line, slope, intercept);
+KILN_ADAPT(Model, order, weights, heat);
 
 namespace {
 
-bool kernel_is_right() {
+void run_kernels() {
   const kiln::Engine engine;
   const kiln::Device device = engine.device();
-  const auto out = device.zeros<int>(4);
-  const kiln::Kernel draw = engine.kernel(
-      "void draw(kiln::index i, const auto& out, const auto& line) { out[i] = line.slope * i + line.intercept; }",
-      "draw");
-  draw(device.stream(), kiln::range(out.size()), out, kiln::fold(Line{3, 1}));
-  std::cout << "ran on " << device.name() << '\n';
-  return out.download() == std::vector{1, 4, 7, 10};
+  const kiln::Kernel warm = engine.kernel(R"(
+    void warm(kiln::index i, const auto& model, double dt) {
+      for (int k = 0; k < model.order; ++k) model.heat[i] += dt * model.weights[k];
+    })",
+                                          "warm", {.fold_integers = true});
+  const Model model{3, std::vector<double>(100'000, 2.0), device.zeros<double>(1000)};
+  warm(device.stream(), kiln::range(1000), model, 0.5);
+
+  const kiln::Kernel answer =
+      engine.kernel_file("kernels/answer.cu", "answer", {.include_dirs = {"include"}, .files = consumer_kernels()});
+  const auto out = device.zeros<int>(1);
+  answer(device.stream(), kiln::range(1), out, 4);
+  std::cout << "heat=" << model.heat.download()[999] << " embedded=" << out.download()[0]
+            << " compiles=" << engine.stats().compiles << '\n';
 }
 
-bool loaded_from(const std::string& prefix) {
+bool catches_errors() {
+  try {
+    (void)kiln::Engine().device("none");
+  } catch (const kiln::Error&) {
+    return true;
+  }
+  return false;
+}
+
+bool loaded_from(const std::string& folder) {
   std::ifstream maps("/proc/self/maps");
-  int mappings = 0;
+  bool has_plugin = false;
   for (std::string line; std::getline(maps, line);) {
     if (line.find("/libkiln") == std::string::npos) continue;
-    if (line.find(prefix) == std::string::npos) {
-      std::cout << "loaded from outside the installation: " << line << '\n';
+    if (line.find(folder) == std::string::npos) {
+      std::cout << "loaded from outside " << folder << ": " << line << '\n';
       return false;
     }
-    ++mappings;
+    has_plugin |= line.find("/libkiln-cpu") != std::string::npos;
   }
-  return mappings > 0;
+  return has_plugin;
+}
+
+void write_files(const std::filesystem::path& folder) {
+  for (const auto& [name, bytes] : consumer_kernels()) {
+    std::filesystem::create_directories((folder / name).parent_path());
+    std::ofstream(folder / name, std::ios::binary) << bytes;
+  }
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
+  if (argc != 3) return EXIT_FAILURE;
   try {
-    return argc == 2 && kernel_is_right() && loaded_from(std::filesystem::canonical(argv[1])) ? EXIT_SUCCESS
-                                                                                              : EXIT_FAILURE;
+    if (std::string(argv[1]) == "write") {
+      write_files(argv[2]);
+      return EXIT_SUCCESS;
+    }
+    run_kernels();
+    return catches_errors() && loaded_from(std::filesystem::canonical(argv[2])) ? EXIT_SUCCESS : EXIT_FAILURE;
   } catch (const kiln::Error& error) {
     std::cout << error.what() << '\n';
     return EXIT_FAILURE;
