@@ -10,6 +10,7 @@ endfunction()
 
 # Add examples here, above the list of their names.
 add_subdirectory(column)
+add_subdirectory(embed)
 add_subdirectory(expression)
 add_subdirectory(ocean)
 add_subdirectory(particles)
