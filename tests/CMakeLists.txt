@@ -6,10 +6,14 @@ endif()
 
 add_subdirectory(support)
 
-# kiln_add_test(<name> SOURCES <files> LIBRARIES <targets>) builds <name>_tests and registers it with CTest.
+# The programs behind the tests that have the label "threads", which ThreadSanitizer runs.
+add_custom_target(threaded_tests)
+
+# kiln_add_test(<name> [THREADED] SOURCES <files> LIBRARIES <targets>) builds <name>_tests and registers it with CTest.
 # Link kiln::kiln to test as a host does, or kiln_engine to reach the internals.
+# THREADED says that it has cases in the doctest suite "threads".
 function(kiln_add_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "THREADED" "" "SOURCES;LIBRARIES")
   add_executable(${name}_tests ${arg_SOURCES})
   target_link_libraries(${name}_tests PRIVATE kiln_test_support ${arg_LIBRARIES})
   # Tests take longer to optimise than to run.
@@ -19,6 +23,11 @@ function(kiln_add_test name)
   kiln_compile_by_folder(${name}_tests)
   add_test(NAME ${name} COMMAND ${name}_tests)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
+  if(arg_THREADED AND KILN_SANITIZE STREQUAL "thread")
+    add_dependencies(threaded_tests ${name}_tests)
+    add_test(NAME ${name}_threads COMMAND ${name}_tests --test-suite=threads)
+    set_tests_properties(${name}_threads PROPERTIES LABELS threads TIMEOUT 900)
+  endif()
 endfunction()
 
 # For tests that are whole programs: in a build without the CPU back end, finding no GPU either is a skip.

@@ -2,6 +2,8 @@
 
 #include "engine/support/toolchain_call.hpp"
 
+#include "engine/cpu/plugin_api.hpp"
+
 // What is left of LLVM and oneTBB in a forked child, and during exit.
 namespace kiln::cpu {
 
@@ -16,6 +18,6 @@ struct InsideLlvm : ToolchainCall {
 
 /// Call before each use of oneTBB. False in the forked child of a process that had used it, where its workers are gone,
 /// and during exit, when it shuts down.
-[[nodiscard]] bool may_use_workers() noexcept;
+[[nodiscard]] bool may_use_workers(const Plugin& plugin);
 
 }  // namespace kiln::cpu

@@ -77,7 +77,7 @@ Scheduler::Scheduler(const Plugin& plugin, bool fixed_cuts)
       fixed_cuts_(fixed_cuts),
       most_pieces_(pieces_per_thread * std::max(std::thread::hardware_concurrency(), 1U)) {}
 
-int Scheduler::slots() const { return may_use_workers() ? plugin_.slots() : 1; }
+int Scheduler::slots() const { return may_use_workers(plugin_) ? plugin_.slots() : 1; }
 
 void Scheduler::run(Invocation& invocation, index iterations) {
   if (iterations == 1) return invocation.run(0, 1, 0);
@@ -91,7 +91,7 @@ void Scheduler::run(Invocation& invocation, index iterations) {
     pieces.run(0, ++next, 0);
     expected = pieces.nanoseconds() * static_cast<double>(pieces.count() - next);
   }
-  if (expected >= inline_nanoseconds && may_use_workers()) {
+  if (expected >= inline_nanoseconds && may_use_workers(plugin_)) {
     pieces.share_out(plugin_, next);
   } else {
     pieces.run(next, pieces.count(), 0);

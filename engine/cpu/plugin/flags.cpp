@@ -18,8 +18,8 @@ constexpr std::string_view clang_patterns =
     "-fno-strict-aliasing -fwrapv -fsigned-char -funsigned-char -fno-exceptions -fno-rtti -fno-inline "
     "-ftemplate-depth=* -fconstexpr-depth=* -fconstexpr-steps=* -fbracket-depth=* -ferror-limit=* "
     "-ftemplate-backtrace-limit=* -fno-omit-frame-pointer";
-/// These hand their text to another tool.
-constexpr std::string_view forwarding_patterns = "-Wl,* -Wa,* -Wp,*";
+/// These hand their text to another tool, or print.
+constexpr std::string_view refused_patterns = "-Wl,* -Wa,* -Wp,* -mtune=help";
 /// NVRTC's flags that tune only a GPU's code or NVRTC's own messages, without their leading dashes.
 constexpr std::string_view gpu_only_patterns =
     "maxrregcount=* lineinfo generate-line-info G device-debug dopt=* ftz=* prec-div=* prec-sqrt=* restrict "
@@ -107,7 +107,7 @@ Flags clang_flags(const backend::CompileJob& job) {
       users.push_back((name.starts_with('d') ? "-D" : "-U") + option.substr(option.find('=') + 1));
     } else if (matches(name, gpu_only_patterns)) {
       continue;
-    } else if (matches(option, clang_patterns) && !matches(option, forwarding_patterns) && !matches(option, "-D -U")) {
+    } else if (matches(option, clang_patterns) && !matches(option, refused_patterns) && !matches(option, "-D -U")) {
       users.push_back(option);
       flags.inexact |= matches(option, "-ffp-contract=fast* -freciprocal-math -fassociative-math");
     } else {

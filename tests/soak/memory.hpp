@@ -1,0 +1,23 @@
+#pragma once
+
+#include <kiln/device.hpp>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace kiln::soak {
+
+inline constexpr std::int64_t mebibyte = 1 << 20;
+
+/// One kind of memory in use.
+struct Reading {
+  std::string name;
+  std::int64_t bytes = 0;
+  std::int64_t noise = 0;  ///< How far it may move with nothing leaking.
+};
+
+/// The same kinds at each call. The device is idle.
+[[nodiscard]] std::vector<Reading> read_memory(const Device& device);
+
+}  // namespace kiln::soak
