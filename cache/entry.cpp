@@ -81,6 +81,11 @@ Condition check_header(std::string_view start, std::uint64_t file_bytes, const K
   return Condition::sound;
 }
 
+std::optional<Key> stated_key(std::string_view start) noexcept {
+  if (!start.starts_with(magic)) return std::nullopt;
+  return start.size() < length_at ? Key{} : Key{load_digest(start, group_at), load_digest(start, id_at)};
+}
+
 Decoded decode_entry(std::string bytes, const Key& key) {
   if (const Condition header = check_header(bytes, bytes.size(), key); header != Condition::sound) return {header};
   const std::size_t checksum_at = bytes.size() - (entry_overhead_bytes - entry_header_bytes);

@@ -17,6 +17,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -49,6 +50,9 @@ enum class Condition : std::uint8_t {
 [[nodiscard]] std::string encode_entry(const Key& key, std::string_view payload);
 /// Judges a file by its first `entry_header_bytes` and its size, before any memory is set aside for it.
 [[nodiscard]] Condition check_header(std::string_view start, std::uint64_t file_bytes, const Key& key) noexcept;
+
+/// The key that a file gives as its own, for one that may have been renamed. Absent unless it starts as an entry does.
+[[nodiscard]] std::optional<Key> stated_key(std::string_view start) noexcept;
 
 struct Decoded {
   Condition condition = Condition::absent;

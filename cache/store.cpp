@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <map>
 #include <stdexcept>
 #include <utility>
 
@@ -154,6 +155,20 @@ std::vector<Key> Store::list(const Digest& group) const {
   for (const std::filesystem::path& tier : settings().read_only_tiers) state_->with_tier(tier, collect);
   std::ranges::sort(keys);
   keys.erase(std::unique(keys.begin(), keys.end()), keys.end());
+  return keys;
+}
+
+std::vector<Key> Store::list_by_use(const Digest& group) const {
+  std::vector<Key> keys = list(group);
+  std::map<Key, decltype(FileStatus::modified)> last_uses;
+  const auto collect = [&](const Directory& directory) {
+    for (const Key& key : keys) {
+      if (const auto status = directory.status_of(key)) last_uses[key] = std::max(last_uses[key], status->modified);
+    }
+  };
+  state_->with_own(collect);
+  for (const std::filesystem::path& tier : settings().read_only_tiers) state_->with_tier(tier, collect);
+  std::ranges::sort(keys, [&](const Key& one, const Key& other) { return last_uses[one] > last_uses[other]; });
   return keys;
 }
 

@@ -62,6 +62,8 @@ class Store {
   [[nodiscard]] std::optional<std::string> peek_own(const Key& key) const;
   /// The group's keys in all tiers, sorted, each once. No entry is read.
   [[nodiscard]] std::vector<Key> list(const Digest& group) const;
+  /// The same keys, the most recently used first.
+  [[nodiscard]] std::vector<Key> list_by_use(const Digest& group) const;
 
   /// Adds or replaces an entry, evicting others to stay within the limits. False if it wasn't stored.
   bool put(const Key& key, std::string_view blob) const;

@@ -49,6 +49,7 @@ struct EntrySpec {
   std::size_t param_bytes = 0;  ///< The closure's alone; may be 0.
   std::size_t constant_bytes = 0;
   PrivateUse private_arrays{};
+  bool debug = false;  ///< A fault's report is to say which iteration it was.
 
   /// Whether it is launched with a Loan.
   [[nodiscard]] bool borrows() const { return private_arrays.any || form.arena || form.reductions != 0; }
@@ -116,6 +117,10 @@ class Compiler {
 
   /// The back end's half of what kernels see; engine/device/prelude.hpp lists what it must define.
   [[nodiscard]] virtual std::string_view prelude() const = 0;
+  /// What debug code has in its place. It follows engine/device/message.hpp.
+  [[nodiscard]] virtual std::string debug_prelude(const EntrySpec& /*spec*/) const { return std::string(prelude()); }
+  /// The option that adds line information, and changes no instruction.
+  [[nodiscard]] virtual std::string line_info_option() const { return "-lineinfo"; }
   /// Its half of what kernels that borrow storage see, which follows engine/device/totals.hpp.
   [[nodiscard]] virtual std::string_view lending_prelude() const { return {}; }
   /// Comes after the user's source and macros, so it spells only keywords and names that begin with "__".

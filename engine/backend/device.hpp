@@ -56,6 +56,8 @@ class Module {
                            const std::byte* spill) {
     launch(queue, range, params, spill);
   }
+  /// Waits for a queue that isn't being captured, in a way that leaves the captures of others whole.
+  virtual void wait_for(Queue& queue) { queue.synchronize(); }
 };
 
 enum class MemoryKind : std::uint8_t { device, pinned };

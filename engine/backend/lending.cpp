@@ -3,7 +3,6 @@
 #include <kiln/error.hpp>
 
 #include <algorithm>
-#include <array>
 #include <bit>
 
 #include "engine/backend/device.hpp"
@@ -59,13 +58,10 @@ bool fits_shared_memory(std::size_t scratch_bytes, std::size_t static_bytes, con
 }
 
 std::string totals_type(const LaunchForm& form) {
-  // In the order of detail::reducible_position.
-  constexpr std::array<std::string_view, 8> types{"int",       "unsigned",           "long",  "unsigned long",
-                                                  "long long", "unsigned long long", "float", "double"};
   std::string parts;
   int position = 0;
   for (std::uint64_t rest = form.reductions; rest != 0; rest >>= 8U, ++position) {
-    parts += concat(position == 0 ? "" : ", ", "__kiln_total<", position, ", ", types[rest & 7U], ", ",
+    parts += concat(position == 0 ? "" : ", ", "__kiln_total<", position, ", ", reduced_types[rest & 7U], ", ",
                     (rest >> 3U) & 3U, ">");
   }
   return concat("__kiln_totals<", parts, ">");

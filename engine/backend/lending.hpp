@@ -2,6 +2,7 @@
 
 #include <kiln/range.hpp>
 
+#include <array>
 #include <cstddef>
 #include <memory>
 #include <span>
@@ -52,6 +53,10 @@ struct Loan {
 
 /// Whether a GPU keeps a block's scratch arrays in shared memory, beside the kernel's own.
 [[nodiscard]] bool fits_shared_memory(std::size_t scratch_bytes, std::size_t static_bytes, const Range& range);
+
+/// In the order of detail::reducible_position.
+inline constexpr std::array<std::string_view, 8> reduced_types{
+    "int", "unsigned", "long", "unsigned long", "long long", "unsigned long long", "float", "double"};
 
 /// The type, from engine/device/totals.hpp, that accumulates the form's reductions.
 [[nodiscard]] std::string totals_type(const LaunchForm& form);

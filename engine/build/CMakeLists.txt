@@ -3,7 +3,7 @@ target_sources(kiln_engine PRIVATE
   recipe.cpp)
 target_sources(kiln_engine PRIVATE
   demotion_trials.cpp json_writer.cpp nearest_entry.cpp record.cpp recorder.cpp shape_comparison.cpp)
-foreach(part prelude arrays loan totals private_arrays)
+foreach(part prelude arrays bounds message loan totals private_arrays)
   kiln_embed_text(kiln_engine ../device/${part}.hpp)
 endforeach()
-target_sources(kiln_engine PRIVATE lending_source.cpp)
+target_sources(kiln_engine PRIVATE compile_range.cpp lending_source.cpp line_info.cpp recent_variants.cpp shape_text.cpp)

@@ -87,6 +87,13 @@ std::optional<Artifact> ArtifactCache::find(const Recipe& recipe, const backend:
 
 ArtifactCache::Obtained ArtifactCache::obtain(const Recipe& recipe, const backend::Compiler& compiler,
                                               Failure failure) const {
+  Obtained obtained = find_or_build(recipe, compiler, failure);
+  if (log_.wants_info() && obtained.artifact.image && obtained.lacking.empty()) recent_.note(recipe, compiler);
+  return obtained;
+}
+
+ArtifactCache::Obtained ArtifactCache::find_or_build(const Recipe& recipe, const backend::Compiler& compiler,
+                                                     Failure failure) const {
   std::optional<Artifact> found = find(recipe, compiler, failure);
   if (found) return {std::move(*found), false};
   const std::optional<std::string> identity = compiler.identity();
@@ -138,8 +145,14 @@ ArtifactCache::Obtained ArtifactCache::obtain_without_compiling(const Recipe& re
 }
 
 std::string ArtifactCache::why_missed(const Recipe& recipe, const backend::Compiler& compiler, std::size_t most) const {
-  if (!store_) return "disk_cache is off.";
+  if (recent_.has(recipe, compiler)) {
+    return concat("This engine has had it before and unloaded it, and ",
+                  store_ ? "the disk cache didn't keep it." : "disk_cache is off.");
+  }
+  // Of entries that are equally near, the first is named: so the one that was used last.
   NearestEntry nearest(recipe, compiler.target(), compiler.identity());
+  recent_.for_each_relative(recipe, [&](const Manifest& entry) { nearest.consider(entry); });
+  if (!store_ && !nearest.has_any()) return "This engine has no variant of it yet, and disk_cache is off.";
   for_each_relative(recipe, most, [&](const Manifest& entry) { nearest.consider(entry); });
   return nearest.explain();
 }
@@ -147,7 +160,7 @@ std::string ArtifactCache::why_missed(const Recipe& recipe, const backend::Compi
 void ArtifactCache::for_each_relative(const Recipe& recipe, std::size_t most,
                                       const std::function<void(const Manifest&)>& visit) const {
   if (!store_) return;
-  std::vector<cache::Key> keys = store_->list(group_of(recipe));
+  std::vector<cache::Key> keys = store_->list_by_use(group_of(recipe));
   keys.resize(std::min(keys.size(), most));
   // Refusing each blob goes on to the same key in the other tiers.
   const cache::Accept look = [&](std::string_view blob) {

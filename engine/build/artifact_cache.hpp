@@ -9,6 +9,7 @@
 #include "engine/build/builder.hpp"
 #include "engine/build/demotion_trials.hpp"
 #include "engine/build/manifest.hpp"
+#include "engine/build/recent_variants.hpp"
 #include "engine/support/log.hpp"
 
 namespace kiln::build {
@@ -35,15 +36,17 @@ class ArtifactCache {
                                              Failure failure) const;
 
  private:
+  [[nodiscard]] Obtained find_or_build(const Recipe& recipe, const backend::Compiler& compiler, Failure failure) const;
   [[nodiscard]] Obtained obtain_without_compiling(const Recipe& recipe, const backend::Compiler& compiler) const;
   [[nodiscard]] std::string why_missed(const Recipe& recipe, const backend::Compiler& compiler, std::size_t most) const;
-  /// Visits the entries of kernels with this one's name, up to `most` of them.
+  /// Visits the entries of kernels with this one's name, up to `most` of them, the most recently used first.
   void for_each_relative(const Recipe& recipe, std::size_t most,
                          const std::function<void(const Manifest&)>& visit) const;
 
   Log log_;
   bool cache_only_;
   std::optional<cache::Store> store_;
+  mutable RecentVariants recent_;  ///< Kept only for the log.
 };
 
 }  // namespace kiln::build

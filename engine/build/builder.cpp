@@ -1,11 +1,17 @@
 #include "engine/build/builder.hpp"
 
+#include <kiln/error.hpp>
+
 #include <algorithm>
 
+#include "engine/build/compile_range.hpp"
 #include "engine/build/diagnostics.hpp"
 #include "engine/build/lending_source.hpp"
+#include "engine/build/line_info.hpp"
+#include "engine/build/manifest.hpp"
 #include "engine/build/module_source.hpp"
 #include "engine/closure/placement.hpp"
+#include "engine/support/text.hpp"
 
 namespace kiln::build {
 namespace {
@@ -41,19 +47,28 @@ class Builder {
     }
   }
 
+  [[nodiscard]] backend::CompileResult compile_again(const Artifact& built) {
+    layout_.assign(built.assignments);
+    for (const std::string& spelling : built.late_includes) (void)headers_.add(spelling);
+    if (headers_.digest() != built.headers) throw Error("its headers have changed or moved since it was built");
+    return compile(closure::generate_mirrors(layout_, text_.entry));
+  }
+
  private:
   [[nodiscard]] backend::EntrySpec entry() const { return entry_spec(text_, recipe_.spec(), layout_); }
 
   [[nodiscard]] backend::CompileResult compile(const closure::Mirrors& mirrors) const {
     const std::string source = variant_source(recipe_, compiler_, mirrors, entry());
-    std::vector<backend::SourceFile> headers = headers_.files();
-    return compiler_.compile(
-        {.source = preludes(compiler_, mirrors) + lending_preludes(compiler_, entry(), source, headers) + source,
-         .headers = std::move(headers),
-         .symbol = entry().symbol,
-         .options = text_.options,
-         .fast_math = text_.fast_math,
-         .fma = text_.fma});
+    std::vector<backend::SourceFile> headers = headers_to_compile(recipe_, headers_);
+    std::vector<std::string> options = text_.options;
+    if (recipe_.spec().has_lines()) options.push_back(compiler_.line_info_option());
+    return compiler_.compile({.source = preludes(compiler_, mirrors, entry()) +
+                                        lending_preludes(compiler_, entry(), source, headers) + source,
+                              .headers = std::move(headers),
+                              .symbol = entry().symbol,
+                              .options = std::move(options),
+                              .fast_math = text_.fast_math,
+                              .fma = text_.fma});
   }
 
   [[nodiscard]] bool learn_from_failure(const backend::CompileResult& result) {
@@ -134,7 +149,14 @@ class Builder {
 }  // namespace
 
 Artifact build_artifact(const Recipe& recipe, const backend::Compiler& compiler) {
+  const CompileRange range(concat("compile ", recipe.kernel().text().entry, " for ", short_target(compiler.target())));
   return Builder(recipe, compiler).build();
+}
+
+std::string assembly_of(const Artifact& artifact, const Recipe& recipe, const backend::Compiler& compiler) {
+  backend::CompileResult result = Builder(recipe, compiler).compile_again(artifact);
+  if (!result.image) throw Error("it no longer compiles:\n" + result.log);
+  return std::move(result.assembly);
 }
 
 }  // namespace kiln::build

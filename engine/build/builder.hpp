@@ -24,5 +24,8 @@ struct Artifact {
 /// Places, compiles, inspects and places again until the layout suits the code. Throws Error if a request for a
 /// space can't be met or the compiler can't be run.
 [[nodiscard]] Artifact build_artifact(const Recipe& recipe, const backend::Compiler& compiler);
+/// Compiles once more with the artifact's layout, for the PTX, which isn't stored. Throws Error if that can't be done.
+[[nodiscard]] std::string assembly_of(const Artifact& artifact, const Recipe& recipe,
+                                      const backend::Compiler& compiler);
 
 }  // namespace kiln::build

@@ -1,5 +1,6 @@
 #include "engine/build/manifest.hpp"
 
+#include "engine/build/line_info.hpp"
 #include "engine/support/bytes.hpp"
 
 namespace kiln::build {
@@ -31,6 +32,7 @@ Manifest Manifest::of(const Recipe& recipe, const std::string& target) {
   Manifest manifest{encode_recipe(recipe.kernel().text(), recipe.spec()), target, {}, {}, {}};
   for (const auto& header : recipe.headers().headers()) manifest.headers.push_back({header.name, header.digest});
   for (const auto& folder : recipe.kernel().include_dirs()) manifest.include_dirs.push_back(folder.string());
+  manifest.file = named_file(recipe);
   return manifest;
 }
 
@@ -41,6 +43,7 @@ cache::Key key_of(const Recipe& recipe, const Manifest& manifest) {
   out.text(manifest.recipe);
   out.text(manifest.target);
   write(out, recipe.headers().digest());
+  for (const std::string& path : named_files(recipe)) out.text(path);
   return {group_of(recipe), cache::Digest::of(out.take())};
 }
 
@@ -62,6 +65,7 @@ std::string encode(const Manifest& manifest) {
     out.text(result.compiler);
     out.text(result.artifact);
   }
+  if (!manifest.file.empty()) out.text(manifest.file);
   return out.take();
 }
 
@@ -78,6 +82,7 @@ Manifest decode_manifest(std::string_view bytes) {
     manifest.results.push_back(
         {in.number<std::uint32_t>(), in.number<std::uint32_t>(), std::string(in.text()), std::string(in.text())});
   }
+  if (!in.at_end()) manifest.file = in.text();
   ByteReader::require(in.at_end());
   return manifest;
 }

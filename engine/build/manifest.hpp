@@ -13,12 +13,14 @@
 // What the engine stores under one key. `number` and `text` are in support/bytes.hpp.
 //
 //   manifest = version recipe:text target:text count (name:text digest)* count include_dir:text* count result*
+//              [file:text]
 //   result   = abi generator compiler:text artifact:text
 //   artifact = count (space reason)* count late_include:text* headers:digest
 //              (0 failure:text | 1 code:text registers local_bytes shared_bytes has_writable_globals)
 //   digest   = high low
 //
-// The key's id is XXH3-128 of `recipe:text target:text headers:digest`, and its group that of the entry's name.
+// The key's id is XXH3-128 of `recipe:text target:text headers:digest path:text*`, and its group that of the
+// entry's name. Only code with line information has the paths of its files there, and `file`.
 namespace kiln::build {
 
 /// How the runtime lays out a closure and calls a module. Code of another version can't be run.
@@ -46,6 +48,7 @@ struct Manifest {
   std::vector<Header> headers;
   std::vector<std::string> include_dirs;  ///< As they were when it was built; for people, not for lookups.
   std::vector<Result> results;            ///< The newest first.
+  std::string file{};                     ///< The kernel's, if line information names it.
 
   /// With no results yet.
   [[nodiscard]] static Manifest of(const Recipe& recipe, const std::string& target);

@@ -2,6 +2,7 @@
 
 #include <cctype>
 
+#include "engine/build/line_info.hpp"
 #include "engine/build/parameter_check.hpp"
 #include "engine/closure/leaf_source.hpp"
 #include "engine/closure/private_arrays.hpp"
@@ -18,19 +19,33 @@ constexpr std::string_view common_prelude =
 constexpr std::string_view array_prelude =
 #include "embedded/arrays.hpp.inc"
     ;
+constexpr std::string_view message_prelude =
+#include "embedded/message.hpp.inc"
+    ;
+constexpr std::string_view bounds_prelude =
+#include "embedded/bounds.hpp.inc"
+    ;
 
 }  // namespace
 
 backend::EntrySpec entry_spec(const KernelText& text, const VariantSpec& spec, const closure::Layout& layout) {
   std::string symbol = "__kiln_entry_";
   for (const char c : text.entry) symbol += c > 0 && std::isalnum(c) != 0 ? c : '_';
-  return {symbol, spec.form, layout.bytes(Space::param), layout.bytes(Space::constant),
-          closure::private_use_of(spec.shape)};
+  return {symbol,
+          spec.form,
+          layout.bytes(Space::param),
+          layout.bytes(Space::constant),
+          closure::private_use_of(spec.shape),
+          spec.aids == Aids::debug};
 }
 
-std::string preludes(const backend::Compiler& compiler, const closure::Mirrors& mirrors) {
-  return concat(compiler.prelude(), line_marker("kiln-prelude"), common_prelude,
-                mirrors.has_arrays ? array_prelude : "");
+std::string preludes(const backend::Compiler& compiler, const closure::Mirrors& mirrors,
+                     const backend::EntrySpec& entry) {
+  const std::string marker = line_marker("kiln-prelude");
+  const std::string start = entry.debug
+                                ? concat(marker, message_prelude, compiler.debug_prelude(entry), marker, bounds_prelude)
+                                : std::string(compiler.prelude());
+  return concat(start, marker, common_prelude, mirrors.has_arrays ? array_prelude : "");
 }
 
 std::string variant_source(const Recipe& recipe, const backend::Compiler& compiler, const closure::Mirrors& mirrors,
@@ -42,8 +57,10 @@ std::string variant_source(const Recipe& recipe, const backend::Compiler& compil
   for (const auto& [path, text] : mirrors.preambles) {
     source += concat(line_marker("preamble of " + path), recipe.resolved_preamble(text));
   }
-  return concat(source, line_marker(closure::generated_file), mirrors.definitions, line_marker(kernel_file_name),
-                recipe.kernel().resolved(), parameter_check(recipe, mirrors), mirrors.call(entry.form.reductions != 0),
+  const std::string file = named_file(recipe);
+  return concat(source, line_marker(closure::generated_file), mirrors.definitions,
+                line_marker(file.empty() ? kernel_file_name : file), recipe.kernel().resolved(),
+                parameter_check(recipe, mirrors), mirrors.call(entry.form.reductions != 0),
                 compiler.entry_point(entry));
 }
 

@@ -5,6 +5,8 @@
 #include <map>
 #include <utility>
 
+#include "engine/backend/lending.hpp"
+#include "engine/build/line_info.hpp"
 #include "engine/build/shape_comparison.hpp"
 #include "engine/support/text.hpp"
 
@@ -31,19 +33,30 @@ void note_contrast(std::vector<std::string>& found, std::string_view what, std::
                   excerpt(there));
 }
 
+/// "sum<double>, max<int>".
+[[nodiscard]] std::string reductions_text(std::uint64_t code) {
+  constexpr std::array<std::string_view, 4> kinds{"", "sum", "min", "max"};
+  std::string text;
+  for (; code != 0; code >>= 8U)
+    text += concat(text.empty() ? "" : ", ", kinds[(code >> 3U) & 3U], '<', backend::reduced_types[code & 7U], '>');
+  return text;
+}
+
 /// Macros, options and other settings by name, with their values as text.
 [[nodiscard]] std::map<std::string, std::string> named_settings(const KernelText& text, const VariantSpec& spec) {
   constexpr std::array weights{"automatic", "light", "heavy"};
+  constexpr std::array aids{"off", "line information alone", "on"};
   std::map<std::string, std::string> settings{
       {"fast_math", text.fast_math ? "on" : "off"},
       {"fma", text.fma ? "on" : "off"},
       {"weight", weights.at(static_cast<std::size_t>(text.weight))},
+      {"debugging", aids.at(static_cast<std::size_t>(spec.aids))},
       {"the range", spec.form.rank == 0 ? "a grid" : concat("of rank ", spec.form.rank)}};
   if (spec.param_limit != 0) settings["param_limit"] = concat(spec.param_limit);
   if (spec.form.max_threads != 0 || spec.form.min_blocks != 0)
     settings["launch_bounds"] = concat('(', spec.form.max_threads, ", ", spec.form.min_blocks, ')');
   if (spec.form.arena) settings["an arena"] = "set";
-  if (spec.form.reductions != 0) settings["the code of the reductions"] = concat(spec.form.reductions);
+  if (spec.form.reductions != 0) settings["the reduction"] = reductions_text(spec.form.reductions);
   for (const Define& define : text.defines) settings["the macro " + define.name] = in_quotes(define.value);
   for (const std::string& option : text.options) settings["the option " + option] = "set";
   return settings;
@@ -55,6 +68,15 @@ void compare_settings(const Recipe& wanted, const DecodedRecipe& entry, std::vec
   for (const auto& setting : there) here.try_emplace(setting.first, "not set");
   for (const auto& [name, value] : here)
     note_contrast(found, name, value, there.try_emplace(name, "not set").first->second);
+}
+
+void compare_origins(const closure::Shape& here, const closure::Shape& there, const std::string& path,
+                     std::vector<std::string>& found) {
+  const auto place = [](const closure::Origin& origin) { return concat(origin.file, ':', origin.line); };
+  if (!here.methods.empty())
+    note_contrast(found, "the place of the methods of " + path, place(here.origin), place(there.origin));
+  for (std::size_t i = 0; i < std::min(here.children.size(), there.children.size()); ++i)
+    compare_origins(here.children[i], there.children[i], here.child_path(path, i), found);
 }
 
 /// A target, with only those of a CPU's features that another CPU lacks.
@@ -88,12 +110,16 @@ void NearestEntry::consider(const Manifest& entry) {
   compare_settings(wanted_, recipe, found);
   for (std::string& difference : shape_differences(wanted_.spec().shape, recipe.spec.shape))
     found.push_back(std::move(difference));
+  compare_paths(entry, recipe, found);
   if (found.empty() && entry.recipe != encode_recipe(text, wanted_.spec()))
-    found.emplace_back("it has another form of launch, or its macros or options in another order");
+    found.emplace_back("it has its macros or options in another order, or repeats some");
   compare_headers(entry, found);
   note_contrast(found, "the target", target_beside(target_, entry.target), target_beside(entry.target, target_));
   if (target_ == entry.target) compare_results(entry, found);
-  if (found.empty()) found.emplace_back("a header that a macro names has changed, or it failed to compile");
+  if (found.empty()) {
+    found.push_back(concat("a header that a macro names has changed",
+                           recipe.spec.has_lines() ? ", a header has moved" : "", ", or it failed to compile"));
+  }
 
   if (nearest_.empty() ||
       std::pair(other_source, found.size()) < std::pair(nearest_has_other_source_, nearest_.size())) {
@@ -125,14 +151,22 @@ void NearestEntry::compare_headers(const Manifest& entry, Differences& found) co
   found.insert(found.end(), edited.begin(), edited.end());
 }
 
+/// These count only in code with line information.
+void NearestEntry::compare_paths(const Manifest& entry, const DecodedRecipe& recipe, Differences& found) const {
+  if (!wanted_.spec().has_lines() || !recipe.spec.has_lines()) return;
+  const auto file = [](const std::string& path) { return path.empty() ? "none" : in_quotes(path); };
+  note_contrast(found, "the file that line information names", file(named_file(wanted_)), file(entry.file));
+  if (found.empty()) compare_origins(wanted_.spec().shape, recipe.spec.shape, "", found);
+}
+
 void NearestEntry::compare_results(const Manifest& entry, Differences& found) const {
   std::string compilers;
   for (const Manifest::Result& result : entry.results) {
-    if (result.abi != launch_abi) continue;
+    if (result.abi != launch_abi || result.generator < oldest_sound_generator) continue;
     if (!compiler_ || result.compiler == compiler_) return;
     compilers += concat(compilers.empty() ? "" : " or ", result.compiler);
   }
-  found.push_back(compilers.empty() ? "it was built by a version of kiln that launches kernels another way"
+  found.push_back(compilers.empty() ? "it was built by a version of kiln whose code this one can't use"
                                     : contrast("the compiler", *compiler_, compilers));
 }
 

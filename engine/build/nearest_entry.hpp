@@ -16,6 +16,7 @@ class NearestEntry {
 
   /// Throws Error if the entry's recipe can't be read.
   void consider(const Manifest& entry);
+  [[nodiscard]] bool has_any() const { return !nearest_.empty(); }
   /// Says what differs, a line for each difference.
   [[nodiscard]] std::string explain() const;
 
@@ -23,6 +24,7 @@ class NearestEntry {
   using Differences = std::vector<std::string>;
 
   void compare_headers(const Manifest& entry, Differences& found) const;
+  void compare_paths(const Manifest& entry, const DecodedRecipe& recipe, Differences& found) const;
   void compare_results(const Manifest& entry, Differences& found) const;
 
   const Recipe& wanted_;

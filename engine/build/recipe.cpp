@@ -7,6 +7,23 @@
 #include "engine/support/bytes.hpp"
 
 namespace kiln::build {
+namespace {
+
+void write_origins(ByteWriter& out, const closure::Shape& shape) {
+  if (!shape.methods.empty()) {
+    out.text(shape.origin.text);
+    out.text(shape.origin.file);
+    out.number(shape.origin.line);
+  }
+  for (const closure::Shape& child : shape.children) write_origins(out, child);
+}
+
+void read_origins(ByteReader& in, closure::Shape& shape) {
+  if (!shape.methods.empty()) shape.origin = {std::string(in.text()), std::string(in.text()), in.number<int>()};
+  for (closure::Shape& child : shape.children) read_origins(in, child);
+}
+
+}  // namespace
 
 std::string encode_recipe(const KernelText& text, const VariantSpec& spec) {
   ByteWriter out;
@@ -27,9 +44,13 @@ std::string encode_recipe(const KernelText& text, const VariantSpec& spec) {
   out.number(spec.form.max_threads);
   out.number(spec.form.min_blocks);
   out.text(closure::encode(spec.shape));
-  if (spec.form.arena || spec.form.reductions != 0) {
+  if (spec.form.arena || spec.form.reductions != 0 || spec.has_lines()) {
     out.number(spec.form.arena);
     out.number(spec.form.reductions);
+  }
+  if (spec.has_lines()) {
+    out.number(spec.aids);
+    write_origins(out, spec.shape);
   }
   return out.take();
 }
@@ -54,9 +75,14 @@ DecodedRecipe decode_recipe(std::string_view bytes) {
   if (!in.at_end()) {
     spec.form.arena = in.number<bool>();
     spec.form.reductions = in.number();
-    ByteReader::require(spec.form.reductions == 0 ? spec.form.arena : spec.form.rank != 0);
+    ByteReader::require(spec.form.reductions == 0 ? spec.form.arena || !in.at_end() : spec.form.rank != 0);
     for (std::uint64_t rest = spec.form.reductions; rest != 0; rest >>= 8U)
       ByteReader::require((rest & 0xFFU) >= 0x08 && (rest & 0xFFU) < 0x20);
+  }
+  if (!in.at_end()) {
+    spec.aids = in.number(Aids::debug);
+    ByteReader::require(spec.has_lines());
+    read_origins(in, spec.shape);
   }
   ByteReader::require(in.at_end());
   return recipe;

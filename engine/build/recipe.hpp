@@ -12,14 +12,25 @@
 // Cache keys hash a recipe's bytes, so they never change; a new field goes at the end, and is left out at its default.
 //
 //   recipe = entry:text source:text count (name:text value:text)* count option:text* fast_math fma weight
-//            param_limit rank max_threads min_blocks shape:text [arena reductions]
+//            param_limit rank max_threads min_blocks shape:text [arena reductions [aids origin*]]
+//   origin = text:text file:text line      ; for each node of the shape that has methods, parents first
 namespace kiln::build {
+
+/// What code has for finding faults and costs. Kept in keys: add to the end only.
+enum class Aids : std::uint8_t {
+  none,
+  lines,  ///< Line information.
+  debug,  ///< That, and checks.
+};
 
 /// What sets one variant of a kernel apart from the others. It holds nothing of a target.
 struct VariantSpec {
   closure::Shape shape;
   backend::LaunchForm form;
   std::size_t param_limit = 0;  ///< 0: the target's own.
+  Aids aids = Aids::none;
+
+  [[nodiscard]] bool has_lines() const { return aids != Aids::none; }
 };
 
 struct DecodedRecipe {

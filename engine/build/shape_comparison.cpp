@@ -1,11 +1,8 @@
 #include "engine/build/shape_comparison.hpp"
 
 #include <algorithm>
-#include <array>
-#include <charconv>
-#include <cstring>
 
-#include "engine/build/json_writer.hpp"
+#include "engine/build/shape_text.hpp"
 #include "engine/closure/shape_codec.hpp"
 #include "engine/support/text.hpp"
 
@@ -13,68 +10,6 @@ namespace kiln::build {
 namespace {
 
 using closure::Shape;
-
-template <std::floating_point Real>
-[[nodiscard]] std::string real_text(std::string_view bytes) {
-  Real value{};
-  bytes.copy(reinterpret_cast<char*>(&value), sizeof value);
-  std::array<char, 32> digits{};
-  const std::string text(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr);
-  return text.ends_with("nan") ? concat(text, " (bytes ", to_hex(bytes), ")") : text;
-}
-
-[[nodiscard]] std::string integer_text(const closure::LeafType& type, std::string_view bytes) {
-  std::uint64_t bits = 0;
-  std::memcpy(&bits, bytes.data(), bytes.size());
-  const std::size_t spare = 64 - 8 * bytes.size();
-  if (type.enumeration) {
-    for (const auto& [name, value] : type.enumeration->enumerators) {
-      if (value << spare == bits << spare) return name;
-    }
-  }
-  const std::string_view spelling = closure::spelling_of(type.scalar);
-  if (spelling == "bool") return bits != 0 ? "true" : "false";
-  if (spelling.starts_with("unsigned") || spelling.starts_with("char")) return concat(bits);
-  return concat(static_cast<std::int64_t>(bits << spare) >> spare);
-}
-
-[[nodiscard]] std::string scalar_text(const closure::LeafType& type, std::string_view bytes) {
-  if (closure::is_integer(type.scalar)) return integer_text(type, bytes);
-  const std::size_t part = closure::alignment_of(type);
-  if (!type.structs.empty()) return "the bytes " + to_hex(bytes);
-  const auto real = part == sizeof(float) ? real_text<float> : real_text<double>;
-  if (part == bytes.size()) return real(bytes);
-  return concat('(', real(bytes.substr(0, part)), ", ", real(bytes.substr(part)), ')');
-}
-
-[[nodiscard]] std::string leaf_text(const closure::LeafType& type) {
-  if (!type.structs.empty()) return type.structs.front().name;
-  return type.enumeration ? type.enumeration->name : replace_all(closure::spelling_of(type.scalar), "__kiln_", "");
-}
-
-[[nodiscard]] std::string type_text(const Shape& shape) {
-  const std::string leaf = (shape.read_only ? "const " : "") + leaf_text(shape.type);
-  const std::size_t count = shape.children.size();
-  switch (shape.kind) {
-    case Shape::Kind::arguments: return concat(count, count == 1 ? " argument" : " arguments");
-    case Shape::Kind::scalar: return "of type " + leaf;
-    case Shape::Kind::pointer: return "a pointer to " + leaf;
-    case Shape::Kind::span: return "a buffer of " + leaf;
-    case Shape::Kind::array: return shape.length_is_typed ? "an array" : "a vector";
-    case Shape::Kind::optional: return count == 1 ? "an empty optional" : "an optional with a value";
-    case Shape::Kind::variant: return concat("a variant of ", count - 1, " types");
-    case Shape::Kind::pair: return "a pair";
-    case Shape::Kind::tuple: return concat("a tuple of ", count);
-    case Shape::Kind::scratch:
-      return concat(shape.zeroed ? "zeroed " : "", "scratch of rank ", count - 1,
-                    shape.per_block ? " for each block" : "");
-    case Shape::Kind::slices: return "slices";
-    default: break;
-  }
-  std::string members;
-  for (const Shape& child : shape.children) members += concat(members.empty() ? "" : ", ", child.member);
-  return concat("an object of {", members, "}");
-}
 
 /// The node's own fields, as keys see them.
 [[nodiscard]] std::string own_bytes(Shape shape) {

@@ -75,6 +75,7 @@ class CpuCompiler final : public backend::Compiler {
   [[nodiscard]] std::string remedy() const override { return remedy_; }
   [[nodiscard]] std::size_t max_param_bytes() const override { return param_space_bytes; }
   [[nodiscard]] std::string_view prelude() const override { return prelude_text; }
+  [[nodiscard]] std::string line_info_option() const override { return "-gline-tables-only"; }
   [[nodiscard]] std::string_view lending_prelude() const override {
     return
 #include "embedded/lending.hpp.inc"

@@ -3,6 +3,7 @@
 #include <kiln/error.hpp>
 
 #include <algorithm>
+#include <charconv>
 #include <utility>
 #include <vector>
 
@@ -59,6 +60,28 @@ struct Linked {
           nullptr};
 }
 
+/// In the words of engine/device/cuda/cuda_position.hpp.
+[[nodiscard]] std::string position_text(const __kiln_launch& launch, int rank, index iteration) {
+  std::string text = rank == 0 ? " [thread " : " [iteration ";
+  for (int d = 0; d < (rank == 0 ? 6 : rank); ++d) {
+    text += concat(d == 0                ? ""
+                   : d == 3 && rank == 0 ? " of block "
+                                         : ", ",
+                   (rank == 0 ? 0 : launch.begin[d]) + iteration % launch.extent[d]);
+    iteration /= launch.extent[d];
+  }
+  return text + ']';
+}
+
+[[nodiscard]] std::string fault_text(const HardwareFault& fault) {
+  std::array<char, 16> digits{};
+  const char* end =
+      std::to_chars(digits.data(), digits.data() + digits.size(), reinterpret_cast<std::uintptr_t>(fault.address), 16)
+          .ptr;
+  return concat("it met ", fault.what, fault.is_access ? concat(", 0x", std::string_view(digits.data(), end)) : "",
+                ". A debugger shows where");
+}
+
 class CpuModule final : public backend::Module {
  public:
   CpuModule(const Plugin& plugin, Linked linked, const backend::EntrySpec& spec, std::string kernel)
@@ -66,6 +89,8 @@ class CpuModule final : public backend::Module {
         scheduler_(plugin, linked_.inexact),
         bank_(spec.constant_bytes),
         param_bytes_(spec.param_bytes),
+        rank_(spec.form.rank),
+        debug_(spec.debug),
         kernel_(std::move(kernel)) {
     if (linked_.start == nullptr) return;
     Invocation start(linked_.start, describe(range(1)), nullptr, nullptr, nullptr);
@@ -100,16 +125,30 @@ class CpuModule final : public backend::Module {
       params = realigned.data();
     }
     Invocation invocation(linked_.entry, launch, params, bank_.data(), spill);
+    std::optional<SignalGuard> guard;
+    if (debug_) [[unlikely]] {
+      guard.emplace();
+      invocation.catch_faults();
+    }
     run(invocation);
     if (const auto failure = invocation.failure()) {
-      dynamic_cast<CpuQueue&>(queue).record_fault(concat("kernel ", kernel_, ": a check failed: ", *failure));
+      report(queue, concat("a check failed: ", *failure,
+                           debug_ ? position_text(launch, rank_, invocation.failed_iteration()) : ""));
+    } else if (guard && invocation.fault()) {
+      report(queue, fault_text(*invocation.fault()));
     }
+  }
+
+  void report(backend::Queue& queue, std::string_view message) const {
+    dynamic_cast<CpuQueue&>(queue).record_fault(concat("kernel ", in_quotes(kernel_), ": ", message));
   }
 
   Linked linked_;
   Scheduler scheduler_;
   mutable std::vector<std::byte> bank_;  // The device's memory, not this object's state.
   std::size_t param_bytes_;
+  int rank_;
+  bool debug_;
   std::string kernel_;
 };
 

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <utility>
 
+#include "engine/backend/kernel_fault.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln::cpu {
@@ -23,7 +24,7 @@ void Faults::record(std::uint64_t queue, const std::string& message) {
 
 void Faults::throw_for(std::uint64_t queue) {
   const std::lock_guard lock(mutex_);
-  if (const auto fault = messages_.extract(queue)) throw Error(fault.mapped());
+  if (const auto fault = messages_.extract(queue)) throw backend::KernelFault(fault.mapped());
 }
 
 void Faults::throw_all() {
@@ -31,7 +32,7 @@ void Faults::throw_all() {
   if (messages_.empty()) return;
   std::string all;
   for (const auto& [queue, message] : std::exchange(messages_, {})) all += concat(all.empty() ? "" : "\n", message);
-  throw Error(all);
+  throw backend::KernelFault(all);
 }
 
 CpuQueue::CpuQueue(std::shared_ptr<Faults> faults) : faults_(std::move(faults)), id_(++queues_made) {}

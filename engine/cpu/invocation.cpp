@@ -30,9 +30,16 @@ void Invocation::run(index first, index last, int slot) noexcept {
   }
 }
 
+void Invocation::run_iterations(index first, index last, int slot) noexcept {
+  if (!catches_faults_) [[likely]]
+    return call_entry(first, last, slot);
+  const std::optional<HardwareFault> fault = SignalGuard::run([&] { call_entry(first, last, slot); });
+  if (fault && !failed_.exchange(true)) fault_ = fault;
+}
+
 // A check may fail at any depth of calls, in code that has no unwind tables, and no destructor of the iteration may
 // run after it. That is a longjmp.
-void Invocation::run_iterations(index first, index last, int slot) noexcept {
+void Invocation::call_entry(index first, index last, int slot) noexcept {
   Worker worker;
   static_cast<__kiln_worker&>(worker) = {&launch_, slot, stop};
   worker.invocation = this;
@@ -46,6 +53,7 @@ void Invocation::stop(__kiln_worker* worker, const char* text, long iteration) {
   Invocation& invocation = *stopped.invocation;
   if (!invocation.failed_.load(std::memory_order_relaxed) && !invocation.failed_.exchange(true)) {
     std::snprintf(invocation.failure_.data(), invocation.failure_.size(), "%s", text != nullptr ? text : "");
+    invocation.failed_iteration_ = iteration;
   }
   stopped.next = iteration + 1;
   std::longjmp(stopped.resume, 1);

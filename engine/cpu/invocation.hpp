@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "engine/cpu/abi.hpp"
+#include "engine/cpu/signal_guard.hpp"
 
 namespace kiln::cpu {
 
@@ -29,6 +30,9 @@ class Invocation {
   /// Runs the iterations from `first` up to `last`. A failed check ends only its own.
   void run(index first, index last, int slot) noexcept;
 
+  /// From now on a hardware fault ends only the stretch of iterations that it is in. A SignalGuard must exist.
+  void catch_faults() { catches_faults_ = true; }
+
   /// Returns how many there are.
   [[nodiscard]] index run_in(const Units& units);
   /// Combines a reduction's partial results.
@@ -38,12 +42,17 @@ class Invocation {
   [[nodiscard]] index row_length() const { return units_.length == 0 ? launch_.extent[0] : 1; }
   /// The text of the first check that failed. Ask once every thread is done.
   [[nodiscard]] std::optional<std::string_view> failure() const {
-    return failed_ ? std::optional<std::string_view>(failure_.data()) : std::nullopt;
+    return failed_ && !fault_ ? std::optional<std::string_view>(failure_.data()) : std::nullopt;
   }
+  /// The number of its iteration.
+  [[nodiscard]] index failed_iteration() const { return failed_iteration_; }
+  /// Set instead of `failure`, if it came first.
+  [[nodiscard]] const std::optional<HardwareFault>& fault() const { return fault_; }
 
  private:
   struct Worker;
   void run_iterations(index first, index last, int slot) noexcept;
+  void call_entry(index first, index last, int slot) noexcept;
   [[noreturn]] static void stop(__kiln_worker* worker, const char* text, long iteration);
 
   __kiln_entry_function* entry_;
@@ -52,7 +61,10 @@ class Invocation {
   const void* params_;
   const void* bank_;
   const void* spill_;
+  bool catches_faults_ = false;
   std::atomic<bool> failed_{false};
+  index failed_iteration_ = 0;
+  std::optional<HardwareFault> fault_;
   std::array<char, 512> failure_;  // A copy, since the text may be on the stack of the kernel.
 };
 

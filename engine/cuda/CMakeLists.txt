@@ -5,7 +5,7 @@ if(KILN_HAS_CUDA)
     nvrtc_log.cpp nvrtc_search.cpp writable_globals.cpp)
   set_source_files_properties(nvrtc_search.cpp TARGET_DIRECTORY kiln_engine PROPERTIES
     COMPILE_DEFINITIONS "KILN_CUDA_INCLUDE_DIR=\"${KILN_CUDA_INCLUDE_DIR}\"")
-  foreach(file cuda_prelude.hpp cuda_lending.hpp kernel_calls.in math.in c_headers.in cxx_headers.in)
+  foreach(file cuda_prelude.hpp cuda_lending.hpp cuda_position.hpp kernel_calls.in math.in c_headers.in cxx_headers.in)
     kiln_embed_text(kiln_engine ../device/cuda/${file})
   endforeach()
 else()

@@ -4,6 +4,7 @@
 
 #include "engine/backend/lending.hpp"
 #include "engine/cuda/abi.hpp"
+#include "engine/cuda/device_headers.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln::cuda {
@@ -21,6 +22,10 @@ constexpr std::string_view real_attributes = R"(
 #define __kiln_in_place
 #endif
 )";
+
+constexpr std::string_view position_text =
+#include "embedded/cuda_position.hpp.inc"
+    ;
 
 constexpr std::string_view kernel_head = "extern \"C\" __attribute__((__global__))";
 /// Iterations of a reduction that a thread runs together, to keep enough loads in flight.
@@ -55,11 +60,13 @@ constexpr int reduction_batch = 8;
   const std::string totals = backend::totals_type(form);
   // Iterations that share one thread's storage can't overlap.
   const int batch = form.reductions != 0 && !form.arena && !spec.private_arrays.pooled ? reduction_batch : 1;
+  std::string body = backend::iteration_lambda(spec, spaces);
+  if (spec.debug && form.rank != 0) body = concat("__kiln_noting(__tile, __loan.__extent, ", body, ")");
   std::string code =
       concat(", const __kiln_loan __loan) {\n  ",
              form.rank == 0 ? "__kiln_call_block("
                             : concat("__kiln_call_range<", form.rank, ", ", totals, ", ", batch, ">(__tile, "),
-             "__work, __loan, ", backend::iteration_lambda(spec, spaces), ");\n}\n");
+             "__work, __loan, ", body, ");\n}\n");
   if (form.reductions == 0) return code;
   return concat(code, kernel_head, " void ", finish_symbol,
                 "(const __kiln_loan __loan, const __kiln_results __results) {\n  __kiln_finish_totals<", totals,
@@ -82,9 +89,16 @@ std::string write_entry_point(const backend::EntrySpec& spec) {
                  "(\n    const __kiln_tile __tile, const unsigned char* __restrict__ __spill, "
                  "unsigned char* __restrict__ __work,\n    const __kiln_in_place __kiln_entry_params __params");
   if (spec.borrows()) return code + borrowing_body(spec, spaces);
-  code += concat(") {\n", positions(spec.form.rank), "  __kiln_call(", spaces);
+  code += concat(") {\n", positions(spec.form.rank), spec.debug ? "  __kiln_note_tile(__tile, __tile.__extent);\n" : "",
+                 "  __kiln_call(", spaces);
   for (int axis = 0; axis < spec.form.rank; ++axis) code += concat(", __tile.__begin[", axis, "] + __p", axis);
   return code + ");\n}\n";
+}
+
+std::string write_debug_prelude(const backend::EntrySpec& spec) {
+  return concat("#define check __kiln_report\n", device_prelude(),
+                "#undef check\nconstexpr int __kiln_rank = ", spec.form.rank,
+                ";\nconstexpr bool __kiln_loops = ", spec.borrows() ? "true" : "false", ";\n", position_text);
 }
 
 std::string_view lending_text() {

@@ -36,6 +36,15 @@ constexpr int furthest_arch_ahead = 60;
   throw Error(concat(in_quotes(arch), " is no GPU architecture: write one such as \"sm_80\", \"sm_90\" or \"sm_90a\""));
 }
 
+/// NVRTC copies a file's name into line information with its quotation marks bare, and then can't read its own PTX.
+[[nodiscard]] std::string without_quotes_in_file_names(std::string text) {
+  constexpr std::string_view quote = "\\042";
+  for (std::size_t at = text.find(quote); at != npos; at = text.find(quote, at + 1)) {
+    if (text.compare(text.rfind('\n', at) + 1, 6, "#line ") == 0) text.replace(at, quote.size(), "'");
+  }
+  return text;
+}
+
 class NvrtcCompiler final : public backend::Compiler {
  public:
   explicit NvrtcCompiler(std::string_view arch) : target_(arch), number_(arch_number(arch)), file_(find_nvrtc()) {}
@@ -54,6 +63,9 @@ class NvrtcCompiler final : public backend::Compiler {
   [[nodiscard]] bool has_shared_memory() const override { return true; }
 
   [[nodiscard]] std::string_view prelude() const override { return device_prelude(); }
+  [[nodiscard]] std::string debug_prelude(const backend::EntrySpec& spec) const override {
+    return write_debug_prelude(spec);
+  }
   [[nodiscard]] std::string_view lending_prelude() const override { return lending_text(); }
   [[nodiscard]] std::string entry_point(const backend::EntrySpec& spec) const override {
     return write_entry_point(spec);
@@ -72,11 +84,14 @@ class NvrtcCompiler final : public backend::Compiler {
     const NvrtcLibrary& nvrtc = library();
     const std::string arch = arch_to_compile(nvrtc);
     const DeviceHeaders own = device_headers(job);
+    const auto readable = [lines = std::ranges::count(job.options, line_info_option()) != 0](std::string_view text) {
+      return lines ? without_quotes_in_file_names(with_ascii_names(text)) : with_ascii_names(text);
+    };
     std::vector<const backend::SourceFile*> headers;
     headers.reserve(job.headers.size() + own.files.size());
     std::vector<backend::SourceFile> users = job.headers;
     for (backend::SourceFile& header : users) {
-      header.text = with_ascii_names(header.text);
+      header.text = readable(header.text);
       headers.push_back(&header);
     }
     for (const backend::SourceFile& header : own.files) {
@@ -84,7 +99,7 @@ class NvrtcCompiler final : public backend::Compiler {
     }
     std::vector<std::string> flags = options(nvrtc, arch, job);
     if (!own.needs_runtime_api && nvrtc.is_at_least(12, 4)) flags.emplace_back("--minimal");
-    NvrtcLibrary::Output output = nvrtc.compile(with_ascii_names(job.source), headers, flags);
+    NvrtcLibrary::Output output = nvrtc.compile(readable(job.source), headers, flags);
     output.log = with_original_names(output.log);
 
     backend::CompileResult result;

@@ -2,7 +2,9 @@
 
 template <class Storage>
 struct __kiln_array : Storage {
-  constexpr const auto& operator[](kiln::index i) const { return this->data()[i]; }
+  constexpr const auto& operator[](kiln::index i) const {
+    return this->data()[__kiln_within(i, this->size(), "an array")];
+  }
   constexpr const auto* begin() const { return this->data(); }
   constexpr const auto* end() const { return this->data() + this->size(); }
   constexpr const auto& front() const { return (*this)[0]; }

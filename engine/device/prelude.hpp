@@ -8,6 +8,10 @@
 //
 // Generated code follows the user's macros, so what it names here begins with "__kiln_".
 
+#ifndef __kiln_within
+#define __kiln_within(i, ...) i
+#endif
+
 namespace kiln {
 namespace detail {
 
@@ -75,7 +79,7 @@ struct Span {
   T* data() const { return __kiln_global(__kiln_data); }
   index size() const { return __kiln_size; }
   bool empty() const { return __kiln_size == 0; }
-  T& operator[](index i) const { return data()[i]; }
+  T& operator[](index i) const { return data()[__kiln_within(i, __kiln_size, "a buffer")]; }
   T* begin() const { return data(); }
   T* end() const { return data() + __kiln_size; }
   operator T*() const { return data(); }

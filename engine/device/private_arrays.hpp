@@ -15,14 +15,17 @@ struct __kiln_private : Storage {
     bool operator==(const iterator& other) const { return at == other.at; }
   };
 
-  __forceinline__ T& operator[](kiln::index k) const { return this->__kiln_element(k); }
+  __forceinline__ T& operator[](kiln::index k) const {
+    return this->__kiln_element(__kiln_within(k, this->size(), "a private array"));
+  }
   /// The first index varies fastest.
   __forceinline__ T& operator()(auto... at) const {
     static_assert(sizeof...(at) == Storage::rank, "a private array takes one index for each of its extents");
     kiln::index k = 0;
     kiln::index stride = 1;
     int d = 0;
-    ((k += stride * at, stride *= this->extent(d++)), ...);
+    ((k += stride * __kiln_within(at, this->extent(d), "a private array's dimension"), stride *= this->extent(d++)),
+     ...);
     return (*this)[k];
   }
   iterator begin() const { return {this, 0}; }

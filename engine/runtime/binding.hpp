@@ -32,10 +32,14 @@ class Binding {
   }
   /// Packs parameter space for a walk whose spill the resident holds.
   void pack_params(const Word* words, const Resident& resident);
-  /// Launches what was last packed. `results` are a reduction's.
+  /// Whether it is debug code, whose addresses are checked on every launch.
+  [[nodiscard]] bool debugs() const { return debugs_; }
+  /// Launches what was last packed. `results` are a reduction's. For debug code it waits, and throws for a fault.
   void launch(const Resident& resident, backend::Queue& queue, const Range& range, backend::Workspace& workspace,
               std::span<void* const> results) const {
-    if (borrows_) return launch_borrowing(resident, queue, range, workspace, results);
+    if (!plain_)
+      return debugs_ ? launch_and_wait(resident, queue, range, workspace, results)
+                     : launch_borrowing(resident, queue, range, workspace, results);
     resident.module().launch(queue, range, params_.data(), resident.global());
   }
 
@@ -50,10 +54,15 @@ class Binding {
   void check_foreign_addresses(const Word* words);
   void launch_borrowing(const Resident& resident, backend::Queue& queue, const Range& range,
                         backend::Workspace& workspace, std::span<void* const> results) const;
+  void launch_and_wait(const Resident& resident, backend::Queue& queue, const Range& range,
+                       backend::Workspace& workspace, std::span<void* const> results) const;
 
   Hardware hardware_;
   std::shared_ptr<Variant> variant_;
   bool borrows_;
+  bool debugs_;
+  bool plain_;        ///< Neither of those, in one test.
+  bool asks_system_;  ///< Whether host memory is to be checked, which a device on the host doesn't do.
   Packing packing_;
   std::vector<std::byte> params_;
   /// The last two that each foreign address passed with, since asking the driver costs as much as the rest.

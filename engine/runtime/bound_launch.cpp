@@ -71,6 +71,8 @@ void detail::BoundLaunch::make_resident() {
 void detail::BoundLaunch::launch() {
   if (!binding_) return;
   const std::lock_guard lock(mutex_);
+  if (binding_->debugs()) [[unlikely]]
+    binding_->check(words_.data(), range_);
   std::shared_ptr<backend::Workspace> of_node;
   if (stream_->queue().capturing()) [[unlikely]]
     of_node = give_to_graph();

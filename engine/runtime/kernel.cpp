@@ -44,7 +44,7 @@ build::VariantSpec detail::KernelState::spec_for(closure::ValueTree& values, con
   if (form.reductions != 0 && form.rank == 0) throw Error("a reduction runs over a kiln::range, not a kiln::grid");
   std::size_t limit = services_->param_limit;
   if (device_limit && (limit == 0 || *device_limit < limit)) limit = *device_limit;
-  return {closure::build_shape(values, fold_integers_), form, limit};
+  return {closure::build_shape(values, fold_integers_), form, limit, services_->aids};
 }
 
 std::shared_ptr<runtime::Variant> detail::KernelState::variant_for(closure::ValueTree& values,

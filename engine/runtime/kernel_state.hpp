@@ -7,6 +7,7 @@
 #include <memory>
 #include <vector>
 
+#include "engine/backend/kernel_fault.hpp"
 #include "engine/closure/value.hpp"
 #include "engine/runtime/variant_table.hpp"
 #include "engine/support/mutex.hpp"
@@ -52,11 +53,13 @@ class KernelState {
   /// The stream is told when the kernel goes.
   void note_stream(std::weak_ptr<StreamState> stream);
 
-  /// Runs `action`, and puts the kernel's name in front of any Error.
+  /// Runs `action`, and puts the kernel's name in front of any Error that has none.
   template <std::invocable Action>
   decltype(auto) naming_errors(const Action& action) const {
     try {
       return action();
+    } catch (const backend::KernelFault&) {
+      throw;
     } catch (const Error& error) {
       throw_named(error);
     }

@@ -1,25 +1,25 @@
 #include "engine/runtime/plan.hpp"
 
 #include <algorithm>
-#include <array>
 #include <ostream>
 
 #include "engine/build/compilers.hpp"
 #include "engine/build/module_source.hpp"
+#include "engine/build/shape_text.hpp"
 #include "engine/closure/packer.hpp"
 #include "engine/closure/placement.hpp"
-#include "engine/support/text.hpp"
 
 namespace kiln {
 namespace {
 
-[[nodiscard]] std::vector<Plan::Part> parts_of(const closure::Layout& layout, const closure::PackProgram& program) {
+[[nodiscard]] std::vector<Plan::Part> parts_of(const closure::Layout& layout,
+                                               std::span<const std::size_t> pointed_bytes) {
   std::vector<Plan::Part> parts;
   for (std::size_t i = 0; i < layout.parts().size(); ++i) {
     const closure::Part& part = layout.parts()[i];
-    if (program.pointed_bytes[i] != 0) {
+    if (pointed_bytes[i] != 0) {
       const bool shared = part.slot->form == closure::ArrayForm::far;
-      parts.push_back({part.path, program.pointed_bytes[i], Space::global,
+      parts.push_back({part.path, pointed_bytes[i], Space::global,
                        shared            ? "shared, so stored once"
                        : part.is_table() ? "ragged, shared or by_ref members of its elements"
                                          : "its length is a run-time value"});
@@ -31,10 +31,11 @@ namespace {
   return parts;
 }
 
-[[nodiscard]] std::vector<Plan::ScratchArray> scratch_of(const closure::PrivateArrays& arrays, bool blocks_share) {
+[[nodiscard]] std::vector<Plan::ScratchArray> scratch_of(std::span<const closure::PrivateArrays::Array> arrays,
+                                                         bool blocks_share) {
   using closure::Home;
   std::vector<Plan::ScratchArray> scratch;
-  for (const closure::PrivateArrays::Array& array : arrays.all()) {
+  for (const closure::PrivateArrays::Array& array : arrays) {
     if (array.home == Home::slices) continue;
     const bool per_block = array.home == Home::block;
     const Plan::Storage storage = array.home == Home::registers ? Plan::Storage::registers
@@ -45,9 +46,35 @@ namespace {
   return scratch;
 }
 
-[[nodiscard]] std::string padded(std::string_view text, std::size_t width, bool right = false) {
-  const std::string space(width - std::min(width, text.size()), ' ');
-  return right ? concat(space, text) : concat(text, space);
+/// All that doesn't depend on the values.
+[[nodiscard]] Plan plan_of(const runtime::Variant& variant, std::string_view target) {
+  Plan plan;
+  plan.target = target;
+  plan.param_bytes = variant.layout().total_param_bytes() + variant.entry().extra_param_bytes();
+  plan.local_bytes = variant.image().local_bytes;
+  plan.shared_bytes = variant.image().shared_bytes;
+  plan.registers = variant.image().registers;
+  plan.folds = build::folds_of(variant.spec().shape);
+  return plan;
+}
+
+[[nodiscard]] bool points_anywhere(const closure::Slot& slot) {
+  return slot.points_to_global() || std::ranges::any_of(slot.children, points_anywhere);
+}
+
+void outline_private_arrays(const closure::Shape& shape, const std::string& path, bool listed,
+                            std::vector<closure::PrivateArrays::Array>& arrays) {
+  if (closure::is_private(shape)) {
+    const std::optional<std::size_t> count = closure::folded_size(shape);
+    return arrays.push_back(
+        {.path = path,
+         .home = closure::home_of(shape, listed),
+         .bytes = count ? *count * closure::size_of(shape.children.front().type) : runtime::PlanTable::varies});
+  }
+  for (std::size_t i = 0; i < shape.children.size(); ++i) {
+    outline_private_arrays(shape.children[i], shape.child_path(path, i),
+                           listed || shape.kind == closure::Shape::Kind::array, arrays);
+  }
 }
 
 }  // namespace
@@ -66,40 +93,47 @@ Plan runtime::make_plan(detail::KernelState& kernel, std::string_view target, co
   const bool blocks_share =
       compiler->has_shared_memory() &&
       backend::fits_shared_memory(program.private_arrays.scratch_bytes().block, variant->image().shared_bytes, range);
-  const build::Recipe recipe(kernel.source(), variant->spec());
-  return {.target = std::string(target),
-          .param_bytes = layout.total_param_bytes() + variant->entry().extra_param_bytes(),
-          .constant_bytes = program.of(Space::constant).bytes,
-          .global_bytes = program.of(Space::global).bytes,
-          .local_bytes = variant->image().local_bytes,
-          .shared_bytes = variant->image().shared_bytes,
-          .registers = variant->image().registers,
-          .parts = parts_of(layout, program),
-          .scratch = scratch_of(program.private_arrays, blocks_share),
-          .source = build::variant_source(
-              recipe, *compiler, closure::generate_mirrors(layout, kernel.source().text().entry), variant->entry())};
+  Plan plan = plan_of(*variant, target);
+  plan.constant_bytes = program.of(Space::constant).bytes;
+  plan.global_bytes = program.of(Space::global).bytes;
+  plan.parts = parts_of(layout, program.pointed_bytes);
+  plan.scratch = scratch_of(program.private_arrays.all(), blocks_share);
+  plan.source = source_of(*variant, kernel.source(), *compiler);
+  return plan;
 }
 
-std::ostream& operator<<(std::ostream& out, const Plan& plan) {
-  constexpr std::size_t bytes_width = 13;
-  constexpr std::size_t space_width = 10;
-  std::size_t width = 6;
-  for (const Plan::Part& part : plan.parts) width = std::max(width, part.path.size());
-  const auto row = [&](std::string_view path, std::string_view bytes, std::string_view space, std::string_view reason) {
-    out << concat(padded(path, width), padded(bytes, bytes_width, true), "  ", padded(space, space_width), reason,
-                  '\n');
-  };
-  row("member", "bytes", "space", "why");
-  for (const Plan::Part& part : plan.parts) row(part.path, with_commas(part.bytes), to_string(part.space), part.reason);
-  for (const Plan::ScratchArray& array : plan.scratch) {
-    constexpr std::array<std::string_view, 3> storages{"registers", "shared", "global"};
-    row(array.path, with_commas(array.bytes), storages.at(static_cast<std::size_t>(array.storage)),
-        array.per_block ? "scratch, for each block" : "scratch, for each thread");
-  }
-  return out << concat("on ", plan.target, ": ", with_commas(plan.param_bytes), " bytes of parameters, ",
-                       with_commas(plan.constant_bytes), " constant, ", with_commas(plan.global_bytes), " global; ",
-                       plan.registers, " registers, ", with_commas(plan.local_bytes), " bytes of stack, ",
-                       with_commas(plan.shared_bytes), " of shared memory\n");
+std::string runtime::source_of(const Variant& variant, const build::KernelSource& kernel,
+                               const backend::Compiler& compiler) {
+  return build::variant_source(build::Recipe(kernel, variant.spec()), compiler,
+                               closure::generate_mirrors(variant.layout(), kernel.text().entry), variant.entry());
 }
+
+runtime::PlanTable runtime::outline_plan(const Variant& variant, std::string_view target, bool has_shared_memory) {
+  const closure::Layout& layout = variant.layout();
+  const backend::Image& image = variant.image();
+  Plan plan = plan_of(variant, target);
+  plan.constant_bytes = layout.bytes(Space::constant);
+  plan.global_bytes = layout.bytes(Space::global);
+  std::vector<std::size_t> pointed(layout.parts().size());
+  bool complete = true;
+  for (std::size_t i = 0; i < pointed.size(); ++i) {
+    if (!points_anywhere(*layout.parts()[i].slot)) continue;
+    pointed[i] = PlanTable::varies;
+    complete = false;
+  }
+  plan.parts = parts_of(layout, pointed);
+
+  std::vector<closure::PrivateArrays::Array> arrays;
+  outline_private_arrays(variant.spec().shape, "", false, arrays);
+  std::size_t block_bytes = 0;
+  for (const closure::PrivateArrays::Array& array : arrays) {
+    if (array.home == closure::Home::block && array.bytes != PlanTable::varies) block_bytes += array.bytes;
+  }
+  plan.scratch =
+      scratch_of(arrays, has_shared_memory && backend::fits_shared_memory(block_bytes, image.shared_bytes, range(1)));
+  return {plan, complete};
+}
+
+std::ostream& operator<<(std::ostream& out, const Plan& plan) { return out << runtime::PlanTable(plan, true).text(); }
 
 }  // namespace kiln

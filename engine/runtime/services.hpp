@@ -14,15 +14,22 @@
 
 namespace kiln::runtime {
 
+[[nodiscard]] inline build::Aids aids_asked_for(const EngineOptions& options) {
+  if (options.debug.value_or(environment_flag("KILN_DEBUG"))) return build::Aids::debug;
+  return options.line_info.value_or(environment_flag("KILN_LINE_INFO")) ? build::Aids::lines : build::Aids::none;
+}
+
 /// What an engine's kernels share. They keep it alive, so they can outlive the engine.
 struct Services {
   explicit Services(const EngineOptions& options)
       : param_limit(options.param_limit),
+        aids(aids_asked_for(options)),
         log(options.log),
         artifacts(options, log),
         recorder(options.record.empty() ? environment_text("KILN_RECORD") : options.record.string()) {}
 
   const std::size_t param_limit;
+  const build::Aids aids;
   const Log log;
   const build::ArtifactCache artifacts;
   const bool dry_run = is_dry_run();

@@ -13,7 +13,8 @@ target_include_directories(kiln_record_reader SYSTEM PRIVATE ${KILN_JSON_INCLUDE
 kiln_set_strict(kiln_record_reader)
 
 add_executable(kiln_command
-  cache_commands.cpp doctor.cpp main.cpp progress_bar.cpp warm.cpp warm_jobs.cpp workers.cpp)
+  cache_commands.cpp default_target.cpp doctor.cpp entry_lookup.cpp explain.cpp explanation.cpp folder_map.cpp
+  main.cpp progress_bar.cpp warm.cpp warm_jobs.cpp workers.cpp)
 target_link_libraries(kiln_command PRIVATE kiln_engine kiln_record_reader)
 target_include_directories(kiln_command SYSTEM PRIVATE ${KILN_CLI11_INCLUDE_DIR})
 if(KILN_HAS_CUDA)

@@ -4,6 +4,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include <climits>
 #include <cstdlib>
 #include <functional>
 #include <iostream>
@@ -11,6 +12,7 @@
 #include "engine/backend/compiler.hpp"
 #include "engine/tool/cache_commands.hpp"
 #include "engine/tool/doctor.hpp"
+#include "engine/tool/explain.hpp"
 #include "engine/tool/warm.hpp"
 
 namespace kiln::tool {
@@ -26,6 +28,7 @@ class CommandLine {
     app_.require_subcommand(0, 1);
     add_common_options(app_);
     add_warm();
+    add_explain();
     add_cache();
     add(app_, "doctor", "Show the driver, compilers, devices and cache, and the remedy for what is missing",
         "  kiln doctor\n  kiln doctor --json", [this] { return doctor(warm_.cache_dir); });
@@ -99,6 +102,29 @@ class CommandLine {
         ->check(CLI::Range(least_limit, backend::constant_bank_bytes).description(""));
   }
 
+  void add_explain() {
+    CLI::App& command = add(app_, "explain", "Show where a variant's members go and what its code takes; needs no GPU",
+                            "  kiln explain run.jsonl --line 3 --arch sm_90 --ptx\n"
+                            "  kiln explain step                  every entry of this kernel in the cache\n"
+                            "  kiln explain 8ad83620d002 --source",
+                            [this] {
+                              explain_.cache_dir = warm_.cache_dir;
+                              return explain(explain_);
+                            });
+    command.add_option("subject", explain_.subject, "A record, or a cache entry's file, key or kernel")
+        ->required()
+        ->type_name("WHAT");
+    command.add_option("--line", explain_.line, "One line of the record; else all")
+        ->check(CLI::Range(1, INT_MAX).description(""));
+    command.add_option("--arch", explain_.target, "sm_90, cpu, ...; for a record, else this machine's device")
+        ->type_name("TARGET");
+    command.add_option("--map-include", explain_.moved_folders, "Look in NEW for headers that were in or below OLD")
+        ->allow_extra_args(false)
+        ->type_name("OLD=NEW");
+    command.add_flag("--source", explain_.source, "Also print the generated source");
+    command.add_flag("--ptx", explain_.ptx, "Also print the PTX; needs NVRTC and the headers");
+  }
+
   void add_cache() {
     CLI::App& cache = add(app_, "cache", "Inspect or shrink the cache; only kiln's own files are ever removed",
                           "  kiln cache stats\n  kiln cache prune --max-bytes 500M", {});
@@ -137,6 +163,7 @@ class CommandLine {
   std::function<Report()> action_;
   bool json_ = false;
   WarmOptions warm_;
+  ExplainOptions explain_;
   std::optional<std::uint64_t> max_bytes_;
   std::optional<std::uint64_t> max_entries_;
 };

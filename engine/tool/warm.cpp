@@ -1,6 +1,5 @@
 #include "engine/tool/warm.hpp"
 
-#include <kiln/engine.hpp>
 #include <kiln/error.hpp>
 
 #include <algorithm>
@@ -9,6 +8,7 @@
 
 #include "engine/build/artifact_cache.hpp"
 #include "engine/build/compilers.hpp"
+#include "engine/tool/default_target.hpp"
 #include "engine/tool/progress_bar.hpp"
 #include "engine/tool/warm_jobs.hpp"
 #include "engine/tool/workers.hpp"
@@ -30,23 +30,7 @@ struct WarmTarget {
 };
 
 [[nodiscard]] std::vector<WarmTarget> targets_named(std::vector<std::string> names) {
-  if (names.empty()) {
-    // In a process of its own, since the driver's threads must not be there at a fork.
-    run_in_processes(
-        1, 1,
-        [](std::size_t /*job*/) {
-          try {
-            return Engine({.disk_cache = false}).device().target();
-          } catch (const Error&) {
-            return std::string();
-          }
-        },
-        [&](std::size_t /*job*/, const JobEnd& end) {
-          if (end.crashed || end.text.empty())
-            throw Error("this machine's device can't be opened. Name targets with --arch");
-          names.push_back(end.text);
-        });
-  }
+  if (names.empty()) names.push_back(default_target());
   std::vector<WarmTarget> targets;
   for (const std::string& name : names) {
     if (std::ranges::count(targets, name, &WarmTarget::name) == 0) targets.push_back({name, build::compiler_for(name)});

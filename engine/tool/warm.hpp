@@ -16,6 +16,7 @@ struct WarmOptions {
   std::size_t param_limit = 0;
   unsigned processes = 0;  ///< 0: one for each core.
   bool progress = true;
+  std::size_t only_line = 0;  ///< Of each record. 0: all.
 };
 
 /// Builds every recorded variant for every target into the cache. Throws Error only if it can't begin.

@@ -143,7 +143,7 @@ KERNEL_TEST("a failed check ends its iteration alone, and is thrown once") {
   program(range(10, 100), visits.data());
   CHECK(visits == wanted);
   CHECK_NOTHROW(program.device->new_queue()->synchronize());
-  CHECK(error_of([&] { program.queue->synchronize(); }) == "kernel test: a check failed: i is odd");
+  CHECK(error_of([&] { program.queue->synchronize(); }) == "kernel \"test\": a check failed: i is odd");
   CHECK_NOTHROW(program.device->synchronize());
 
   program(range(1, 1), visits.data());

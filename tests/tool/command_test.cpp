@@ -2,24 +2,10 @@
 
 #include "engine/build/record.hpp"
 #include "engine/support/text.hpp"
-#include "tests/tool/site.hpp"
+#include "tests/tool/command_site.hpp"
 
 namespace kiln::test {
 namespace {
-
-class CommandSite : public Site {
- public:
-  std::string kiln(const Words& arguments, const Words& settings = {}) const {
-    return start(KILN_COMMAND, arguments, settings).output();
-  }
-  std::string warm(const std::string& targets, Words more = {}, const Words& settings = {}) const {
-    more.insert(more.begin(), {"warm", "--arch", targets, "run.jsonl"});
-    return kiln(more, settings);
-  }
-  void record_dry(const Words& arguments) const {
-    CHECK_CONTAINS(host(arguments, {"KILN_DRY_RUN=1", "KILN_RECORD=run.jsonl", no_nvrtc, no_llvm}), "[ok]");
-  }
-};
 
 TEST_CASE("a record made on the CPU warms exactly the keys that a GPU asks for, once") {
   if (!has_cpu() || !has_nvrtc()) return;

@@ -9,7 +9,7 @@ set(KILN_HAS_CPU ON CACHE INTERNAL "Whether the CPU plug-in is built")
 
 add_library(kiln_cpu_plugin MODULE
   compile.cpp flags.cpp job_files.cpp link.cpp lockstep_plan.cpp lockstep_rewrite.cpp passes.cpp plugin.cpp
-  system_symbols.cpp ../../support/elf_build_id.cpp)
+  system_symbols.cpp tool_symbols.cpp ../../support/elf_build_id.cpp)
 target_include_directories(kiln_cpu_plugin PRIVATE ${PROJECT_SOURCE_DIR})
 target_include_directories(kiln_cpu_plugin SYSTEM PRIVATE ${KILN_CLANG_INCLUDE_DIR})
 target_compile_definitions(kiln_cpu_plugin PRIVATE KILN_CLANG_RESOURCE_DIR="${KILN_CLANG_RESOURCE_DIR}")

@@ -12,7 +12,8 @@ namespace {
 // on blindly, since many of them print, exit, write files or change LLVM's state for the whole process.
 constexpr std::string_view clang_patterns =
     "-O0 -O1 -O2 -O3 -Os -Oz -w -W* -pedantic -pedantic-errors -Rpass* -std=c++2* -std=gnu++2* -D* -U* -g "
-    "-mno-* -mprefer-vector-width=* -march=native -mtune=* -ffp-contract=* -ffinite-math-only -fno-finite-math-only "
+    "-gline-tables-only -mno-* -mprefer-vector-width=* -march=native -mtune=* -ffp-contract=* -ffinite-math-only "
+    "-fno-finite-math-only "
     "-fno-math-errno -fno-signed-zeros -fno-trapping-math -freciprocal-math -fassociative-math -funroll-loops "
     "-fno-unroll-loops -fvectorize -fno-vectorize -fslp-vectorize -fno-slp-vectorize -fstrict-aliasing "
     "-fno-strict-aliasing -fwrapv -fsigned-char -funsigned-char -fno-exceptions -fno-rtti -fno-inline "

@@ -6,9 +6,11 @@
 #include <llvm/Object/ObjectFile.h>
 #include <llvm/Support/LEB128.h>
 
+#include <optional>
 #include <stdexcept>
 
 #include "engine/cpu/plugin/system_symbols.hpp"
+#include "engine/cpu/plugin/tool_symbols.hpp"
 
 namespace kiln::cpu {
 namespace {
@@ -62,11 +64,16 @@ class JitCode final : public LoadedCode {
         library_(session_.createBareJITDylib("kernel")) {
     session_.setErrorReporter([this](llvm::Error error) { reported_ += llvm::toString(std::move(error)) + "; "; });
   }
-  ~JitCode() override { llvm::consumeError(session_.endSession()); }
+  ~JitCode() override {
+    tools_.reset();
+    llvm::consumeError(session_.endSession());
+  }
 
   void add(const std::string& object) {
+    const std::unique_ptr<ObjectFile> file = parse(object);
+    if (file->hasDebugInfo()) tools_.emplace(layer_);
     orc::SymbolMap system;
-    for (const std::string& name : imports(*parse(object))) {
+    for (const std::string& name : imports(*file)) {
       void* const address = find_system_symbol(name);
       if (address == nullptr) throw std::runtime_error("this system's libraries lack " + llvm::demangle(name));
       system[session_.intern(name)] = {orc::ExecutorAddr::fromPtr(address), llvm::JITSymbolFlags::Exported};
@@ -88,6 +95,7 @@ class JitCode final : public LoadedCode {
   orc::ExecutionSession session_;
   orc::ObjectLinkingLayer layer_;
   orc::JITDylib& library_;
+  std::optional<ToolSymbols> tools_;
 };
 
 }  // namespace

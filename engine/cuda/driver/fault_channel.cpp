@@ -1,10 +1,9 @@
 #include "engine/cuda/driver/fault_channel.hpp"
 
-#include <kiln/error.hpp>
-
 #include <algorithm>
 #include <cstring>
 
+#include "engine/backend/kernel_fault.hpp"
 #include "engine/cuda/driver/context.hpp"
 #include "engine/support/text.hpp"
 
@@ -37,7 +36,7 @@ void FaultChannel::throw_if_failed() {
   const std::string_view text(report->text.data(), ::strnlen(report->text.data(), report->text.size()));
   const std::string message = concat("kernel ", in_quotes(kernels_.at(report->kernel)), ": a check failed: ", text);
   clear_claim();
-  throw Error(message);
+  throw backend::KernelFault(message);
 }
 
 void FaultChannel::clear_claim() {

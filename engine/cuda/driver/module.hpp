@@ -18,6 +18,10 @@ class Module final : public backend::Module {
   void launch(backend::Queue& queue, const Range& range, const std::byte* params, const std::byte* spill) override;
   void launch_with(const backend::Loan& loan, backend::Queue& queue, const Range& range, const std::byte* params,
                    const std::byte* spill) override;
+  void wait_for(backend::Queue& queue) override {
+    const Context::RelaxedScope scope(*context_);
+    queue.synchronize();
+  }
 
  private:
   /// What a launch with shared memory or an occupancy asked for, and what the function was set to for it.

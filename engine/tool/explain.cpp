@@ -1,0 +1,193 @@
+#include "engine/tool/explain.hpp"
+
+#include <kiln/error.hpp>
+
+#include <algorithm>
+#include <array>
+
+#include "engine/build/artifact_cache.hpp"
+#include "engine/build/compilers.hpp"
+#include "engine/runtime/plan.hpp"
+#include "engine/tool/default_target.hpp"
+#include "engine/tool/entry_lookup.hpp"
+#include "engine/tool/explanation.hpp"
+#include "engine/tool/folder_map.hpp"
+#include "engine/tool/warm_jobs.hpp"
+
+namespace kiln::tool {
+namespace {
+
+/// "cpu" for any CPU with its features.
+[[nodiscard]] std::string_view arch_of(std::string_view target) { return target.starts_with("cpu") ? "cpu" : target; }
+
+class Explainer {
+ public:
+  explicit Explainer(const ExplainOptions& options) : options_(options), folders_(options.moved_folders) {}
+
+  void add_record() {
+    const WarmJobs work = read_jobs({.records = {options_.subject},
+                                     .targets = {},
+                                     .moved_folders = options_.moved_folders,
+                                     .cache_dir = {},
+                                     .only_line = options_.line});
+    if (work.jobs.empty() && work.bad_lines.empty()) {
+      throw Error(concat(in_quotes(options_.subject), " lists no variant",
+                         options_.line == 0 ? "" : concat(" on line ", options_.line)));
+    }
+    // A file that is no record at all would otherwise be refused line by line.
+    if (work.jobs.empty())
+      throw Error(concat(place_of(work.bad_lines.front().place), ": ", work.bad_lines.front().message));
+    const auto compiler = build::compiler_for(options_.target.empty() ? default_target() : options_.target);
+    const build::ArtifactCache cache({.cache_dir = options_.cache_dir}, Log());
+    for (const WarmJob& job : work.jobs)
+      attempt(place_of(job.place), [&](Explanation& found) { explain_job(job, *compiler, cache, found); });
+    for (const WarmFailure& bad : work.bad_lines)
+      found_.push_back({.place = place_of(bad.place), .problem = bad.message});
+  }
+
+  void add_entries(const std::vector<FoundEntry>& entries) {
+    if (options_.line != 0)
+      throw Error(concat("--line picks a line of a record, and ", in_quotes(options_.subject), " is none"));
+    for (const FoundEntry& entry : entries) {
+      if (!entry.problem.empty()) {
+        found_.push_back({.place = "entry " + entry.key, .problem = entry.problem});
+      } else if (options_.target.empty() || options_.target == arch_of(entry.manifest.target)) {
+        attempt("entry " + entry.key, [&](Explanation& found) { explain_entry(entry.manifest, found); });
+      }
+    }
+    if (found_.empty())
+      throw Error(
+          concat(in_quotes(options_.subject), " has no entry for ", in_quotes(options_.target), ". Leave out --arch"));
+  }
+
+  [[nodiscard]] Report report() const {
+    std::string text;
+    for (const Explanation& each : found_) text += concat(text.empty() ? "" : "\n", each.text());
+    return {text,
+            Json::object({{"variants", Json::array(found_, [](const Explanation& each) { return each.json(); })}}),
+            std::ranges::all_of(found_, [](const Explanation& each) { return each.problem.empty(); })};
+  }
+
+ private:
+  [[nodiscard]] static std::string place_of(const RecordPlace& place) {
+    return concat(place.record, ", line ", place.line);
+  }
+
+  void attempt(std::string place, const std::invocable<Explanation&> auto& fill) {
+    Explanation& found = found_.emplace_back(Explanation{std::move(place)});
+    try {
+      fill(found);
+    } catch (const Error& error) {
+      found.problem = error.what();
+    }
+  }
+
+  /// Asks the cache for what a run would ask it for.
+  void explain_job(const WarmJob& job, const backend::Compiler& compiler, const build::ArtifactCache& cache,
+                   Explanation& found) const {
+    using Failure = build::ArtifactCache::Failure;
+    const build::RecordedVariant& recorded = job.variant;
+    found.kernel = recorded.text.entry;
+    const build::KernelSource kernel(recorded.text, recorded.include_dirs, recorded.file, recorded.files);
+    build::VariantSpec spec = recorded.spec;
+    auto obtained =
+        cache.obtain(build::Recipe(kernel, spec), compiler, recorded.demotion ? Failure::store : Failure::forget);
+    if (!obtained.artifact.image && !job.undemoted.empty()) {
+      spec = job.undemoted.front().spec;
+      obtained = cache.obtain(build::Recipe(kernel, spec), compiler, Failure::forget);
+    } else if (!obtained.artifact.image && recorded.demotion) {
+      found.note = refused_demotion;
+      return;
+    }
+    if (!obtained.artifact.image) throw Error("it doesn't compile:\n" + obtained.artifact.failure);
+    if (!obtained.lacking.empty())
+      found.note = "the cache has only this variant with fewer folds, which a run would take";
+    spec = build::demoted(std::move(spec), obtained.lacking);
+    const runtime::Variant variant(kernel.text(), spec, obtained.artifact);
+    outline(variant, compiler.target(), found);
+    add_texts(variant, obtained.artifact, kernel, compiler, found);
+  }
+
+  /// The table comes from what is stored alone.
+  void explain_entry(const build::Manifest& manifest, Explanation& found) const {
+    const auto [text, spec] = build::decode_recipe(manifest.recipe);
+    found.kernel = text.entry;
+    const auto result = std::ranges::find(manifest.results, build::launch_abi, &build::Manifest::Result::abi);
+    if (result == manifest.results.end())
+      throw Error("it was built by a version of kiln that launches kernels another way");
+    found.compiler = result->compiler;
+    const build::Artifact artifact = build::decode_artifact(result->artifact);
+    if (!artifact.image) {
+      found.note = concat(refused_demotion, ":\n", artifact.failure);
+      return;
+    }
+    const runtime::Variant variant(text, spec, artifact);
+    outline(variant, manifest.target, found);
+    if (!options_.source && !options_.ptx) return;
+
+    std::vector<std::filesystem::path> include_dirs;
+    include_dirs.reserve(manifest.include_dirs.size());
+    for (const std::string& folder : manifest.include_dirs) include_dirs.push_back(folders_.apply(folder));
+    const auto compiler = build::compiler_for(arch_of(manifest.target));
+    add_texts(variant, artifact, {text, std::move(include_dirs), manifest.file}, *compiler, found);
+    if (!found.ptx.empty() && found.ptx != artifact.image->code && compiler->identity() != result->compiler)
+      found.note = "the PTX isn't stored, and this is from another compiler: " + compiler->identity().value_or("");
+  }
+
+  static void outline(const runtime::Variant& variant, std::string_view target, Explanation& found) {
+    constexpr std::array aids{"", "line information", "debug checks"};
+    found.aids = aids.at(static_cast<std::size_t>(variant.spec().aids));
+    found.table = runtime::outline_plan(variant, build::short_target(target), arch_of(target) != "cpu");
+  }
+
+  void add_texts(const runtime::Variant& variant, const build::Artifact& artifact, const build::KernelSource& kernel,
+                 const backend::Compiler& compiler, Explanation& found) const {
+    if (options_.source) found.source = runtime::source_of(variant, kernel, compiler);
+    if (!options_.ptx) return;
+    if (arch_of(compiler.target()) == "cpu")
+      throw Error("code for a CPU has no PTX. Name a GPU's, such as --arch sm_90");
+    // Code for a GPU that was newer than its compiler is PTX already.
+    if (variant.image().code.starts_with("//")) {
+      found.ptx = variant.image().code;
+      return;
+    }
+    try {
+      found.ptx = build::assembly_of(artifact, build::Recipe(kernel, variant.spec()), compiler);
+    } catch (const Error& error) {
+      throw Error(concat("the PTX isn't stored, and can't be made again: ", error.what()));
+    }
+  }
+
+  static constexpr std::string_view refused_demotion =
+      "this is a trial with fewer folds, which runs don't use since it doesn't compile";
+
+  const ExplainOptions& options_;
+  FolderMap folders_;
+  std::vector<Explanation> found_;
+};
+
+}  // namespace
+
+Report explain(const ExplainOptions& options) {
+  Explainer explainer(options);
+  const std::string& subject = options.subject;
+  std::error_code ignored;
+  if (is_entry_file(subject)) {
+    explainer.add_entries({read_entry_file(subject)});
+  } else if (subject == "-" ||
+             (std::filesystem::exists(subject, ignored) && !std::filesystem::is_directory(subject, ignored))) {
+    explainer.add_record();
+  } else {
+    const cache::Settings settings = cache::settings_from_environment(options.cache_dir);
+    const std::vector<FoundEntry> entries = find_entries(settings, subject);
+    if (entries.empty()) {
+      throw Error(concat(in_quotes(subject), " is no file, and no kernel or key of the cache in ",
+                         in_quotes(settings.directory.string()),
+                         ". Name a record, or an entry as `kiln cache ls` lists it"));
+    }
+    explainer.add_entries(entries);
+  }
+  return explainer.report();
+}
+
+}  // namespace kiln::tool

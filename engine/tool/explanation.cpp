@@ -1,0 +1,54 @@
+#include "engine/tool/explanation.hpp"
+
+namespace kiln::tool {
+namespace {
+
+[[nodiscard]] std::string section(std::string_view title, std::string_view text) {
+  return text.empty() ? "" : concat("\n// ", title, '\n', text, text.ends_with('\n') ? "" : "\n");
+}
+
+[[nodiscard]] Json row_json(const runtime::PlanTable::Row& row) {
+  Json json = Json::object({{"path", row.path}, {"space", row.space}, {"reason", row.reason}});
+  if (row.bytes != runtime::PlanTable::varies) json.add("bytes", row.bytes);
+  return json;
+}
+
+}  // namespace
+
+std::string Explanation::text() const {
+  std::string all =
+      concat(place, kernel.empty() ? "" : ": kernel " + in_quotes(kernel), aids.empty() ? "" : ", with " + aids, '\n');
+  if (!compiler.empty()) all += concat("compiled by ", compiler, '\n');
+  if (table) all += table->text();
+  if (!note.empty()) all += concat("note: ", note, '\n');
+  all += section("The generated source", source) + section("The PTX", ptx);
+  return problem.empty() ? all : concat(all, "error: ", problem, '\n');
+}
+
+Json Explanation::json() const {
+  Json all = Json::object({{"place", place}, {"entry", kernel}});
+  if (table) {
+    const Plan& plan = table->plan();
+    all.add("target", plan.target);
+    all.add("members", Json::array(table->rows(), row_json));
+    for (const auto& [name, count] : {std::pair("param_bytes", plan.param_bytes),
+                                      {"constant_bytes", plan.constant_bytes},
+                                      {"global_bytes", plan.global_bytes},
+                                      {"registers", plan.registers},
+                                      {"local_bytes", plan.local_bytes},
+                                      {"shared_bytes", plan.shared_bytes}}) {
+      all.add(name, count);
+    }
+  }
+  for (const auto& [name, value] : {std::pair("compiler", &compiler),
+                                    {"aids", &aids},
+                                    {"source", &source},
+                                    {"ptx", &ptx},
+                                    {"note", &note},
+                                    {"error", &problem}}) {
+    if (!value->empty()) all.add(name, *value);
+  }
+  return all;
+}
+
+}  // namespace kiln::tool
