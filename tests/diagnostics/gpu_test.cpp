@@ -13,6 +13,14 @@ TEST_CASE("device memory that has been freed is refused, though it passed before
   const Engine engine({.disk_cache = false, .debug = true});
   const Device device = engine.device("cuda");
   bench::bare::enter_primary_context();
+  CUdevice gpu = 0;
+  int reaches_any_memory = 0;
+  BARE_CUDA(cuCtxGetDevice, &gpu);
+  BARE_CUDA(cuDeviceGetAttribute, &reaches_any_memory, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, gpu);
+  if (reaches_any_memory != 0) {
+    std::puts("skipped, the test of freed memory: this GPU reaches ordinary host memory, so no address is refused");
+    return;
+  }
   CUdeviceptr memory = 0;
   BARE_CUDA(cuMemAlloc, &memory, std::size_t{64} << 20U);
   const auto span = device_span(reinterpret_cast<int*>(memory), 100);
