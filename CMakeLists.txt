@@ -23,6 +23,7 @@ else()
 endif()
 
 include(cmake/Targets.cmake)
+include(cmake/Sanitizers.cmake)
 include(cmake/EmbedText.cmake)
 include(cmake/EmbedFiles.cmake)
 include(cmake/Dependencies.cmake)

@@ -39,6 +39,10 @@ endfunction()
 
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
 list(FILTER suites EXCLUDE REGEX "/support/CMakeLists.txt$")
+if(KILN_SANITIZE)
+  # These time the code, or build programs of their own.
+  list(FILTER suites EXCLUDE REGEX "/(bench|host_errors|install)/CMakeLists.txt$")
+endif()
 foreach(suite IN LISTS suites)
   cmake_path(GET suite PARENT_PATH folder)
   add_subdirectory(${folder})

@@ -39,6 +39,10 @@ void Invocation::run_iterations(index first, index last, int slot) noexcept {
 
 // A check may fail at any depth of calls, in code that has no unwind tables, and no destructor of the iteration may
 // run after it. That is a longjmp.
+#ifdef __clang__
+// That check reads the bytes before a function, and a kernel's may start its mapping.
+[[clang::no_sanitize("function")]]
+#endif
 void Invocation::call_entry(index first, index last, int slot) noexcept {
   Worker worker;
   static_cast<__kiln_worker&>(worker) = {&launch_, slot, stop};

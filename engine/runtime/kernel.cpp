@@ -17,11 +17,18 @@ std::shared_ptr<detail::KernelState> detail::KernelState::make(std::shared_ptr<r
                                                                const KernelOptions& options) {
   return {new KernelState(std::move(services), std::move(source), options),
           [made_in = fork_generation()](KernelState* kernel) {
-            if (made_in != fork_generation()) return;  // As in make_process_owned.
-            // A preparation may be waiting for this very thread.
-            if ((is_exiting() || Log::in_callback()) && kernel->open_preparation()) return;
-            delete kernel;
+            if (made_in == fork_generation()) kernel->destroy();  // As in make_process_owned.
           }};
+}
+
+void detail::KernelState::destroy() noexcept {
+  // In those two places, a preparation may be waiting for this very thread.
+  const auto open = is_exiting() || Log::in_callback() ? open_preparation() : std::nullopt;
+  if (!open) return delete this;
+  try {
+    if (!is_exiting()) (void)run_in_background([this] { delete this; }, *open);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): with no thread to be had, the kernel stays.
+  }
 }
 
 detail::KernelState::KernelState(std::shared_ptr<runtime::Services> services, build::KernelSource source,

@@ -68,6 +68,7 @@ class KernelState {
  private:
   KernelState(std::shared_ptr<runtime::Services> services, build::KernelSource source, const KernelOptions& options);
   ~KernelState();
+  void destroy() noexcept;
 
   [[noreturn]] void throw_named(const Error& error) const;
   [[nodiscard]] build::VariantSpec spec_for(closure::ValueTree& values, const backend::LaunchForm& form,

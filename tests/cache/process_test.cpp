@@ -79,7 +79,8 @@ TEST_CASE_FIXTURE(Cluster, "32 cold processes build once, though opens and reads
   CHECK(leftovers() == 0);
 }
 
-TEST_CASE_FIXTURE(Cluster, "threads and processes that update one entry under its lock lose nothing") {
+TEST_CASE_FIXTURE(Cluster, "threads and processes that update one entry under its lock lose nothing" *
+                               doctest::test_suite("threads")) {
   const Store store(settings);
   const auto update = [&] {
     for (int i = 0; i < 20; ++i) {

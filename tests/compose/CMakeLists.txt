@@ -16,5 +16,5 @@ if(KILN_BUILD_EXAMPLES)
   endforeach()
 endif()
 
-kiln_add_test(compose SOURCES ${sources} LIBRARIES ${libraries})
+kiln_add_test(compose THREADED SOURCES ${sources} LIBRARIES ${libraries})
 kiln_embed_text(compose_tests bodies.hpp)

@@ -115,7 +115,7 @@ TEST_CASE("a lambda can be an argument, have no captures, and be bound") {
   });
 }
 
-TEST_CASE("threads share a launcher") {
+TEST_CASE("threads share a launcher" * doctest::test_suite("threads")) {
   on_each_device([](const Engine& engine, const Device& device) {
     const Launcher launch(engine);
     const Buffer<int> sum = device.zeros<int>(1);

@@ -1,4 +1,4 @@
-kiln_add_test(cpu SOURCES compile_test.cpp device_test.cpp harness.cpp launch_test.cpp lockstep_test.cpp LIBRARIES kiln_engine)
+kiln_add_test(cpu THREADED SOURCES compile_test.cpp device_test.cpp harness.cpp launch_test.cpp lockstep_test.cpp LIBRARIES kiln_engine)
 kiln_embed_text(cpu_tests ${PROJECT_SOURCE_DIR}/engine/device/prelude.hpp)
 if(KILN_HAS_CPU)
   add_dependencies(cpu_tests kiln_cpu_plugin)

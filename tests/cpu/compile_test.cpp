@@ -203,6 +203,7 @@ KERNEL_TEST("an image reports its stack and its writable globals") {
   CHECK_CONTAINS(failure_of(with_body("volatile double t[2'000'000]; a[0] = t[n];")), "bytes of stack");
 }
 
+TEST_SUITE_BEGIN("threads");
 KERNEL_TEST("24 threads compile, load and launch at once") {
   std::array<double, 24> results{};
   {
@@ -215,5 +216,6 @@ KERNEL_TEST("24 threads compile, load and launch at once") {
   }
   for (std::size_t t = 0; t < results.size(); ++t) CHECK(results[t] == static_cast<double>(100 * t));
 }
+TEST_SUITE_END();
 
 }  // namespace kiln::test

@@ -19,6 +19,9 @@ void provoke_compiler(const Engine& engine, const std::string& target) {
   expect_part(compile("void k(kiln::index, auto) { asm volatile(\"no such instruction;\"); }"), "error", __LINE__);
   expect_part(compile("void absent(); void k(kiln::index, auto) { absent(); }"), "absent", __LINE__);
   if (target != "cpu") return;
+  (void)compile(plain + R"(asm("no such directive");)");
+  (void)compile(R"([[gnu::target("unheard-of")]] )" + plain);
+  (void)compile("void k(kiln::index i, auto out) { out[i] = sin(out[i] * 0.5); }", {"-mno-sse2"});
   expect_part(compile(plain, {"-Wall", "-Rpass=.*", "-Rpass-missed=.*", "-g"}), "(nothing was thrown)", __LINE__);
   for (const char* flag : {"-mtune=help", "-mtune=unheard-of", "-mno-such-thing"})
     expect_part(compile(plain, {flag}), "error", __LINE__);
@@ -120,8 +123,9 @@ TEST_CASE("a callback drops the last handle of the kernel that is being prepared
   run_silently(devices(), [](const std::string& name) {
     std::optional<Work> work;
     std::atomic<bool> asked_for = false;
+    const auto in_callback = std::make_shared<int>();
     work.emplace(Engine({.log =
-                             [&](LogLevel, std::string_view) {
+                             [&, in_callback](LogLevel, std::string_view) {
                                wait_until([&] { return asked_for.load(); });
                                work.reset();
                              }}),
@@ -130,6 +134,7 @@ TEST_CASE("a callback drops the last handle of the kernel that is being prepared
     asked_for = true;
     prepared.get();
     EXPECT(!work);
+    wait_until([&] { return in_callback.use_count() == 1; });
   });
 }
 

@@ -13,6 +13,13 @@
 #include <sstream>
 #include <thread>
 
+namespace {
+bool is_forked_child = false;
+}
+
+/// To LeakSanitizer, all that a child's vanished threads held is a leak.
+extern "C" int __lsan_is_turned_off() { return is_forked_child ? 1 : 0; }
+
 namespace kiln::test {
 namespace {
 
@@ -114,6 +121,7 @@ void in_fork(const std::function<void()>& body) {
   const pid_t child = ::fork();
   EXPECT(child >= 0);
   if (child == 0) {
+    is_forked_child = true;
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
     expect_part(error_of(body), "(nothing was thrown)", __LINE__);
     std::exit(0);

@@ -2,7 +2,7 @@ set(sources allocation_test.cpp bind_test.cpp limits_test.cpp placement_test.cpp
 if(KILN_HAS_CUDA)
   list(APPEND sources context_test.cpp control_test.cpp graph_test.cpp ../bench/bare/cuda.cpp)
 endif()
-kiln_add_test(launching SOURCES ${sources} LIBRARIES kiln::kiln Threads::Threads ${CMAKE_DL_LIBS})
+kiln_add_test(launching THREADED SOURCES ${sources} LIBRARIES kiln::kiln Threads::Threads ${CMAKE_DL_LIBS})
 if(KILN_HAS_CUDA)
   target_include_directories(launching_tests SYSTEM PRIVATE ${KILN_CUDA_INCLUDE_DIR})
   target_compile_definitions(launching_tests PRIVATE KILN_CUDA_INCLUDE_DIR="${KILN_CUDA_INCLUDE_DIR}")

@@ -1,21 +1,6 @@
-#include <cstdlib>
-#include <new>
-
 #include "tests/bench/launch_closures.hpp"
 #include "tests/launching/fixtures.hpp"
-
-namespace {
-thread_local std::size_t allocations = 0;
-}
-
-// The library's allocations come here too, since a program's own operators win.
-void* operator new(std::size_t bytes) {
-  ++allocations;
-  if (void* memory = std::malloc(bytes + 1)) return memory;
-  throw std::bad_alloc();
-}
-void operator delete(void* memory) noexcept { std::free(memory); }
-void operator delete(void* memory, std::size_t /*bytes*/) noexcept { std::free(memory); }
+#include "tests/support/allocations.hpp"
 
 namespace kiln::test {
 namespace {

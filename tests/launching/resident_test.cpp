@@ -166,7 +166,8 @@ TEST_CASE("a Frozen is a copy, told from others by identity") {
   });
 }
 
-TEST_CASE("threads launch one kernel with their own spills, on their own streams and on one") {
+TEST_CASE("threads launch one kernel with their own spills, on their own streams and on one" *
+          doctest::test_suite("threads")) {
   on_each_device([](const Engine& engine, const Device& device) {
     constexpr std::size_t threads = 8;
     constexpr std::size_t launches = 50;

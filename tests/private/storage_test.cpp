@@ -1,21 +1,7 @@
-#include <cstdlib>
-#include <new>
 #include <set>
 
 #include "tests/private/fixtures.hpp"
-
-namespace {
-thread_local std::size_t allocations = 0;
-}
-
-// A buffer's memory comes with a shared_ptr's, so this counts those too.
-void* operator new(std::size_t bytes) {
-  void* memory = std::malloc(bytes + 1);
-  if (memory == nullptr) throw std::bad_alloc();
-  return ++allocations, memory;
-}
-void operator delete(void* memory) noexcept { std::free(memory); }
-void operator delete(void* memory, std::size_t /*bytes*/) noexcept { std::free(memory); }
+#include "tests/support/allocations.hpp"
 
 namespace kiln::test {
 namespace {

@@ -1,1 +1,1 @@
-kiln_add_test(reduce SOURCES prepare_test.cpp reduce_test.cpp LIBRARIES kiln::kiln Threads::Threads)
+kiln_add_test(reduce THREADED SOURCES prepare_test.cpp reduce_test.cpp LIBRARIES kiln::kiln Threads::Threads)

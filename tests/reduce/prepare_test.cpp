@@ -8,7 +8,7 @@ namespace {
 constexpr std::string_view last_source =
     "int last(kiln::index, auto out, const auto& table) { return out[0] = table.back(); }";
 
-TEST_CASE("a launch waits for the compile that prepare started") {
+TEST_CASE("a launch waits for the compile that prepare started" * doctest::test_suite("threads")) {
   on_each_device([](const Engine& engine, const Device& device) {
     const Kernel last = engine.kernel(last_source, "last");
     const auto out = device.zeros<int>(1);
@@ -25,7 +25,7 @@ TEST_CASE("a launch waits for the compile that prepare started") {
   });
 }
 
-TEST_CASE("the future and the launch both throw a compile error, from one compile") {
+TEST_CASE("the future and the launch both throw a compile error, from one compile" * doctest::test_suite("threads")) {
   on_each_device([](const Engine& engine, const Device& device) {
     const Kernel broken = engine.kernel("void broken(kiln::index) { nowhere(); }", "broken");
     const std::string message = error_of([&] { broken.prepare(device, range(1)).get(); });
@@ -35,7 +35,7 @@ TEST_CASE("the future and the launch both throw a compile error, from one compil
   });
 }
 
-TEST_CASE("a future outlives its kernel and its engine") {
+TEST_CASE("a future outlives its kernel and its engine" * doctest::test_suite("threads")) {
   if (!has_cpu()) return;
   std::shared_future<void> compiled;
   {

@@ -96,7 +96,7 @@ TEST_CASE("one NaN makes a sum, a minimum and a maximum NaN") {
   });
 }
 
-TEST_CASE("a sum repeats bit for bit, on any stream and thread") {
+TEST_CASE("a sum repeats bit for bit, on any stream and thread" * doctest::test_suite("threads")) {
   on_each_device([](const Engine& engine, const Device& device) {
     std::vector<float> values(300'007);
     double exact = 0;

@@ -50,7 +50,7 @@ TEST_CASE("a second engine on the same cache compiles nothing") {
   });
 }
 
-TEST_CASE("24 threads ask for distinct kernels, and then for one") {
+TEST_CASE("24 threads ask for distinct kernels, and then for one" * doctest::test_suite("threads")) {
   on_each_rig([](Rig& rig) {
     const auto distinct = from_threads(rig, [](int thread) { return "x[1999] + " + std::to_string(thread); });
     CHECK(rig.compiles() == 24);

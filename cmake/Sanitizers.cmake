@@ -1,0 +1,19 @@
+# KILN_SANITIZE instruments all that this project builds. tests/sanitize sets it, and the run-time options.
+set(KILN_SANITIZE "" CACHE STRING "Build with a sanitizer: address (with undefined behaviour), thread, or nothing")
+set_property(CACHE KILN_SANITIZE PROPERTY STRINGS "" address thread)
+
+if(KILN_SANITIZE STREQUAL "address")
+  set(kiln_sanitizer_flags -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+elseif(KILN_SANITIZE STREQUAL "thread")
+  set(kiln_sanitizer_flags -fsanitize=thread)
+elseif(KILN_SANITIZE)
+  message(FATAL_ERROR "KILN_SANITIZE is \"${KILN_SANITIZE}\": set it to address or thread, or leave it empty")
+else()
+  return()
+endif()
+
+# The plug-in inlines code of oneTBB's and LLVM's, whose libraries order it in ways that ThreadSanitizer can't see.
+set(kiln_unseen "$<AND:$<STREQUAL:${KILN_SANITIZE},thread>,$<STREQUAL:$<TARGET_PROPERTY:NAME>,kiln_cpu_plugin>>")
+add_compile_options("$<$<NOT:${kiln_unseen}>:${kiln_sanitizer_flags}>" -fno-omit-frame-pointer)
+add_link_options(${kiln_sanitizer_flags})
