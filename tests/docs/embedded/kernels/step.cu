@@ -1,0 +1,3 @@
+#include "rate.hpp"
+
+void step(kiln::index i, int* values) { values[i] += rate; }

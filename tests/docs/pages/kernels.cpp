@@ -1,0 +1,12 @@
+#include "tests/docs/manual.hpp"
+
+TEST_CASE("kernels.md: an entry") {
+  as_in_the_manual([](const kiln::Engine& engine, const kiln::Device& device, const kiln::Stream& stream) {
+    const std::string source =
+#include "kernels.scale.text"
+        ;
+    const auto values = device.upload(std::vector<float>{1, 2});
+    engine.kernel(source, "scale")(stream, kiln::range(2), values, 3.0F);
+    CHECK(values.download() == std::vector<float>{3, 6});
+  });
+}
