@@ -34,8 +34,8 @@ TEST_CASE("a static's destructor launches what is built, and is told that it can
       const std::string failure = error_of([&] { EXPECT(work->runs(2) && work->runs(3, 1) && Work(name).runs(4)); });
       // It is for the driver to say when it stops.
       EXPECT(failure == "(nothing was thrown)" || (name == "cuda" && failure.find("exiting") != std::string::npos));
-      EXPECT_ERROR(work->launch(5, 2), "the process is exiting");
-      EXPECT_ERROR(work->prepare(3).get(), "the process is exiting");
+      EXPECT_ERROR(work->launch(5, 2), "process is exiting");
+      EXPECT_ERROR(work->prepare(3).get(), "process is exiting");
       std::printf(".");
     };
     exit_from_a_thread_if_asked(variation);
@@ -50,7 +50,7 @@ TEST_CASE("a static's destructor plans from the cache, after the compiler has sh
     plan_fill(Engine(), target, 0);
     at_exit.action = [target] {
       plan_fill(Engine(), target, 0);
-      EXPECT_ERROR(plan_fill(Engine(), target, 1), "the process is exiting");
+      EXPECT_ERROR(plan_fill(Engine(), target, 1), "process is exiting");
       std::printf(".");
     };
   });
@@ -102,7 +102,7 @@ TEST_CASE("exit while the host's threads compile" * doctest::test_suite("threads
         const auto compile_for_ever = [&] {
           for (int plus = first;; ++plus) plan_fill(counting_engine(), target, plus);
         };
-        expect_part(error_of(compile_for_ever), "the process is exiting", __LINE__);
+        expect_part(error_of(compile_for_ever), "process is exiting", __LINE__);
         ++refused;
       }).detach();
     }
