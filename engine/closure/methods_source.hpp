@@ -8,5 +8,7 @@ namespace kiln::closure {
 
 /// A shape's methods, with the markers that make a compiler name the place where each line was written.
 [[nodiscard]] std::string methods_source(const Shape& shape, const std::string& path);
+/// The members that kiln gives a mirror: its name, and access to an optional's, a tuple's or a variant's parts.
+[[nodiscard]] std::string built_in_methods(const Shape& shape);
 
 }  // namespace kiln::closure

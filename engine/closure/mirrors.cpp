@@ -1,13 +1,11 @@
 #include "engine/closure/mirrors.hpp"
 
-#include <kiln/error.hpp>
-
 #include <algorithm>
-#include <map>
 #include <set>
 #include <unordered_map>
 #include <utility>
 
+#include "engine/closure/enum_source.hpp"
 #include "engine/closure/leaf_source.hpp"
 #include "engine/closure/methods_source.hpp"
 #include "engine/closure/private_arrays.hpp"
@@ -22,40 +20,6 @@ using Kind = Shape::Kind;
 
 /// Stands for a mirror's own name in its text, so that equal texts are found before one is chosen.
 constexpr std::string_view self = "__kiln_self";
-
-[[nodiscard]] std::string optional_methods(const Shape& shape) {
-  std::string source = shape.children[0].constant ? "  static constexpr bool has_value() { return __kiln_present; }\n"
-                                                  : "  constexpr bool has_value() const { return __kiln_present; }\n";
-  source += "  constexpr explicit operator bool() const { return __kiln_present; }\n";
-  if (shape.children.size() == 1) {
-    return source +
-           "  template <class __kiln_T> static constexpr __kiln_T value_or(__kiln_T __kiln_x) { return __kiln_x; }\n";
-  }
-  return source +
-         "  constexpr const auto& operator*() const { return __kiln_value; }\n"
-         "  constexpr const auto* operator->() const { return &__kiln_value; }\n"
-         "  constexpr const auto& value() const { return __kiln_value; }\n"
-         "  template <class __kiln_T> constexpr auto value_or(__kiln_T __kiln_x) const {\n"
-         "    return __kiln_present ? __kiln_value : static_cast<__kiln_plain<decltype(__kiln_value)>>(__kiln_x);\n"
-         "  }\n";
-}
-
-[[nodiscard]] std::string built_in_methods(const Shape& shape) {
-  std::string source;
-  if (!shape.type_name.empty()) {
-    source +=
-        concat("  static constexpr const char* __kiln_name() { return ", string_literal(shape.type_name), "; }\n");
-  }
-  if (shape.kind == Kind::optional) return source + optional_methods(shape);
-  if (shape.kind == Kind::object) return source;
-  const std::size_t first = shape.kind == Kind::variant ? 1 : 0;
-  source += concat("  static constexpr int __kiln_count = ", shape.children.size() - first, ";\n");
-  for (std::size_t i = first; i < shape.children.size(); ++i) {
-    source += concat("  constexpr const auto& __kiln_get(__kiln_at<", i - first, ">) const { return ",
-                     member_name(shape, i), "; }\n");
-  }
-  return source;
-}
 
 [[nodiscard]] std::string initializer(const Shape& shape) {
   return shape.kind == Kind::scalar ? concat(" = ", literal(shape.type, *shape.constant)) : "{}";
@@ -115,7 +79,7 @@ class Generator {
         "const unsigned char* __kiln_spill, ",
         has_private_ ? "const __kiln_place& __kiln_where, " : "", "__kiln_Index... __kiln_i) {\n", locals_);
     out_.entry_call = concat("::", entry, "(__kiln_i...", arguments, ")");
-    define_enums();
+    out_.enums = enums_.definitions(shared_);
     return std::move(out_);
   }
 
@@ -123,7 +87,7 @@ class Generator {
   /// The name of a type that mirrors the slot, defined by now.
   [[nodiscard]] std::string type_of(const Slot& slot, const std::string& path) {
     const Shape& shape = *slot.shape;
-    if (shape.type.enumeration) note_enum(shape.type, path);
+    if (shape.type.enumeration) enums_.note(shape.type, path);
     out_.definitions += shared_.check(shape, path);
     const std::string pointee = concat(shape.read_only ? "const " : "", spell(shape.type));
     std::string type;
@@ -290,29 +254,6 @@ class Generator {
     return name;
   }
 
-  void note_enum(const LeafType& type, const std::string& path) {
-    const auto [found, added] = enums_.try_emplace(type.enumeration->name, &type);
-    if (!added && *found->second != type) {
-      throw Error(
-          concat(path, " is an enum named ", type.enumeration->name, ", as is a different enum of this closure"));
-    }
-  }
-
-  /// An enum in a namespace also goes by its last name, unless the kernel has its own use for that.
-  void define_enums() {
-    std::string short_names;
-    std::size_t count = 0;
-    for (const auto& [name, type] : enums_) {
-      if (shared_.header_defines(name)) continue;
-      out_.enums += define_enum(*type);
-      if (name.find("::") == std::string::npos) continue;
-      short_names +=
-          concat("namespace __kiln_enum", count, " { using ::", name, "; } using namespace __kiln_enum", count, ";\n");
-      ++count;
-    }
-    out_.enums += short_names;
-  }
-
   Splits splits_;
   std::span<const Slot* const> probed_;
   std::set<const Slot*> twins_;
@@ -326,7 +267,7 @@ class Generator {
   std::unordered_map<const Slot*, std::string> members_types_;  ///< Of private arrays, whose own types wrap these.
   std::unordered_map<std::string, std::string> aliases_;
   std::unordered_map<std::string, std::string> structs_;
-  std::map<std::string, const LeafType*> enums_;
+  EnumSource enums_;
 };
 
 }  // namespace
