@@ -70,6 +70,8 @@ struct CompileJob {
   std::vector<std::string> options;  ///< The user's own flags, less -I and -D.
   bool fast_math = false;
   bool fma = true;
+  /// The kernel will mostly wait for memory, so threads that run at once are worth more than registers.
+  bool needs_threads = false;
 };
 
 /// Code that a device can load, and what it takes to run.

@@ -10,6 +10,7 @@
 
 #include "engine/backend/compiler.hpp"
 #include "engine/backend/lending.hpp"
+#include "engine/backend/outbox.hpp"
 
 // Everything that a Device hands out keeps alive what it needs, and may be dropped while work that uses it is in
 // flight: the back end puts off the release. Any thread may call any member. Failures throw kiln::Error.
@@ -22,6 +23,8 @@ class Queue {
 
   /// Between any two of host, pinned and device memory. Ordinary host memory is done with on return.
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
+  /// Null where there is none to be had, or nothing to gain.
+  [[nodiscard]] virtual std::unique_ptr<Outbox> new_outbox(std::size_t /*bytes*/) { return nullptr; }
   /// Writes `count` copies of the pattern.
   virtual void fill(void* to, std::span<const std::byte> pattern, std::size_t count) = 0;
   /// Later work here waits for the work that `other`, of the same back end, has now.
@@ -76,6 +79,8 @@ class Device {
   [[nodiscard]] virtual std::optional<std::size_t> param_limit() const = 0;
   /// Whether the host can read the device's own memory.
   [[nodiscard]] virtual bool is_host() const = 0;
+  /// All of a GPU's memory; 0 for any other device.
+  [[nodiscard]] virtual std::size_t memory_bytes() const { return 0; }
 
   /// Uninitialised, and aligned to 256 bytes.
   [[nodiscard]] virtual std::shared_ptr<std::byte> allocate(std::size_t bytes, MemoryKind kind) = 0;

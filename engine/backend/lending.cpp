@@ -11,7 +11,9 @@
 namespace kiln::backend {
 namespace {
 
-constexpr std::size_t default_budget = std::size_t{1} << 30U;
+constexpr std::size_t least_default_budget = std::size_t{1} << 30U;
+/// A large GPU needs more, to keep all its threads busy.
+constexpr std::size_t default_budget_divisor = 16;
 /// Below this a workspace grows by doubling, and above it by no more than is asked.
 constexpr std::size_t small_workspace_bytes = std::size_t{1} << 20U;
 /// What every GPU gives a block unasked. More would cost occupancy.
@@ -44,7 +46,10 @@ std::byte* Loan::borrow(std::size_t bytes, const Range& range) const {
 std::size_t Loan::affordable(std::size_t bytes_each, const Range& range, std::string_view worker) const {
   if (bytes_each == 0) return max_lent_bytes;
   const std::size_t budget = range.control().private_budget;
-  if (budget == 0) return std::max<std::size_t>(default_budget / bytes_each, 1);
+  if (budget == 0) {
+    const std::size_t by_default = std::max(least_default_budget, device.memory_bytes() / default_budget_divisor);
+    return std::max<std::size_t>(by_default / bytes_each, 1);
+  }
   if (budget >= bytes_each) return std::min(budget, max_lent_bytes * 4096) / bytes_each;
   throw Error(concat("the range's private_budget of ", with_commas(budget), " bytes is less than the ",
                      with_commas(bytes_each), " that one ", worker, " takes (", describe_needs(scratch, range),

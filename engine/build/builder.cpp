@@ -60,15 +60,18 @@ class Builder {
   [[nodiscard]] backend::CompileResult compile(const closure::Mirrors& mirrors) const {
     const std::string source = variant_source(recipe_, compiler_, mirrors, entry());
     std::vector<backend::SourceFile> headers = headers_to_compile(recipe_, headers_);
+    const backend::LaunchForm& form = recipe_.spec().form;
     std::vector<std::string> options = text_.options;
     if (recipe_.spec().has_lines()) options.push_back(compiler_.line_info_option());
-    return compiler_.compile({.source = preludes(compiler_, mirrors, entry()) +
-                                        lending_preludes(compiler_, entry(), source, headers) + source,
-                              .headers = std::move(headers),
-                              .symbol = entry().symbol,
-                              .options = std::move(options),
-                              .fast_math = text_.fast_math,
-                              .fma = text_.fma});
+    return compiler_.compile(
+        {.source =
+             preludes(compiler_, mirrors, entry()) + lending_preludes(compiler_, entry(), source, headers) + source,
+         .headers = std::move(headers),
+         .symbol = entry().symbol,
+         .options = std::move(options),
+         .fast_math = text_.fast_math,
+         .fma = text_.fma,
+         .needs_threads = entry().private_arrays.pooled && form.rank != 0 && form.max_threads == 0});
   }
 
   [[nodiscard]] bool learn_from_failure(const backend::CompileResult& result) {

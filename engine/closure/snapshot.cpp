@@ -5,51 +5,94 @@
 #include <cstring>
 #include <utility>
 
+#include "engine/backend/device.hpp"
+
 namespace kiln::closure {
+namespace {
+
+/// Long enough to keep memcmp near its full speed, and short enough to send for the price of the call.
+constexpr std::size_t compared_at_once = 2048;
+/// A smaller table is copied within the cache, and a larger one would pin too much memory.
+constexpr std::size_t min_outbox_bytes = std::size_t{128} << 10U;
+constexpr std::size_t max_outbox_bytes = std::size_t{64} << 20U;
+
+}  // namespace
 
 Word next_serial() {
   static std::atomic<Word> last = 0;
   return ++last;
 }
 
-const Snapshot& SnapshotKeeper::update(std::span<const std::byte> table) {
-  std::size_t begin = 0;
-  std::size_t end = table.size();
-  if (table.size() == current_.bytes.size()) {
-    const auto same = [&](std::size_t from, std::size_t size) {
-      return std::memcmp(&current_.bytes[from], &table[from], size) == 0;
-    };
-    backwards_ = !backwards_;
-    // Long strides keep memcmp at full speed, and short ones then narrow down what to send.
-    for (const std::size_t stride : {std::size_t{65'536}, std::size_t{1024}}) {
-      const auto step = [&] { return std::min(stride, end - begin); };
-      for (const bool from_end : {backwards_, !backwards_}) {
-        while (begin < end && same(from_end ? end - step() : begin, step())) from_end ? end -= step() : begin += step();
-      }
-    }
-  }
-  if (end - begin == table.size()) {
-    replace(table);
-  } else if (begin != end) {
-    std::memcpy(&current_.bytes[begin], &table[begin], end - begin);
-    current_.previous_version = std::exchange(current_.version, next_serial());
-    current_.changed_begin = begin;
-    current_.changed_end = end;
-  }
-  return current_;
+void SnapshotKeeper::Stored::keep_in_memory(std::span<const std::byte> table) {
+  memory.assign(table.begin(), table.end());
+  snapshot.bytes = memory;
+  snapshot.outbox = nullptr;
 }
 
-void SnapshotKeeper::replace(std::span<const std::byte> table) {
+bool SnapshotKeeper::Stored::keep_in_outbox(std::span<const std::byte> table, backend::Queue& queue) {
+  if (table.size() < min_outbox_bytes || table.size() > max_outbox_bytes) return false;
+  if (!outbox || outbox->bytes().size() != table.size()) {
+    // Until it is filled again, nothing may look at the outbox that goes.
+    snapshot = {};
+    outbox = queue.new_outbox(table.size());
+  }
+  if (!outbox || !outbox->try_fill(table.data())) return false;
+  snapshot.bytes = outbox->bytes();
+  snapshot.outbox = outbox.get();
+  return true;
+}
+
+const Snapshot& SnapshotKeeper::update(std::span<const std::byte> table, backend::Queue* queue) {
+  Snapshot& snapshot = current_.snapshot;
+  std::size_t begin = 0;
+  std::size_t end = table.size();
+  if (table.size() == snapshot.bytes.size()) {
+    const auto same = [&](std::size_t from, std::size_t size) {
+      return std::memcmp(&snapshot.bytes[from], &table[from], size) == 0;
+    };
+    backwards_ = !backwards_;
+    for (const bool from_end : {backwards_, !backwards_}) {
+      const auto step = [&] { return std::min(compared_at_once, end - begin); };
+      while (begin < end && same(from_end ? end - step() : begin, step())) from_end ? end -= step() : begin += step();
+    }
+  } else {
+    new_in_a_row_ = 0;
+  }
+  if (end - begin == table.size()) {
+    replace(table, queue);
+    return snapshot;
+  }
+  new_in_a_row_ = 0;
+  if (begin == end) return snapshot;
+  if (snapshot.outbox != nullptr) {
+    current_.keep_in_memory(table);
+  } else {
+    std::memcpy(&current_.memory[begin], &table[begin], end - begin);
+  }
+  snapshot.previous_version = std::exchange(snapshot.version, next_serial());
+  snapshot.changed_begin = begin;
+  snapshot.changed_end = end;
+  return snapshot;
+}
+
+void SnapshotKeeper::replace(std::span<const std::byte> table, backend::Queue* queue) {
   std::swap(current_, replaced_);
-  if (table.size() == current_.bytes.size() && std::memcmp(current_.bytes.data(), table.data(), table.size()) == 0)
+  Snapshot& snapshot = current_.snapshot;
+  if (table.size() == snapshot.bytes.size() && std::memcmp(snapshot.bytes.data(), table.data(), table.size()) == 0) {
+    new_in_a_row_ = 0;
     return;
-  current_.bytes.assign(table.begin(), table.end());
-  current_.version = next_serial();
-  current_.previous_version = 0;
+  }
+  // A table that is always new would be copied twice: to here, and by the driver.
+  if (++new_in_a_row_ <= 2 || queue == nullptr || !current_.keep_in_outbox(table, *queue))
+    current_.keep_in_memory(table);
+  snapshot.version = next_serial();
+  snapshot.previous_version = 0;
 }
 
 void SnapshotKeeper::start_from(const Snapshot& snapshot) {
-  if (current_.version != snapshot.version) current_ = snapshot;
+  if (current_.snapshot.version == snapshot.version) return;
+  current_.snapshot = snapshot;
+  current_.keep_in_memory(snapshot.bytes);
 }
 
 }  // namespace kiln::closure

@@ -3,28 +3,31 @@
 #include <kiln/frozen.hpp>
 
 #include <algorithm>
-#include <cstdlib>
-#include <new>
+#include <array>
+#include <cstring>
 
 #include "engine/closure/value.hpp"
 
 namespace kiln::closure {
+namespace {
 
-WalkBuffer::~WalkBuffer() { std::free(begin_); }
+/// Longer streams have one trace, since each takes as much memory again.
+constexpr std::size_t max_repeated_words = std::size_t{1} << 16U;
+constexpr std::size_t worth_sharing_bytes = 512;
+
+struct SkimAbandoned {};
+
+}  // namespace
 
 void WalkBuffer::walk(detail::Arguments arguments, Retain retain) {
-  cursor_ = begin_;
-  ++generation_;
-  changes_ = 0;
+  trace_->begin_walk(++generation_);
   outside_bytes_ = 0;
   snapshot_bytes_ = 0;
   snapshots_used_ = 0;
   retaining_ = retain == Retain::buffers;
   try {
-    if (begin_ == nullptr) cursor_ = grow(0);
     arguments.write_to(*this);
-    // The last words may have run onto the guard.
-    if (cursor_ > limit_) cursor_ = grow(0);
+    trace_->end_walk();
   } catch (...) {
     release();
     throw;
@@ -32,9 +35,50 @@ void WalkBuffer::walk(detail::Arguments arguments, Retain retain) {
   if (has_shared_) forget_shared();
 }
 
+void WalkBuffer::skim_or_walk(detail::Arguments arguments, std::size_t age) {
+  for (std::size_t i = 0; i < std::min(age, older_.size()); ++i) std::swap(trace_, older_[i]);
+  if (!skim(arguments)) [[unlikely]]
+    walk(arguments);
+}
+
+void WalkBuffer::prepare_traces(std::size_t count) {
+  if (words().size() > max_repeated_words) return older_.clear();
+  while (older_.size() + 1 < count) older_.push_back(std::make_unique<Trace>());
+  for (const std::unique_ptr<Trace>& older : older_) older->reserve_like(*trace_);
+}
+
+bool WalkBuffer::skim(detail::Arguments arguments) {
+  Word* gist = trace_->begin_skim(++generation_);
+  if (gist == nullptr) return false;
+  lost_ = false;
+  snapshots_used_ = 0;
+  const Word* end = nullptr;
+  try {
+    end = arguments.skim(*this, gist);
+  } catch (const SkimAbandoned&) {
+    lost_ = true;
+  } catch (...) {
+    release();
+    throw;
+  }
+  if (has_shared_) forget_shared();
+  return !lost_ && end == trace_->gist_end();
+}
+
 void WalkBuffer::start_from(std::size_t position, const Snapshot& snapshot) {
   if (snapshots_.size() <= position) snapshots_.resize(position + 1);
   snapshots_[position].start_from(snapshot);
+}
+
+Trace& WalkBuffer::with_room(std::size_t words) {
+  if (!trace_->has_room_for(words)) [[unlikely]]
+    require_room(words * sizeof(Word));
+  return *trace_;
+}
+
+const Snapshot& WalkBuffer::next_snapshot(const void* data, std::size_t bytes) {
+  if (snapshots_used_ == snapshots_.size()) snapshots_.emplace_back();
+  return snapshots_[snapshots_used_++].update({static_cast<const std::byte*>(data), bytes}, queue_);
 }
 
 void WalkBuffer::forget_shared() {
@@ -46,8 +90,8 @@ void WalkBuffer::forget_shared() {
 void WalkBuffer::release() {
   if (has_shared_) forget_shared();
   retained_.clear();
-  std::free(begin_);
-  begin_ = cursor_ = limit_ = nullptr;
+  *trace_ = {};
+  staged_ = std::vector<std::byte>();
   snapshots_.clear();
 }
 
@@ -62,82 +106,124 @@ namespace kiln::detail {
 namespace {
 
 [[nodiscard]] closure::WalkBuffer& buffer_of(Walk& walk) { return static_cast<closure::WalkBuffer&>(walk); }
+[[nodiscard]] const closure::WalkBuffer& buffer_of(const Walk& walk) {
+  return static_cast<const closure::WalkBuffer&>(walk);
+}
 
 }  // namespace
 
-void Walk::change(Word* at, Word word) noexcept {
-  std::vector<closure::WalkBuffer::Change>& log = buffer_of(*this).change_log_;
-  if (changes_ < log.size()) {
-    log[changes_++] = {static_cast<std::size_t>(at - begin_), *at ^ word};
-  } else {
-    changes_ = unknown_changes;
-  }
-  *at = word;
+void Walk::put(Word fixed) { buffer_of(*this).with_room(1).put_fixed(fixed); }
+void Walk::put_linked(Word fixed) { buffer_of(*this).with_room(1).put_linked(fixed); }
+void Walk::put(Role role, Word word) { buffer_of(*this).with_room(1).put(role, word); }
+void Walk::put_halves(Word fixed, std::uint32_t value) { buffer_of(*this).with_room(1).put_halves(fixed, value); }
+void Walk::put_bytes(const void* bytes, std::size_t size, Role role) {
+  buffer_of(*this).with_room(words_for(size)).put_bytes(role, bytes, size);
 }
-
-Word* Walk::change_first(Word word) {
-  Word* at = cursor_ < limit_ ? cursor_ : grow(1);
-  change(at, word);
-  return at;
-}
-
-Word* Walk::grow(std::size_t count) {
-  buffer_of(*this).require_room(count * sizeof(Word));
-  const std::size_t used = start().position;
-  const std::size_t capacity =
-      std::max({used + count, std::min(2 * used, max_closure_bytes / sizeof(Word)), std::size_t{64}});
-  auto* words = static_cast<Word*>(std::realloc(begin_, (capacity + guard_words) * sizeof(Word)));
-  if (words == nullptr) throw std::bad_alloc();
-  std::fill(words + used, words + capacity + guard_words, ~Word{0});
-  begin_ = words;
-  cursor_ = words + used;
-  limit_ = words + capacity;
-  changes_ = unknown_changes;
-  // Past a quarter of the words, a second pass is quicker than a list.
-  buffer_of(*this).change_log_.resize(std::min<std::size_t>(capacity / 4, 4096));
-  return cursor_;
-}
+void Walk::end_stretch() { buffer_of(*this).trace_->end_stretch(); }
 
 void Walk::put_snapshot(const void* data, std::size_t count, std::size_t element_bytes) {
   closure::WalkBuffer& buffer = buffer_of(*this);
   const std::size_t bytes = std::min(count, max_closure_bytes + 1) * element_bytes;
   buffer.require_room(bytes);
-  outside_bytes_ += bytes;
-  snapshot_bytes_ += bytes;
-  if (buffer.snapshots_used_ == buffer.snapshots_.size()) buffer.snapshots_.emplace_back();
-  const closure::Snapshot& snapshot =
-      buffer.snapshots_[buffer.snapshots_used_++].update({static_cast<const std::byte*>(data), bytes});
-  put(Word{count}, address_word(&snapshot), snapshot.version);
+  buffer.outside_bytes_ += bytes;
+  buffer.snapshot_bytes_ += bytes;
+  const closure::Snapshot& snapshot = buffer.next_snapshot(data, bytes);
+  const std::array<Word, 2> identity{address_word(&snapshot), snapshot.version};
+  put_bytes(&count, sizeof count, Role::shaping);
+  put_bytes(identity.data(), sizeof identity);
+}
+
+std::byte* Walk::stage(std::size_t bytes) {
+  std::vector<std::byte>& staged = buffer_of(*this).staged_;
+  staged.assign(bytes, {});
+  return staged.data();
 }
 
 void Walk::refuse(Fault fault) { closure::report_fault(buffer_of(*this).words(), fault); }
 
 void Walk::retain(const std::shared_ptr<const Allocation>& buffer) {
-  buffer_of(*this).retained_.push_back({start().position, buffer});
+  if (buffer_of(*this).retaining_) buffer_of(*this).retained_.push_back({start().position, buffer});
 }
 void Walk::retain(const std::shared_ptr<const Walk>& frozen) {
-  buffer_of(*this).retained_.push_back({start().position, frozen});
+  if (buffer_of(*this).retaining_) buffer_of(*this).retained_.push_back({start().position, frozen});
+}
+
+void Walk::count_elsewhere(std::size_t bytes) {
+  std::size_t& outside = buffer_of(*this).outside_bytes_;
+  outside += bytes;
+  if (outside > max_closure_bytes) refuse(Fault::too_large);
+}
+
+Walk::Start Walk::start() const {
+  const closure::WalkBuffer& buffer = buffer_of(*this);
+  const std::size_t position = buffer.words().size();
+  return {position, position * sizeof(Word) + buffer.outside_bytes_, buffer.snapshot_bytes_};
+}
+
+bool Walk::worth_sharing(Start from) {
+  const bool large = start().bytes - from.bytes >= closure::worth_sharing_bytes;
+  buffer_of(*this).trace_->put_in_gist(large ? 1 : 0);
+  return large;
 }
 
 void Walk::remember(Pointee pointee, Start from, std::shared_ptr<const void> owner) {
   closure::WalkBuffer& buffer = buffer_of(*this);
   if (!buffer.shared_) buffer.shared_ = std::make_unique<closure::WalkBuffer::SharedObjects>();
-  const std::size_t word_bytes = (start().bytes - from.bytes) - (snapshot_bytes_ - from.snapshot_bytes);
-  buffer.shared_->by_pointee.emplace(pointee, closure::WalkBuffer::Shared{from.position, word_bytes, std::move(owner)});
+  auto& objects = buffer.shared_->by_pointee;
+  const std::size_t word_bytes = (start().bytes - from.bytes) - (buffer.snapshot_bytes_ - from.snapshot_bytes);
+  objects.emplace(pointee,
+                  closure::WalkBuffer::Shared{objects.size() + 1, from.position, word_bytes, std::move(owner)});
   has_shared_ = true;
 }
 
-bool Walk::find_and_repeat(Pointee pointee) {
+bool Walk::put_repeat(Pointee pointee) {
+  if (!has_shared_) return false;
   closure::WalkBuffer& buffer = buffer_of(*this);
   const auto found = buffer.shared_->by_pointee.find(pointee);
   if (found == buffer.shared_->by_pointee.end()) return false;
   const closure::WalkBuffer::Shared& shared = found->second;
   buffer.require_room(shared.word_bytes);
-  outside_bytes_ += shared.word_bytes;
-  begin_[shared.position] |= flag::repeated;
-  changes_ = unknown_changes;
-  put(head(Token::repeat, start().position - shared.position));
+  buffer.outside_bytes_ += shared.word_bytes;
+  buffer.trace_->put_repeat(shared.position, shared.number);
   return true;
+}
+
+void Walk::change(Word* at, Word word) noexcept { lost_ = lost_ || !buffer_of(*this).trace_->change(at, word); }
+
+Word* Walk::lose_track() noexcept {
+  lost_ = true;
+  return buffer_of(*this).trace_->gist_begin();
+}
+
+Word* Walk::skim_bytes(Word* at, const void* bytes, std::size_t size) noexcept {
+  const std::size_t words = words_for(size);
+  if (lost_ || words > static_cast<std::size_t>(buffer_of(*this).trace_->gist_end() - at)) return lose_track();
+  if (size == 0 || std::memcmp(at, bytes, size) == 0) return at + words;
+  for (std::size_t i = 0; i < words; ++i) {
+    const Word word = closure::word_at(bytes, size, i * sizeof(Word));
+    if (at[i] != word) change(at + i, word);
+  }
+  return at + words;
+}
+
+Word* Walk::skim_snapshot(Word* at, const void* data, std::size_t count, std::size_t element_bytes) {
+  // With the count of a walk that was accepted, the table is within the limits.
+  if (lost_ || *at != count) return lose_track();
+  const closure::Snapshot& snapshot = buffer_of(*this).next_snapshot(data, count * element_bytes);
+  if (at[1] != address_word(&snapshot)) change(at + 1, address_word(&snapshot));
+  if (at[2] != snapshot.version) change(at + 2, snapshot.version);
+  return at + 3;
+}
+
+Word Walk::number_of(Pointee pointee) const noexcept {
+  const auto& objects = buffer_of(*this).shared_->by_pointee;
+  const auto found = objects.find(pointee);
+  return found == objects.end() ? 0 : found->second.number;
+}
+
+void Walk::abandon_skim() {
+  lost_ = true;
+  throw closure::SkimAbandoned{};
 }
 
 FrozenWalk freeze(Arguments value) {

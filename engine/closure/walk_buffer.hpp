@@ -1,15 +1,15 @@
 #pragma once
 
-#include <kiln/detail/walk.hpp>
+#include <kiln/detail/skim.hpp>
 
 #include <deque>
 #include <memory_resource>
-#include <optional>
 #include <span>
 #include <unordered_map>
 #include <vector>
 
 #include "engine/closure/snapshot.hpp"
+#include "engine/closure/trace.hpp"
 
 namespace kiln::closure {
 
@@ -21,30 +21,28 @@ class WalkBuffer final : public detail::Walk {
     std::size_t position;  ///< Just past the words that refer to it.
     std::shared_ptr<const void> owner;
   };
-
-  struct Change {
-    std::size_t position;
-    Word bits;  ///< Those that flipped.
-  };
+  /// A closure that goes round this many states can have a trace for each.
+  static constexpr std::size_t max_traces = 4;
 
   WalkBuffer() = default;
-  /// For the launches of one kernel.
-  explicit WalkBuffer(Word kernel) { kernel_ = kernel; }
+  /// For the launches of one kernel. Give the queue if no other will copy from the snapshots.
+  explicit WalkBuffer(Word kernel, backend::Queue* queue = nullptr) : queue_(queue) { kernel_ = kernel; }
   WalkBuffer(const WalkBuffer&) = delete;
   WalkBuffer& operator=(const WalkBuffer&) = delete;
-  ~WalkBuffer();
+  ~WalkBuffer() = default;
 
   /// Replaces the words of the last walk.
   void walk(detail::Arguments arguments, Retain retain = Retain::nothing);
-  [[nodiscard]] std::span<const Word> words() const { return {begin_, cursor_}; }
+  /// The same, but by a skim if the arguments have the structure of the trace that `age` others were used after.
+  void skim_or_walk(detail::Arguments arguments, std::size_t age);
+  /// Makes ready for ages below `count`, so that a launch which repeats an earlier one allocates nothing.
+  void prepare_traces(std::size_t count);
+
+  /// Of the last walk or skim.
+  [[nodiscard]] const Trace& trace() const { return *trace_; }
+  [[nodiscard]] std::span<const Word> words() const { return trace_->words(); }
   /// Compares the next walk's large table at this position with a snapshot that another buffer took.
   void start_from(std::size_t position, const Snapshot& snapshot);
-  /// Counts the walks.
-  [[nodiscard]] std::uint64_t generation() const { return generation_; }
-  /// Every word that differs from the walk before, in order; or nothing, if that isn't known.
-  [[nodiscard]] std::optional<std::span<const Change>> changes() const {
-    return changes_ == unknown_changes ? std::nullopt : std::optional(std::span(change_log_.data(), changes_));
-  }
   [[nodiscard]] const std::vector<Retained>& retained() const { return retained_; }
   void release_retained() { retained_.clear(); }
 
@@ -52,6 +50,7 @@ class WalkBuffer final : public detail::Walk {
   friend class detail::Walk;
 
   struct Shared {
+    Word number;
     std::size_t position;
     std::size_t word_bytes;  ///< What parsing it again will cost.
     /// Keeps a temporary's address from being taken by another object during the walk.
@@ -65,14 +64,23 @@ class WalkBuffer final : public detail::Walk {
     std::pmr::unordered_map<detail::Pointee, Shared, PointeeHash> by_pointee{&pool};
   };
 
+  [[nodiscard]] bool skim(detail::Arguments arguments);
+  [[nodiscard]] Trace& with_room(std::size_t words);
+  [[nodiscard]] const Snapshot& next_snapshot(const void* data, std::size_t bytes);
   void forget_shared();
   void release();
   void require_room(std::size_t bytes);
 
+  backend::Queue* queue_ = nullptr;
+  std::unique_ptr<Trace> trace_ = std::make_unique<Trace>();
+  std::vector<std::unique_ptr<Trace>> older_;  ///< The last used first.
   std::uint64_t generation_ = 0;
-  std::vector<Change> change_log_;        ///< Its size is the most that are worth noting.
+  std::size_t outside_bytes_ = 0;  ///< Of snapshots, and of the words that repeats stand for.
+  std::size_t snapshot_bytes_ = 0;
+  bool retaining_ = false;
   std::deque<SnapshotKeeper> snapshots_;  ///< The walk's Nth large table is compared with the Nth of these.
   std::size_t snapshots_used_ = 0;
+  std::vector<std::byte> staged_;
   std::unique_ptr<SharedObjects> shared_;
   std::vector<Retained> retained_;
 };

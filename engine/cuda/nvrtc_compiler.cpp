@@ -45,6 +45,17 @@ constexpr int furthest_arch_ahead = 60;
   return text;
 }
 
+/// So many bytes of spilled registers stay in the L1 cache, even with a multiprocessor full of threads.
+constexpr std::uint64_t max_harmless_spill = 128;
+
+/// The most that each thread can have while a multiprocessor runs as many as it holds.
+[[nodiscard]] int registers_for_all_threads(int arch) {
+  if (arch == 75) return 64;
+  return arch <= 80 || arch == 90 || arch == 100 || arch == 103 ? 32 : 40;
+}
+
+[[nodiscard]] bool sets_registers(const std::string& option) { return option.find("maxrregcount") != npos; }
+
 class NvrtcCompiler final : public backend::Compiler {
  public:
   explicit NvrtcCompiler(std::string_view arch) : target_(arch), number_(arch_number(arch)), file_(find_nvrtc()) {}
@@ -99,7 +110,14 @@ class NvrtcCompiler final : public backend::Compiler {
     }
     std::vector<std::string> flags = options(nvrtc, arch, job);
     if (!own.needs_runtime_api && nvrtc.is_at_least(12, 4)) flags.emplace_back("--minimal");
-    NvrtcLibrary::Output output = nvrtc.compile(readable(job.source), headers, flags);
+    const std::string source = readable(job.source);
+    const bool capped = job.needs_threads && std::ranges::none_of(job.options, sets_registers);
+    if (capped) flags.push_back(concat("--maxrregcount=", registers_for_all_threads(number_)));
+    NvrtcLibrary::Output output = nvrtc.compile(source, headers, flags);
+    if (capped && spilled_bytes(output.log) > max_harmless_spill) {
+      flags.pop_back();
+      output = nvrtc.compile(source, headers, flags);
+    }
     output.log = with_original_names(output.log);
 
     backend::CompileResult result;

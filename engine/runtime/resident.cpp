@@ -113,6 +113,7 @@ void Resident::write_tables(const SpaceProgram& program, Mirror& mirror, const W
     const std::size_t end = one_step ? snapshot.changed_end : table.bytes;
     if (table.bytes >= direct_table_bytes) {
       sender.send(table.to + begin, &snapshot.bytes[begin], end - begin);
+      if (snapshot.outbox != nullptr) snapshot.outbox->note_queued();
     } else {
       std::memcpy(mirror.image.get() + table.to + begin, &snapshot.bytes[begin], end - begin);
       mark_changed(table.to + begin, table.to + end);

@@ -33,10 +33,23 @@ class Occupant {
 
 }  // namespace
 
+inline void Site::note_use(const Resident& resident) {
+  age_ = 0;
+  std::uintptr_t moved = detail::address_word(&resident);
+  for (std::size_t i = 0; i < recent_.size(); ++i) {
+    std::swap(moved, recent_[i]);
+    if (moved == recent_.front()) {
+      age_ = i;
+      return;
+    }
+  }
+  walk_.prepare_traces(recent_.size() - static_cast<std::size_t>(std::ranges::count(recent_, 0)));
+}
+
 inline void Site::run(const Range& range, std::uint64_t reductions, std::span<void* const> results,
                       detail::Arguments arguments) {
   const backend::LaunchForm form = form_of(range, reductions);
-  walk_.walk(arguments);
+  walk_.skim_or_walk(arguments, age_);
   const Word* words = walk_.words().data();
   auto [route, resident] = match(form, walk_.words());
   if (route == nullptr) [[unlikely]]
@@ -45,9 +58,10 @@ inline void Site::run(const Range& range, std::uint64_t reductions, std::span<vo
   Binding& binding = route->binding;
   binding.check(words, range);
   if (resident == nullptr) {
-    resident = &route->residency->make_room(binding.packing(), walk_);
+    resident = &route->residency->make_room(binding.packing(), walk_.trace());
     kernel_.services().uploaded_bytes += resident->fill(binding.packing(), words, &stream_.queue());
   }
+  note_use(*resident);
   binding.pack_params(words, *resident);
   binding.launch(*resident, stream_.queue(), range, stream_.queue().workspace(), results);
   kernel_.services().launches.fetch_add(1, std::memory_order_relaxed);
@@ -85,7 +99,7 @@ Site::Match Site::match(const backend::LaunchForm& form, std::span<const Word> w
     Route& route = **candidate;
     if (route.binding.word_count() != words.size() || route.form != form) continue;
     // One pass settles both the signature and the spill of an unchanged closure.
-    Resident* resident = route.residency->find(route.binding.packing(), walk_);
+    Resident* resident = route.residency->find(route.binding.packing(), walk_.trace());
     if (resident == nullptr && !route.binding.has_signature(words.data())) continue;
     if (candidate != routes_.begin()) std::rotate(routes_.begin(), candidate, candidate + 1);
     return {&route, resident};

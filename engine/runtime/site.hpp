@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <memory>
 #include <thread>
@@ -18,7 +19,7 @@ namespace kiln::runtime {
 class Site {
  public:
   Site(detail::KernelState& kernel, detail::StreamState& stream)
-      : kernel_(kernel), stream_(stream), walk_(kernel.identity()) {}
+      : kernel_(kernel), stream_(stream), walk_(kernel.identity(), &stream.queue()) {}
 
   void launch(const Range& range, detail::Arguments arguments);
   void reduce(const Range& range, const Targets& targets, detail::Arguments arguments);
@@ -39,6 +40,7 @@ class Site {
 
   /// The caller occupies the site.
   void run(const Range& range, std::uint64_t reductions, std::span<void* const> results, detail::Arguments arguments);
+  void note_use(const Resident& resident);
   [[nodiscard]] Match match(const backend::LaunchForm& form, std::span<const Word> words);
   [[nodiscard]] Route& add_route(const backend::LaunchForm& form, std::span<const Word> words);
 
@@ -47,6 +49,10 @@ class Site {
   Mutex mutex_;
   std::atomic<std::thread::id> walker_;
   closure::WalkBuffer walk_;
+  /// The addresses of the last residents used, the latest first.
+  std::array<std::uintptr_t, closure::WalkBuffer::max_traces> recent_{};
+  /// How many states came between the last launch's and its use before. The next one is expected to keep that rhythm.
+  std::size_t age_ = 0;
   std::vector<std::unique_ptr<Route>> routes_;  ///< The last used first.
   std::shared_ptr<std::byte> host_results_;     ///< Pinned, so that a reduction writes straight to it.
 };

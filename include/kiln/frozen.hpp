@@ -44,10 +44,12 @@ class Frozen {
 
 template <class T>
 struct detail::BuiltInRule<Frozen<T>> {
-  static void write(Walk& walk, const Frozen<T>& value, Scope /*scope*/) {
-    walk.count_elsewhere(value.frozen_.word_bytes);
-    walk.put(head(Token::frozen), address_word(value.frozen_.walk.get()), value.frozen_.serial);
-    if (walk.retaining()) walk.retain(value.frozen_.walk);
+  KILN_DETAIL_INLINE static void write(Pen auto& pen, const Frozen<T>& value, Scope /*scope*/) {
+    pen.count_elsewhere(value.frozen_.word_bytes);
+    pen.put(head(Token::frozen));
+    pen.put(Role::shaping, address_word(value.frozen_.walk.get()));
+    pen.put(Role::shaping, value.frozen_.serial);
+    pen.retain(value.frozen_.walk);
   }
   static void describe(Walk& walk, Scope scope) { describe_type<T>(walk, scope); }
 };

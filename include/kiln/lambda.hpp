@@ -38,9 +38,8 @@ template <class Site, class... Captures>
 
 template <class Site, class... Captures>
 struct BuiltInRule<Lambda<Site, Captures...>> {
-  static void write(Walk& walk, const Lambda<Site, Captures...>& lambda, Scope scope) {
-    [[maybe_unused]] const Scope inner = begin(walk, scope);
-    std::apply([&](const auto&... captures) { (flatten(walk, captures, inner), ...); }, lambda.captures);
+  KILN_DETAIL_INLINE static void write(Pen auto& pen, const Lambda<Site, Captures...>& lambda, Scope scope) {
+    flatten_each<Captures...>(pen, lambda.captures, begin(pen, scope));
   }
   static void describe(Walk& walk, Scope scope) {
     [[maybe_unused]] const Scope inner = begin(walk, scope);
@@ -48,9 +47,9 @@ struct BuiltInRule<Lambda<Site, Captures...>> {
   }
 
  private:
-  [[nodiscard]] static Scope begin(Walk& walk, Scope scope) {
-    const Scope inner = walk.deeper(scope);
-    walk.put(head(Token::object, address_word(&lambda_info<Site>)));
+  [[nodiscard]] KILN_DETAIL_INLINE static Scope begin(Pen auto& pen, Scope scope) {
+    const Scope inner = deeper(pen, scope);
+    pen.put_linked(head(Token::object, address_word(&lambda_info<Site>)));
     return inner;
   }
 };

@@ -26,9 +26,10 @@ struct Length {
   template <std::integral T>
   Length(Annotated<Mark::fold, T> value) : count(static_cast<index>(value.value)), folded(true) {}
 
-  KILN_DETAIL_INLINE void write_to(Walk& walk) const {
-    if (folded) walk.put(head(Token::fold));
-    put_scalar(walk, count);
+  KILN_DETAIL_INLINE void write_to(Pen auto& pen) const {
+    if (folded) pen.put(head(Token::fold));
+    pen.end_stretch();
+    put_scalar(pen, count);
   }
 };
 
@@ -120,23 +121,23 @@ template <class T>
 
 template <class T, std::size_t Rank>
 struct detail::BuiltInRule<Scratch<T, Rank>> {
-  static void write(Walk& walk, const Scratch<T, Rank>& scratch, Scope scope) {
-    if (!scratch.any_kernel_ && !scratch.taker_.admits(walk.kernel())) walk.refuse(Fault::shared_scratch);
-    (void)walk.deeper(scope);
-    walk.put(head(Token::tuple) | flag::scratch | scratch.flags_ | Word{Rank + 1} << 32U);
-    put_address<T>(walk, Token::pointer, 0, Word{0});
-    for (const Length& extent : scratch.extents_) extent.write_to(walk);
+  KILN_DETAIL_INLINE static void write(Pen auto& pen, const Scratch<T, Rank>& scratch, Scope scope) {
+    if (!scratch.any_kernel_ && !scratch.taker_.admits(pen.kernel())) pen.refuse(Fault::shared_scratch);
+    (void)deeper(pen, scope);
+    pen.put(Role::shaping, head(Token::tuple) | flag::scratch | scratch.flags_ | Word{Rank + 1} << 32U);
+    put_address<T>(pen, Token::pointer, nullptr);
+    for (const Length& extent : scratch.extents_) extent.write_to(pen);
   }
   static void describe(Walk& walk, Scope scope) { write(walk, {}, scope); }
 };
 
 template <class Memory>
 struct detail::BuiltInRule<Slices<Memory>> {
-  static void write(Walk& walk, const Slices<Memory>& slices, Scope scope) {
-    const Scope inner = walk.deeper(scope);
-    walk.put(head(Token::tuple) | flag::slices | Word{2} << 32U);
-    BuiltInRule<Memory>::write(walk, slices.memory, inner);
-    slices.length.write_to(walk);
+  KILN_DETAIL_INLINE static void write(Pen auto& pen, const Slices<Memory>& slices, Scope scope) {
+    const Scope inner = deeper(pen, scope);
+    pen.put(head(Token::tuple) | flag::slices | Word{2} << 32U);
+    BuiltInRule<Memory>::write(pen, slices.memory, inner);
+    slices.length.write_to(pen);
   }
   static void describe(Walk& walk, Scope scope) { write(walk, {}, scope); }
 };

@@ -76,7 +76,7 @@ class KILN_API Range {
   /// Bytes for each iteration, on which `kiln::local` draws.
   [[nodiscard]] Range arena(std::size_t bytes) const;
   /// Caps the memory of all scratch arrays and arenas together, by running fewer iterations at once. Without it, the
-  /// cap is 1 GiB, or else the least that lets the launch run.
+  /// cap is 1 GiB, a sixteenth of a GPU's memory, or the least that lets the launch run, whichever is most.
   [[nodiscard]] Range private_budget(std::size_t bytes) const;
 
   /// The number of index parameters that the entry takes: 0 for a grid.

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <memory>
 #include <string>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -20,10 +21,9 @@ class Record {
   template <class T>
   Record& add(std::string name, T&& value) & {
     using Owned = decltype(owned(std::forward<T>(value)));
-    members_.push_back({std::move(name), std::make_shared<const Owned>(owned(std::forward<T>(value))),
-                        [](detail::Walk& walk, const void* held, detail::Scope scope) {
-                          detail::flatten(walk, *static_cast<const Owned*>(held), scope);
-                        }});
+    members_.push_back({std::move(name),
+                        std::make_shared<const Owned>(owned(std::forward<T>(value))),
+                        {&write_held<Owned, detail::Walk>, &write_held<Owned, detail::Skim>}});
     return *this;
   }
 
@@ -46,11 +46,19 @@ class Record {
  private:
   friend struct detail::BuiltInRule<Record>;
 
+  template <detail::Pen P>
+  using Writer = void (*)(P&, const void*, detail::Scope);
   struct Member {
     std::string name;
     std::shared_ptr<const void> value;
-    void (*write)(detail::Walk&, const void*, detail::Scope);
+    std::tuple<Writer<detail::Walk>, Writer<detail::Skim>> write;
   };
+
+  template <class T, detail::Pen P>
+  static void write_held(P& pen, const void* held, detail::Scope scope) {
+    pen.apart([held, scope](detail::Pen auto& own)
+                  KILN_DETAIL_FOLDED { detail::flatten(own, *static_cast<const T*>(held), scope); });
+  }
 
   template <class T>
   [[nodiscard]] static auto owned(T&& value) {
@@ -82,15 +90,17 @@ template <>
 struct detail::BuiltInRule<Record> {
   static constexpr TypeInfo info{.text_follows = true, .indexable = true};
 
-  static void write(Walk& walk, const Record& record, Scope scope) {
-    const Scope inner = walk.deeper(scope);
-    walk.put(head(Token::object, address_word(&info)));
-    for (const std::string* text : {&record.name_, &record.methods_, &record.preamble_}) walk.put_text(*text);
-    for (const Record::Member& member : record.members_) {
-      walk.put_text(member.name);
-      member.write(walk, member.value.get(), inner);
-    }
-    walk.put(head(Token::end));
+  KILN_DETAIL_INLINE static void write(Pen auto& pen, const Record& record, Scope scope) {
+    pen.apart([&record, scope]<Pen P>(P& own) {
+      const Scope inner = deeper(own, scope);
+      own.put_linked(head(Token::object, address_word(&info)));
+      for (const std::string* text : {&record.name_, &record.methods_, &record.preamble_}) put_text(own, *text);
+      for (const Record::Member& member : record.members_) {
+        put_text(own, member.name);
+        std::get<Record::Writer<P>>(member.write)(own, member.value.get(), inner);
+      }
+      own.put(head(Token::end));
+    });
   }
   static void describe(Walk& walk, Scope /*scope*/) { walk.put(head(Token::unknown)); }
 };

@@ -17,7 +17,9 @@ TEST_CASE("a repeated launch allocates nothing") {
   on_each_device([](const Engine& engine, const Device& device) {
     const Stream& stream = device.stream();
     const auto out = device.zeros<double>(1);
-    const Kernel total = total_kernel(engine);
+    const Kernel total = engine.kernel(
+        "void total(kiln::index, auto out, const auto& table, double scale) { out[0] = scale * table.back(); }",
+        "total");
     const std::size_t before = allocations;
     total(stream, range(1), out, ramp(3), 1.0);
     REQUIRE_MESSAGE(allocations > before + 10, "the counter sees the library's allocations");
@@ -29,7 +31,7 @@ TEST_CASE("a repeated launch allocates nothing") {
       CHECK(allocations_in([&](int) { total(stream, range(1), out, (++table.back(), table), 1.0); }) == 0);
       Launch bound = total.bind(stream, range(1), out, table, 1.0);
       CHECK(allocations_in([&](int n) { bound.set(3, 1.0 * n)(); }) == 0);
-      CHECK(out.download()[0] == 53 * sum_of(table));
+      CHECK(out.download()[0] == 53 * table.back());
     }
 
     const Kernel last = engine.kernel(bench::wrapped::model_source, "last");

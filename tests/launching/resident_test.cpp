@@ -67,6 +67,38 @@ TEST_CASE("a launch sees its closure as it was at the call") {
   });
 }
 
+TEST_CASE("a large table that is new at each launch reaches each one, also behind a slow kernel, and may settle") {
+  on_each_device([](const Engine& engine, const Device& device) {
+    const Kernel ends = engine.kernel(R"(
+      void ends(kiln::index i, auto out, const auto& table, int delay) {
+        for (int n = 0; n < delay; ++n) kiln::atomic_add(&out[i], 0.0);
+        out[i] = table.front() + table[20'001] + table.back();
+      })",
+                                      "ends");
+    const auto out = device.zeros<double>(34);
+    Doubles table;
+    Doubles expected;
+    const auto launch = [&](int delay = 0) {
+      const auto n = static_cast<index>(expected.size());
+      ends(device.stream(), range(Interval{n, n + 1}), out, table, delay);
+      expected.push_back(table.front() + table[20'001] + table.back());
+    };
+    for (const std::size_t length : {40'001U, 50'000U}) {
+      for (int n = 0; n < 14; ++n) {
+        table = ramp(length, 1e6 * n);
+        launch(n == 6 ? 500'000 : 0);
+        if (n > 10) device.synchronize();
+      }
+      CHECK(uploaded_by(engine, launch) == 0);
+      table[20'001] = -1;
+      CHECK(uploaded_by(engine, launch) <= 4096);
+      table = ramp(length, 5);
+      launch();
+    }
+    CHECK(out.download() == expected);
+  });
+}
+
 TEST_CASE("a closure that goes round a few states is soon sent no more") {
   on_each_device([](const Engine& engine, const Device& device) {
     const auto out = device.zeros<double>(1);

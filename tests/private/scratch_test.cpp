@@ -54,7 +54,7 @@ TEST_CASE("scratch arrays of odd sizes are aligned, disjoint, and the same in a 
         return arrays([&](const auto&... all) { return intact.plan("sm_90", range(1), sum<int>, all...); });
       },
       [&](const Kernel& intact, const Device& device) {
-        for (const Range& span : {range(1), range(45), range(700).block(48), range(700).private_budget(20'000),
+        for (const Range& span : {range(1), range(45), range(700).block(48), range(5).private_budget(20'000),
                                   range(700).private_budget(1'200'000)}) {
           CHECK(arrays([&](const auto&... all) { return intact.reduce(device.stream(), span, sum<int>, all...); }) ==
                 span.size());
@@ -219,6 +219,26 @@ TEST_CASE("a plan says where each scratch array is") {
   CHECK(plan(1000).local_bytes == 0);
   const Plan::ScratchArray large = plan(100'000).scratch.back();
   CHECK((large.path == "argument 5" && large.bytes == 400'000 && large.per_block && large.storage == global));
+}
+
+TEST_CASE("a kernel with scratch in global memory gives up registers for threads, unless it needs them") {
+  if (!has_nvrtc()) return;
+  const Kernel sweep = Engine({.disk_cache = false})
+                           .kernel(R"(
+    void sweep(kiln::index i, auto data, const auto& work, const auto& held) {
+      for (int k = 0; k < held.size(); ++k) held[k] = data[k * data.size() + i];
+      for (int k = 0; k < work.size(); ++k) work[k] = 1 / data[k * data.size() + i];
+      for (int k = 0; k < work.size(); ++k) data[k * data.size() + i] = work[work.size() - 1 - k];
+      for (int k = 0; k < held.size(); ++k) data[k * data.size() + i] *= held[k];
+    })",
+                                   "sweep");
+  const auto registers = [&](const Range& over, int held) {
+    return sweep.plan("sm_90", over, DeviceSpan<float>(), scratch<float>(fold(128)), scratch<float>(fold(held)))
+        .registers;
+  };
+  CHECK(registers(range(1), 1) <= 32);
+  CHECK(registers(range(1).launch_bounds(256, 1), 1) > 32);
+  CHECK(registers(range(1), 64) > 64);
 }
 
 TEST_CASE("a scratch array that can't be had is refused with its sizes") {

@@ -14,6 +14,7 @@
   X(device_count, cuDeviceGetCount, 2000)                             \
   X(device_get, cuDeviceGet, 2000)                                    \
   X(device_name, cuDeviceGetName, 2000)                               \
+  X(device_memory, cuDeviceTotalMem, 3020)                            \
   X(device_attribute, cuDeviceGetAttribute, 2000)                     \
   X(primary_retain, cuDevicePrimaryCtxRetain, 7000)                   \
   X(primary_release, cuDevicePrimaryCtxRelease, 11000)                \
@@ -49,6 +50,7 @@
   X(graph_retain, cuGraphRetainUserObject, 11030)                     \
   X(event_create, cuEventCreate, 2000)                                \
   X(event_record, cuEventRecord, 2000)                                \
+  X(event_query, cuEventQuery, 2000)                                  \
   X(event_destroy, cuEventDestroy, 4000)                              \
   X(module_load, cuModuleLoadData, 2000)                              \
   X(module_unload, cuModuleUnload, 2000)                              \

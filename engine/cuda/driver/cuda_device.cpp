@@ -22,7 +22,9 @@ class Device final : public backend::Device {
       : context_(std::move(context)),
         compiler_(make_compiler(concat("sm_", context_->attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
                                        context_->attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)))),
-        reaches_pageable_memory_(context_->attribute(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS) != 0) {}
+        reaches_pageable_memory_(context_->attribute(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS) != 0) {
+    check(api().device_memory(&memory_bytes_, context_->device()), "read the size of the GPU's memory");
+  }
 
   Device(const Device&) = delete;
   Device& operator=(const Device&) = delete;
@@ -40,6 +42,7 @@ class Device final : public backend::Device {
     return api().version < first_driver_with_large_params ? std::optional(old_param_limit) : std::nullopt;
   }
   [[nodiscard]] bool is_host() const override { return false; }
+  [[nodiscard]] std::size_t memory_bytes() const override { return memory_bytes_; }
 
   [[nodiscard]] std::shared_ptr<std::byte> allocate(std::size_t bytes, backend::MemoryKind kind) override {
     return context_->allocate(bytes, kind);
@@ -121,6 +124,7 @@ class Device final : public backend::Device {
   std::shared_ptr<Context> context_;
   std::shared_ptr<const backend::Compiler> compiler_;
   bool reaches_pageable_memory_;
+  std::size_t memory_bytes_ = 0;
   std::mutex mutex_;
   std::map<unsigned long long, std::weak_ptr<Queue>> adopted_;
 };

@@ -1,7 +1,11 @@
 #include "engine/cuda/driver/queue.hpp"
 
+#include <kiln/error.hpp>
+
 #include <algorithm>
 #include <cstring>
+
+#include "engine/cuda/driver/outbox.hpp"
 
 namespace kiln::cuda {
 namespace {
@@ -87,6 +91,14 @@ void Queue::synchronize() {
   context_->note_capture(stream_, false);
   context_->drop_orphans();
   context_->faults().throw_if_failed();
+}
+
+std::unique_ptr<backend::Outbox> Queue::new_outbox(std::size_t bytes) {
+  try {
+    return std::make_unique<Outbox>(context_, stream_, bytes);
+  } catch (const Error&) {
+    return nullptr;  // Ordinary memory serves, more slowly.
+  }
 }
 
 bool Queue::capturing() {

@@ -20,6 +20,7 @@ class Queue final : public backend::Queue {
   void fill(void* to, std::span<const std::byte> pattern, std::size_t count) override;
   void wait(backend::Queue& other) override;
   void synchronize() override;
+  [[nodiscard]] std::unique_ptr<backend::Outbox> new_outbox(std::size_t bytes) override;
   [[nodiscard]] void* native() const override { return stream_; }
   [[nodiscard]] bool capturing() override;
   void give_to_graph(std::shared_ptr<const void> owned) override;

@@ -1,13 +1,14 @@
 #pragma once
 
 #include <kiln/adapt.hpp>
+#include <kiln/detail/skim.hpp>
 #include <kiln/detail/tokens.hpp>
-#include <kiln/detail/walk.hpp>
 
 #include <array>
 #include <complex>
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <type_traits>
 
@@ -84,63 +85,96 @@ KILN_DETAIL_INLINE void copy_leaf(void* to, const T& value) {
 }
 
 template <Leaf T>
-KILN_DETAIL_INLINE void put_leaves(Walk& walk, const T* data, std::size_t count) {
-  if (count > max_closure_bytes / sizeof(T)) walk.refuse(Fault::too_large);
-  const std::size_t words = words_for(count * sizeof(T));
-  auto* to = reinterpret_cast<std::byte*>(walk.claim(words));
-  std::memset(to, 0, words * sizeof(Word));
-  for (std::size_t i = 0; i < count; ++i) copy_leaf(to + i * sizeof(T), data[i]);
+[[nodiscard]] KILN_DETAIL_INLINE constexpr Word leaf_head(Token token, Word flags) {
+  return head(token, static_cast<Word>(scalar_position<T>)) | flags |
+         (NamedEnum<T> || SharedStruct<T> ? flag::has_info : 0);
 }
 
-/// Writes a leaf's first word, its info if it has any, and `rest`.
+/// Writes a leaf's first word, with a value in its high half if one is given, and its info if it has any.
 template <Leaf T>
-KILN_DETAIL_INLINE void put_leaf(Walk& walk, Token token, Word extra, std::same_as<Word> auto... rest) {
-  const Word first = head(token, static_cast<Word>(scalar_position<T>)) | extra;
-  if constexpr (NamedEnum<T> || SharedStruct<T>) {
-    walk.put(first | flag::has_info, address_word(leaf_info<T>), rest...);
+KILN_DETAIL_INLINE void put_leaf(Pen auto& pen, Token token, Word flags, std::same_as<std::uint32_t> auto... high) {
+  if constexpr (sizeof...(high) == 0) {
+    pen.put(leaf_head<T>(token, flags));
   } else {
-    walk.put(first, rest...);
+    pen.put_halves(leaf_head<T>(token, flags), high...);
+  }
+  if constexpr (NamedEnum<T> || SharedStruct<T>) pen.put_linked(address_word(leaf_info<T>));
+}
+
+/// A few bytes are compared in line.
+template <std::size_t Bytes>
+KILN_DETAIL_INLINE void put_sized(Pen auto& pen, const void* data) {
+  if constexpr (Bytes > 8 * sizeof(Word)) {
+    pen.put_bytes(data, Bytes);
+  } else if constexpr (Bytes != 0) {
+    constexpr std::size_t first = Bytes < sizeof(Word) ? Bytes : sizeof(Word);
+    Word word = 0;
+    std::memcpy(&word, data, first);
+    pen.put(Role::value, word);
+    put_sized<Bytes - first>(pen, static_cast<const std::byte*>(data) + first);
   }
 }
 
 template <Leaf T>
-KILN_DETAIL_INLINE void put_scalar(Walk& walk, const T& value) {
-  if constexpr (sizeof(T) <= sizeof(Word)) {
-    Word bits = 0;
+KILN_DETAIL_INLINE void put_scalar(Pen auto& pen, const T& value) {
+  if constexpr (sizeof(T) <= sizeof(std::uint32_t)) {
+    std::uint32_t bits = 0;
     copy_leaf(&bits, value);
-    if constexpr (sizeof(T) <= 4) {
-      put_leaf<T>(walk, Token::scalar, bits << 32U);
-    } else {
-      put_leaf<T>(walk, Token::scalar, 0, bits);
-    }
+    put_leaf<T>(pen, Token::scalar, 0, bits);
   } else {
-    put_leaf<T>(walk, Token::scalar, 0);
+    put_leaf<T>(pen, Token::scalar, 0);
     std::array<Word, words_for(sizeof(T))> words{};
     copy_leaf(words.data(), value);
-    walk.put_bytes(words.data(), sizeof words);
+    put_sized<sizeof words>(pen, words.data());
   }
+}
+
+/// A snapshot would compare the padding.
+template <class T>
+inline constexpr bool copied_by_element = has_padding<T> || alignof(T) > max_value_alignment;
+
+/// Begins a table whose bytes follow in the stream.
+template <Leaf T>
+KILN_DETAIL_INLINE void begin_small_table(Pen auto& pen, std::size_t count, Word flags) {
+  if (count > max_closure_bytes / sizeof(T)) pen.refuse(Fault::too_large);
+  put_leaf<T>(pen, Token::small_table, flags);
+  pen.put(Role::shaping, count);
 }
 
 template <Leaf T>
-KILN_DETAIL_INLINE void put_table(Walk& walk, const T* data, std::size_t count, Word flags) {
-  if constexpr (has_padding<T> || alignof(T) > max_value_alignment) {
-    // A snapshot would compare the padding.
-    put_leaf<T>(walk, Token::small_table, flags, Word{count});
-    put_leaves(walk, data, count);
+KILN_DETAIL_INLINE void put_table(Pen auto& pen, const T* data, std::size_t count, Word flags) {
+  if constexpr (copied_by_element<T>) {
+    begin_small_table<T>(pen, count, flags);
+    std::byte* staged = pen.stage(count * sizeof(T));
+    for (std::size_t i = 0; i < count; ++i) copy_leaf(staged + i * sizeof(T), data[i]);
+    pen.put_bytes(staged, count * sizeof(T));
   } else if (count <= small_table_bytes / sizeof(T)) {
-    put_leaf<T>(walk, Token::small_table, flags, Word{count});
-    walk.put_bytes(data, count * sizeof(T));
+    begin_small_table<T>(pen, count, flags);
+    pen.put_bytes(data, count * sizeof(T));
   } else {
-    put_leaf<T>(walk, Token::large_table, flags);
-    walk.put_snapshot(data, count, sizeof(T));
+    put_leaf<T>(pen, Token::large_table, flags);
+    pen.put_snapshot(data, count, sizeof(T));
   }
 }
 
-/// Writes a pointer or a span to memory that kernels read where it is.
+/// A table whose length belongs to its type.
+template <std::size_t Count, Leaf T>
+KILN_DETAIL_INLINE void put_fixed_table(Pen auto& pen, const T* data) {
+  if constexpr (copied_by_element<T> || Count * sizeof(T) > small_table_bytes) {
+    put_table(pen, data, Count, flag::fixed_length);
+  } else {
+    put_leaf<T>(pen, Token::small_table, flag::fixed_length);
+    pen.put(Count);
+    put_sized<Count * sizeof(T)>(pen, data);
+  }
+}
+
+/// Writes a pointer, or a span but for its size, to memory that kernels read where it is.
 template <class T>
-KILN_DETAIL_INLINE void put_address(Walk& walk, Token token, Word extra, std::same_as<Word> auto... rest) {
+KILN_DETAIL_INLINE void put_address(Pen auto& pen, Token token, T* address, std::same_as<Domain> auto... domain) {
   if constexpr (Leaf<std::remove_cv_t<T>>) {
-    put_leaf<std::remove_cv_t<T>>(walk, token, extra | (std::is_const_v<T> ? flag::read_only : 0), rest...);
+    put_leaf<std::remove_cv_t<T>>(pen, token, std::is_const_v<T> ? flag::read_only : 0, domain...);
+    pen.put(Role::value, address_word(address));
   } else {
     static_assert(
         Leaf<std::remove_cv_t<T>>,

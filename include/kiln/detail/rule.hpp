@@ -2,15 +2,15 @@
 
 #include <kiln/adapt.hpp>
 #include <kiln/detail/leaf.hpp>
+#include <kiln/detail/skim.hpp>
 #include <kiln/detail/tokens.hpp>
-#include <kiln/detail/walk.hpp>
 
 #include <concepts>
 #include <string_view>
 #include <type_traits>
 
-// A Rule<T> has `write`, which walks a value, and `describe`, which walks the bare type for the sake of an empty
-// vector of it. This file has the rules that come from `kiln::adapt`; standard_rules.hpp has the rest.
+// A Rule<T> has `write`, which walks or skims a value, and `describe`, which walks the bare type for the sake of an
+// empty vector of it. This file has the rules that come from `kiln::adapt`; standard_rules.hpp has the rest.
 namespace kiln::detail {
 
 template <class T>
@@ -18,7 +18,7 @@ struct BuiltInRule {
   static_assert(!std::same_as<T, T>,
                 "kiln: this type T has no adapt rule, so a kernel can't see it. Write KILN_ADAPT(T, members...) at "
                 "global scope, or specialise kiln::adapt<T> with `fields` or `convert`");
-  static void write(Walk& /*walk*/, const T& /*value*/, Scope /*scope*/) {}
+  static void write(Pen auto& /*pen*/, const T& /*value*/, Scope /*scope*/) {}
   static void describe(Walk& /*walk*/, Scope /*scope*/) {}
 };
 
@@ -26,8 +26,8 @@ template <class T>
 struct Rule : BuiltInRule<T> {};
 
 template <class T>
-KILN_DETAIL_INLINE void flatten(Walk& walk, const T& value, Scope scope) {
-  Rule<std::remove_cv_t<T>>::write(walk, value, scope);
+KILN_DETAIL_INLINE void flatten(Pen auto& pen, const T& value, Scope scope) {
+  Rule<std::remove_cv_t<T>>::write(pen, value, scope);
 }
 
 template <class T>
@@ -42,15 +42,15 @@ template <class T>
 }
 
 /// The `out` of `fields`. A listed rule's names are in its TypeInfo, so they aren't written.
-template <bool Listed>
+template <Pen P, bool Listed>
 struct FieldWriter {
-  Walk& walk;
+  P& pen;
   Scope scope;
 
   template <class T>
   KILN_DETAIL_INLINE void operator()([[maybe_unused]] std::string_view name, const T& value) const {
-    if constexpr (!Listed) walk.put_text(name);
-    flatten(walk, value, scope);
+    if constexpr (!Listed) put_name(pen, name);
+    flatten(pen, value, scope);
   }
 };
 
@@ -61,7 +61,7 @@ struct FieldDescriber {
 
   template <class T>
   void operator()(std::string_view name, const T& /*value*/) const {
-    walk.put_text(name);
+    put_name(walk, name);
     of_type<T>();
   }
   template <class T>
@@ -71,7 +71,7 @@ struct FieldDescriber {
 };
 
 template <class T>
-concept HasFields = requires(const T& value, FieldWriter<false>& out) { adapt<T>::fields(value, out); };
+concept HasFields = requires(const T& value, FieldWriter<Walk, false>& out) { adapt<T>::fields(value, out); };
 template <class T>
 concept HasConvert = requires(const T& value) { adapt<T>::convert(value); };
 template <class T>
@@ -124,12 +124,12 @@ inline constexpr TypeInfo type_info = [] {
 }();
 
 template <class T>
-KILN_DETAIL_INLINE void put_type(Walk& walk, Token token) {
-  walk.put(head(token, address_word(&type_info<T>)));
+KILN_DETAIL_INLINE void put_type(Pen auto& pen, Token token) {
+  pen.put_linked(head(token, address_word(&type_info<T>)));
   if constexpr (!ConstantText<T>) {
-    walk.put_text(RuleText<T>::name());
-    walk.put_text(RuleText<T>::methods());
-    walk.put_text(RuleText<T>::preamble());
+    put_text(pen, RuleText<T>::name());
+    put_text(pen, RuleText<T>::methods());
+    put_text(pen, RuleText<T>::preamble());
   }
 }
 
@@ -138,17 +138,17 @@ template <class T>
 struct Rule<T> {
   static_assert(!HasConvert<T>, "kiln: an adapt rule has `fields` or `convert`, not both");
 
-  // With `fields` inlined, the walk's cursor stays in a register.
-  [[gnu::flatten]] static void write(Walk& walk, const T& value, Scope scope) {
-    FieldWriter<Listed<T>> out{walk, walk.deeper(scope)};
-    put_type<T>(walk, Token::object);
-    adapt<T>::fields(value, out);
-    if constexpr (!Listed<T>) walk.put(head(Token::end));
+  KILN_DETAIL_INLINE static void write(Pen auto& pen, const T& value, Scope scope) {
+    if constexpr (Listed<T> && sizeof(T) <= inlined_bytes) {
+      write_members(pen, value, scope);
+    } else {
+      pen.apart([&value, scope](Pen auto& own) KILN_DETAIL_FOLDED { write_members(own, value, scope); });
+    }
   }
 
   static void describe(Walk& walk, [[maybe_unused]] Scope scope) {
     if constexpr (Listed<T>) {
-      FieldDescriber out{walk, walk.deeper(scope)};
+      FieldDescriber out{walk, deeper(walk, scope)};
       put_type<T>(walk, Token::object);
       adapt<T>::kiln_member_types(out);
     } else if constexpr (requires { adapt<T>::prototype(); }) {
@@ -161,8 +161,19 @@ struct Rule<T> {
   }
 
  private:
+  /// Small enough to repeat its code wherever it is a member.
+  static constexpr std::size_t inlined_bytes = 64;
+
+  template <Pen P>
+  [[gnu::flatten]] KILN_DETAIL_INLINE static void write_members(P& pen, const T& value, Scope scope) {
+    FieldWriter<P, Listed<T>> out{pen, deeper(pen, scope)};
+    put_type<T>(pen, Token::object);
+    adapt<T>::fields(value, out);
+    if constexpr (!Listed<T>) pen.put(head(Token::end));
+  }
+
   static void describe_sample(Walk& walk, const T& sample, Scope scope) {
-    FieldDescriber out{walk, walk.deeper(scope)};
+    FieldDescriber out{walk, deeper(walk, scope)};
     put_type<T>(walk, Token::object);
     adapt<T>::fields(sample, out);
     walk.put(head(Token::end));
@@ -175,21 +186,23 @@ struct Rule<T> {
   using Result = std::remove_cvref_t<decltype(adapt<T>::convert(std::declval<const T&>()))>;
   static_assert(!std::same_as<Result, T>, "kiln: `convert` must give a value of another type");
 
-  static void write(Walk& walk, const T& value, Scope scope) {
-    put_text(walk);
-    flatten(walk, adapt<T>::convert(value), scope);
+  KILN_DETAIL_INLINE static void write(Pen auto& pen, const T& value, Scope scope) {
+    pen.apart([&value, scope](Pen auto& own) KILN_DETAIL_FOLDED {
+      put_rule_text(own);
+      flatten(own, adapt<T>::convert(value), scope);
+    });
   }
 
   static void describe(Walk& walk, Scope scope) {
-    put_text(walk);
+    put_rule_text(walk);
     describe_type<Result>(walk, scope);
   }
 
  private:
-  KILN_DETAIL_INLINE static void put_text([[maybe_unused]] Walk& walk) {
+  KILN_DETAIL_INLINE static void put_rule_text([[maybe_unused]] Pen auto& pen) {
     if constexpr (!ConstantText<T> ||
                   !(type_info<T>.name.empty() && type_info<T>.methods.empty() && type_info<T>.preamble.empty())) {
-      put_type<T>(walk, Token::converted);
+      put_type<T>(pen, Token::converted);
     }
   }
 };

@@ -23,7 +23,7 @@ namespace kiln::detail {
 
 template <Leaf T>
 struct BuiltInRule<T> {
-  KILN_DETAIL_INLINE static void write(Walk& walk, const T& value, Scope /*scope*/) { put_scalar(walk, value); }
+  KILN_DETAIL_INLINE static void write(Pen auto& pen, const T& value, Scope /*scope*/) { put_scalar(pen, value); }
   /// If it is folded, 1 is the value least likely to upset a kernel: it can size an array, and divide.
   static void describe(Walk& walk, Scope /*scope*/) {
     if constexpr (NamedEnum<T>) {
@@ -40,27 +40,27 @@ struct BuiltInRule<T> {
 
 template <class T>
 struct BuiltInRule<T*> {
-  KILN_DETAIL_INLINE static void write(Walk& walk, T* pointer, Scope /*scope*/) {
-    put_address<T>(walk, Token::pointer, 0, address_word(pointer));
+  KILN_DETAIL_INLINE static void write(Pen auto& pen, T* pointer, Scope /*scope*/) {
+    put_address(pen, Token::pointer, pointer);
   }
   static void describe(Walk& walk, Scope scope) { write(walk, nullptr, scope); }
 };
 
 template <class T>
 struct BuiltInRule<DeviceSpan<T>> {
-  KILN_DETAIL_INLINE static void write(Walk& walk, const DeviceSpan<T>& span, Scope /*scope*/) {
-    put_address<T>(walk, Token::span, 0, address_word(span.data()), Word{span.size()});
+  KILN_DETAIL_INLINE static void write(Pen auto& pen, const DeviceSpan<T>& span, Scope /*scope*/) {
+    put_address(pen, Token::span, span.data());
+    pen.put(Role::value, span.size());
   }
   static void describe(Walk& walk, Scope scope) { write(walk, {}, scope); }
 };
 
 template <class T>
 struct BuiltInRule<Buffer<T>> {
-  KILN_DETAIL_INLINE static void write(Walk& walk, const Buffer<T>& buffer, Scope /*scope*/) {
-    put_address<T>(walk, Token::span, Word{BufferAccess::domain(buffer)} << 32U, address_word(buffer.data()),
-                   Word{buffer.size()});
-    if (walk.retaining()) [[unlikely]]
-      walk.retain(BufferAccess::owner(buffer));
+  KILN_DETAIL_INLINE static void write(Pen auto& pen, const Buffer<T>& buffer, Scope /*scope*/) {
+    put_address(pen, Token::span, buffer.data(), BufferAccess::domain(buffer));
+    pen.put(Role::value, buffer.size());
+    pen.retain(BufferAccess::owner(buffer));
   }
   static void describe(Walk& walk, Scope scope) { write(walk, {}, scope); }
 };
@@ -71,21 +71,27 @@ struct ArrayRule {
   using T = std::remove_cv_t<Element>;
   static constexpr Word flags = Length == std::dynamic_extent ? 0 : flag::fixed_length;
 
-  static void write(Walk& walk, std::span<const T> elements, [[maybe_unused]] Scope scope) {
-    if constexpr (Leaf<T> && !Adapted<T>) {
-      put_table(walk, elements.data(), elements.size(), flags);
+  KILN_DETAIL_INLINE static void write(Pen auto& pen, std::span<const T> elements, [[maybe_unused]] Scope scope) {
+    if constexpr (!Leaf<T> || Adapted<T>) {
+      pen.apart([elements, scope](Pen auto& own) KILN_DETAIL_FOLDED {
+        const Scope inner = begin_sequence(own, elements.size(), scope);
+        for (const T& element : elements) {
+          flatten(own, element, inner);
+          own.end_stretch();
+        }
+      });
+    } else if constexpr (Length == std::dynamic_extent) {
+      put_table(pen, elements.data(), elements.size(), flags);
     } else {
-      const Scope inner = begin_sequence(walk, elements.size(), scope);
-      for (const T& element : elements) flatten(walk, element, inner);
+      put_fixed_table<Length>(pen, elements.data());
     }
   }
 
   static void describe(Walk& walk, [[maybe_unused]] Scope scope) {
     constexpr std::size_t count = Length == std::dynamic_extent ? 0 : Length;
     if constexpr (Leaf<T> && !Adapted<T>) {
-      put_leaf<T>(walk, Token::small_table, flags, Word{count});
-      const std::vector<std::byte> zeros(count * sizeof(T));
-      walk.put_bytes(zeros.data(), zeros.size());
+      begin_small_table<T>(walk, count, flags);
+      walk.put_bytes(walk.stage(count * sizeof(T)), count * sizeof(T));
     } else {
       const Scope inner = begin_sequence(walk, count, scope);
       for (std::size_t i = 0; i != count; ++i) describe_type<T>(walk, inner);
@@ -93,11 +99,13 @@ struct ArrayRule {
   }
 
  private:
-  [[nodiscard]] static Scope begin_sequence(Walk& walk, std::size_t count, Scope scope) {
-    if (count > max_closure_bytes / sizeof(Word)) walk.refuse(Fault::too_large);
-    const Scope inner = walk.deeper(scope);
-    walk.put(head(Token::sequence) | flags, Word{count});
-    if (count == 0) walk.put(describer_word<T>());
+  [[nodiscard]] KILN_DETAIL_INLINE static Scope begin_sequence(Pen auto& pen, std::size_t count, Scope scope) {
+    if (count > max_closure_bytes / sizeof(Word)) pen.refuse(Fault::too_large);
+    const Scope inner = deeper(pen, scope);
+    pen.put(head(Token::sequence) | flags);
+    pen.put(Role::shaping, count);
+    if (count == 0) pen.put_linked(describer_word<T>());
+    pen.end_stretch();
     return inner;
   }
 };
@@ -113,26 +121,31 @@ struct BuiltInRule<std::vector<T, Allocator>> : ArrayRule<T, std::dynamic_extent
 
 template <class Allocator>
 struct BuiltInRule<std::vector<bool, Allocator>> : ArrayRule<bool, std::dynamic_extent> {
-  static void write(Walk& walk, const std::vector<bool, Allocator>& bits, Scope /*scope*/) {
-    if (bits.size() > max_closure_bytes) walk.refuse(Fault::too_large);
-    put_leaf<bool>(walk, Token::small_table, 0, Word{bits.size()});
-    Word* words = walk.claim(words_for(bits.size()));
-    std::memset(words, 0, words_for(bits.size()) * sizeof(Word));
-    for (std::size_t i = 0; i < bits.size(); ++i) reinterpret_cast<unsigned char*>(words)[i] = bits[i] ? 1 : 0;
+  KILN_DETAIL_INLINE static void write(Pen auto& pen, const std::vector<bool, Allocator>& bits, Scope /*scope*/) {
+    begin_small_table<bool>(pen, bits.size(), 0);
+    std::byte* staged = pen.stage(bits.size());
+    for (std::size_t i = 0; i < bits.size(); ++i) staged[i] = static_cast<std::byte>(bits[i]);
+    pen.put_bytes(staged, bits.size());
   }
 };
+
+template <class... Parts>
+KILN_DETAIL_INLINE void flatten_each(Pen auto& pen, const auto& tuple, Scope scope) {
+  [&]<std::size_t... I>(std::index_sequence<I...>)
+      KILN_DETAIL_FOLDED { (flatten(pen, std::get<I>(tuple), scope), ...); }(std::index_sequence_for<Parts...>());
+}
 
 template <Word Flags, class... Parts>
 struct TupleRule {
   static constexpr Word first = head(Token::tuple) | Flags | Word{sizeof...(Parts)} << 32U;
 
-  static void write(Walk& walk, const auto& tuple, Scope scope) {
-    [[maybe_unused]] const Scope inner = walk.deeper(scope);
-    walk.put(first);
-    std::apply([&](const auto&... parts) { (flatten(walk, parts, inner), ...); }, tuple);
+  KILN_DETAIL_INLINE static void write(Pen auto& pen, const auto& tuple, Scope scope) {
+    const Scope inner = deeper(pen, scope);
+    pen.put(first);
+    flatten_each<Parts...>(pen, tuple, inner);
   }
   static void describe(Walk& walk, Scope scope) {
-    [[maybe_unused]] const Scope inner = walk.deeper(scope);
+    [[maybe_unused]] const Scope inner = deeper(walk, scope);
     walk.put(first);
     (describe_type<Parts>(walk, inner), ...);
   }
@@ -144,26 +157,37 @@ template <class First, class Second>
 struct BuiltInRule<std::pair<First, Second>> : TupleRule<flag::pair, First, Second> {};
 
 template <>
-struct BuiltInRule<std::monostate> : TupleRule<0> {
-  static void write(Walk& walk, std::monostate /*value*/, Scope scope) { describe(walk, scope); }
-};
+struct BuiltInRule<std::monostate> : TupleRule<0> {};
 
 template <class T>
 struct BuiltInRule<std::optional<T>> {
-  static void write(Walk& walk, const std::optional<T>& optional, Scope scope) {
-    if (!optional) return describe(walk, scope);
-    walk.put(head(Token::optional, 1));
-    flatten(walk, *optional, scope);
+  KILN_DETAIL_INLINE static void write(Pen auto& pen, const std::optional<T>& optional, Scope scope) {
+    if (optional) {
+      pen.put(head(Token::optional, 1));
+      flatten(pen, *optional, scope);
+    } else {
+      put_absent(pen);
+    }
+    pen.end_stretch();
   }
-  static void describe(Walk& walk, Scope /*scope*/) { walk.put(head(Token::optional, 0), describer_word<T>()); }
+  static void describe(Walk& walk, Scope /*scope*/) { put_absent(walk); }
+
+ private:
+  KILN_DETAIL_INLINE static void put_absent(Pen auto& pen) {
+    pen.put(head(Token::optional, 0));
+    pen.put_linked(describer_word<T>());
+  }
 };
 
 template <class First, class... Others>
 struct BuiltInRule<std::variant<First, Others...>> {
-  static void write(Walk& walk, const std::variant<First, Others...>& variant, Scope scope) {
-    if (variant.valueless_by_exception()) walk.refuse(Fault::valueless_variant);
-    walk.put(head(Token::variant, variant.index()));
-    std::visit([&](const auto& held) { flatten(walk, held, scope); }, variant);
+  KILN_DETAIL_INLINE static void write(Pen auto& pen, const std::variant<First, Others...>& variant, Scope scope) {
+    if (variant.valueless_by_exception()) pen.refuse(Fault::valueless_variant);
+    pen.put(Role::shaping, head(Token::variant, variant.index()));
+    [&]<std::size_t... I>(std::index_sequence<I...>) KILN_DETAIL_FOLDED {
+      (void)((variant.index() == I && (flatten(pen, *std::get_if<I>(&variant), scope), true)) || ...);
+    }(std::index_sequence_for<First, Others...>());
+    pen.end_stretch();
   }
   static void describe(Walk& walk, Scope scope) {
     walk.put(head(Token::variant, 0));
@@ -178,45 +202,50 @@ template <class T>
 struct PointeeRule {
   [[nodiscard]] static Pointee identify(const T* object) { return {object, &type_tag<std::remove_cv_t<T>>}; }
 
-  static void follow(Walk& walk, const T* object, Scope scope) {
-    if (object == nullptr) walk.refuse(Fault::null_pointer);
+  KILN_DETAIL_INLINE static void follow_apart(Pen auto& pen, const T* object, Scope scope) {
+    pen.apart([object, scope](Pen auto& own) KILN_DETAIL_FOLDED { follow(own, object, scope); });
+  }
+  KILN_DETAIL_INLINE static void follow(Pen auto& pen, const T* object, Scope scope) {
+    if (object == nullptr) pen.refuse(Fault::null_pointer);
     const Scope::Link link{identify(object), scope.inside};
     // Rules can lead from pointer to pointer with no object between, so these count towards the depth too.
     int chained = 0;
     for (const Scope::Link* outer = scope.inside; outer != nullptr; outer = outer->outer) {
-      if (++chained > 2 * max_depth) walk.refuse(Fault::too_deep);
-      if (outer->pointee == link.pointee) walk.refuse(Fault::cycle);
+      if (++chained > 2 * max_depth) pen.refuse(Fault::too_deep);
+      if (outer->pointee == link.pointee) pen.refuse(Fault::cycle);
     }
-    flatten(walk, *object, {scope.depth, &link});
+    flatten(pen, *object, {scope.depth, &link});
   }
   static void describe(Walk& walk, Scope scope) { describe_type<T>(walk, scope); }
 };
 
 template <class T>
 struct BuiltInRule<std::reference_wrapper<T>> : PointeeRule<T> {
-  static void write(Walk& walk, std::reference_wrapper<T> reference, Scope scope) {
-    PointeeRule<T>::follow(walk, std::addressof(reference.get()), scope);
+  KILN_DETAIL_INLINE static void write(Pen auto& pen, std::reference_wrapper<T> reference, Scope scope) {
+    PointeeRule<T>::follow_apart(pen, std::addressof(reference.get()), scope);
   }
 };
 
 template <class T, class Deleter>
   requires(!std::is_array_v<T>)
 struct BuiltInRule<std::unique_ptr<T, Deleter>> : PointeeRule<T> {
-  static void write(Walk& walk, const std::unique_ptr<T, Deleter>& pointer, Scope scope) {
-    PointeeRule<T>::follow(walk, pointer.get(), scope);
+  KILN_DETAIL_INLINE static void write(Pen auto& pen, const std::unique_ptr<T, Deleter>& pointer, Scope scope) {
+    PointeeRule<T>::follow_apart(pen, pointer.get(), scope);
   }
 };
 
 template <class T>
   requires(!std::is_array_v<T>)
 struct BuiltInRule<std::shared_ptr<T>> : PointeeRule<T> {
-  static void write(Walk& walk, const std::shared_ptr<T>& pointer, Scope scope) {
-    const Pointee pointee = PointeeRule<T>::identify(pointer.get());
-    if (walk.put_repeat(pointee)) return;
-    const Walk::Start start = walk.start();
-    walk.put(head(Token::pointee));
-    PointeeRule<T>::follow(walk, pointer.get(), scope);
-    if (walk.start().bytes - start.bytes >= Walk::worth_sharing_bytes) walk.remember(pointee, start, pointer);
+  KILN_DETAIL_INLINE static void write(Pen auto& pen, const std::shared_ptr<T>& pointer, Scope scope) {
+    pen.apart([&pointer, scope](Pen auto& own) KILN_DETAIL_FOLDED {
+      const Pointee pointee = PointeeRule<T>::identify(pointer.get());
+      if (own.put_repeat(pointee)) return;
+      const Walk::Start start = own.start();
+      own.put(head(Token::pointee));
+      PointeeRule<T>::follow(own, pointer.get(), scope);
+      if (own.worth_sharing(start)) own.remember(pointee, start, pointer);
+    });
   }
 };
 
@@ -224,9 +253,13 @@ template <Mark What, class T>
 struct BuiltInRule<Annotated<What, T>> {
   static constexpr Token token = What == Mark::fold ? Token::fold : What == Mark::place ? Token::place : Token::dynamic;
 
-  KILN_DETAIL_INLINE static void write(Walk& walk, const Annotated<What, T>& annotated, Scope scope) {
-    walk.put(head(token, What == Mark::place ? static_cast<Word>(annotated.space) : 0));
-    flatten(walk, annotated.value, scope);
+  KILN_DETAIL_INLINE static void write(Pen auto& pen, const Annotated<What, T>& annotated, Scope scope) {
+    if constexpr (What == Mark::place) {
+      pen.put(Role::shaping, head(token, static_cast<Word>(annotated.space)));
+    } else {
+      pen.put(head(token));
+    }
+    flatten(pen, annotated.value, scope);
   }
   /// Without a value there is nothing to place.
   static void describe(Walk& walk, Scope scope) {

@@ -68,8 +68,6 @@ void columns_of_depth(Session& session, const Engine& engine, const Device& devi
   const auto with_kiln = [&](const Scratch<float>& array, const Range& over) -> Step {
     return [&, array, over] { diffuse(stream, over, field, numbers, array, array); };
   };
-  // What docs/private-arrays.md advises for arrays in global memory: fill the GPU, as the baselines do.
-  const Range filling = range(columns).launch_bounds(256, 8).private_budget(std::size_t{4} << 30U);
   const auto time = [&](int repeats, int launches, const std::vector<Step>& steps) {
     std::vector<Trial> trials;
     for (const Step& step : steps) {
@@ -84,14 +82,13 @@ void columns_of_depth(Session& session, const Engine& engine, const Device& devi
   };
 
   const std::string name = "GPU column solver, depth " + std::to_string(depth);
-  const std::vector<double> times = time(
-      7, 5,
-      {with_kiln(scratch<float>(fold(depth)), range(columns)), with_kiln(scratch<float>(depth), range(columns)),
-       by_hand("fixed", columns), by_hand("interleaved", columns), with_kiln(scratch<float>(fold(depth)), filling)});
+  const std::vector<double> times =
+      time(7, 5,
+           {with_kiln(scratch<float>(fold(depth)), range(columns)), with_kiln(scratch<float>(depth), range(columns)),
+            by_hand("fixed", columns), by_hand("interleaved", columns)});
   const auto target_if = [](bool best) { return best ? at_most(1.1) : Target{}; };
   session.add({name, times[0], "fixed local array", times[2], target_if(times[2] <= times[3])});
   session.add({name, times[0], "hand-interleaved buffer", times[3], target_if(times[3] < times[2])});
-  session.add({name + ", bounds and budget", times[4], "the better of those", std::min(times[2], times[3])});
   session.add({name + ", not folded", times[1], "the better of those", std::min(times[2], times[3])});
   const std::vector<double> few =
       time(3, 1, {with_kiln(scratch<float>(depth), range(heap_columns)), by_hand("heap", heap_columns)});

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <kiln/detail/skim.hpp>
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace kiln::closure {
+
+using detail::Word;
+
+/// What a walk wrote: its stream, and the gist with which a skim keeps that stream up to date.
+class Trace {
+ public:
+  struct Change {
+    std::size_t position;  ///< In the stream.
+    Word bits;             ///< Those that flipped.
+  };
+
+  [[nodiscard]] std::span<const Word> words() const { return words_; }
+  /// Tells this state of the stream from the others that its WalkBuffer has seen.
+  [[nodiscard]] std::uint64_t generation() const { return generation_; }
+  /// The generation that `changes` lead from; 0 if they aren't known.
+  [[nodiscard]] std::uint64_t basis() const { return basis_; }
+  [[nodiscard]] std::span<const Change> changes() const { return {change_log_.data(), changes_}; }
+
+  /// Takes the memory for walks as long as the other's.
+  void reserve_like(const Trace& other);
+
+  void begin_walk(std::uint64_t generation);
+  [[nodiscard]] bool has_room_for(std::size_t words) const { return words <= words_.capacity() - words_.size(); }
+  void put_fixed(Word word);
+  void put_linked(Word word);
+  void put(detail::Role role, Word word);
+  void put_halves(Word fixed, std::uint32_t value);
+  /// Outside any stretch.
+  void put_bytes(detail::Role role, const void* bytes, std::size_t size);
+  /// A shaping word for the gist alone.
+  void put_in_gist(Word word);
+  /// Refers back to the shared object of this number, which begins at `position`.
+  void put_repeat(std::size_t position, Word number);
+  void end_stretch();
+  void end_walk();
+
+  /// Returns the start of the gist, or null if no walk has ended.
+  [[nodiscard]] Word* begin_skim(std::uint64_t generation);
+  [[nodiscard]] Word* gist_begin() { return gist_.data(); }
+  [[nodiscard]] const Word* gist_end() const { return gist_.data() + gist_size_; }
+  /// Gives a word of the gist a new value. False if it is no value.
+  [[nodiscard]] bool change(Word* at, Word word) noexcept;
+
+ private:
+  /// For a word of the gist that isn't a value.
+  static constexpr std::uint32_t no_origin = ~std::uint32_t{0};
+
+  void add_to_stretch(detail::Role role, Word word);
+  void append_to_gist(detail::Role role, Word word);
+
+  std::vector<Word> words_;
+  std::vector<Word> gist_;
+  std::vector<std::uint32_t> origins_;  ///< Where in the stream each word of the gist is.
+  std::size_t gist_size_ = 0;           ///< Without the guard after it.
+  bool whole_ = false;
+  detail::Stretch stretch_;
+  std::uint64_t generation_ = 0;
+  std::uint64_t basis_ = 0;
+  std::vector<Change> change_log_;  ///< Its size is the most that are worth noting.
+  std::size_t changes_ = 0;
+};
+
+inline Word* Trace::begin_skim(std::uint64_t generation) {
+  if (!whole_) return nullptr;
+  basis_ = generation_;
+  generation_ = generation;
+  changes_ = 0;
+  return gist_.data();
+}
+
+inline bool Trace::change(Word* at, Word word) noexcept {
+  const std::uint32_t origin = origins_[static_cast<std::size_t>(at - gist_.data())];
+  if (origin == no_origin) return false;
+  if (changes_ < change_log_.size()) {
+    change_log_[changes_++] = {origin, *at ^ word};
+  } else {
+    basis_ = 0;
+  }
+  words_[origin] = *at = word;
+  return true;
+}
+
+/// The word of `size` bytes at this offset, with zeroes past their end.
+[[nodiscard]] Word word_at(const void* bytes, std::size_t size, std::size_t offset);
+
+}  // namespace kiln::closure

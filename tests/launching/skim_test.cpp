@@ -1,0 +1,166 @@
+#include <map>
+#include <string>
+
+#include "tests/launching/fixtures.hpp"
+
+// A launch compares its arguments with an earlier launch's, less the words that their types fix. Each case gives one
+// kernel closures that this could take for each other.
+namespace skimmed {
+
+struct Either {
+  bool left = false;
+  long value = 0;
+};
+struct Named {
+  std::map<std::string, long> values;
+};
+struct Counted {
+  std::vector<long> values;
+  int* runs = nullptr;
+};
+struct Link {
+  std::unique_ptr<long> value;
+};
+
+}  // namespace skimmed
+
+template <>
+struct kiln::adapt<skimmed::Either> {
+  static void fields(const skimmed::Either& either, auto& out) {
+    either.left ? out("a_long_name_on_the_side_of_l", either.value) : out("a_long_name_on_the_side_of_r", either.value);
+  }
+};
+template <>
+struct kiln::adapt<skimmed::Named> {
+  static void fields(const skimmed::Named& named, auto& out) noexcept {
+    for (const auto& [name, value] : named.values) out(name, value);
+  }
+};
+template <>
+struct kiln::adapt<skimmed::Counted> {
+  static void fields(const skimmed::Counted& counted, auto& out) {
+    ++*counted.runs;
+    out("values", counted.values);
+  }
+};
+KILN_ADAPT(skimmed::Link, value);
+
+namespace kiln::test {
+namespace {
+
+/// Launches one kernel, which stores `expression` of its arguments `x` and `y`.
+class Evaluator {
+ public:
+  Evaluator(const Engine& engine, const Device& device, const std::string& expression)
+      : stream_(device.stream()),
+        out_(device.zeros<long>(1)),
+        kernel_(engine.kernel(
+            "void f(kiln::index, auto out, const auto& x, const auto& y) { out[0] = " + expression + "; }", "f")) {}
+
+  [[nodiscard]] long operator()(const auto& x, const auto& y) const {
+    kernel_(stream_, range(1), out_, x, y);
+    return out_.download()[0];
+  }
+
+ private:
+  Stream stream_;
+  Buffer<long> out_;
+  Kernel kernel_;
+};
+
+TEST_CASE("closures that differ only in a name, a type or an annotation each run their own code") {
+  on_each_device([](const Engine& engine, const Device& device) {
+    const Evaluator side(engine, device, "requires { x.a_long_name_on_the_side_of_l; } ? y : -y");
+    const Evaluator size(engine, device, "1000 * (x / 2 < 0) + 100 * x + y");
+    // 16 is also the word that stands for `place` in parameter space.
+    constexpr long like_place = static_cast<long>(detail::head(detail::Token::place));
+    for (int round = 0; round < 3; ++round) {
+      CHECK(side(skimmed::Either{true}, 5) == 5);
+      CHECK(side(skimmed::Either{true}, 6) == 6);
+      CHECK(side(skimmed::Either{false}, 6) == -6);
+      CHECK(size(-2, 0) == 800);
+      CHECK(size(static_cast<unsigned>(-2), 0) == static_cast<unsigned>(-200));
+      CHECK(size(place(Space::param, 1L), 2L) == 102);
+      CHECK(size(like_place, place(Space::param, 2L)) == 100 * like_place + 2);
+    }
+  });
+}
+
+TEST_CASE("members that a rule names at run time can come and go, in any number") {
+  on_each_device([](const Engine& engine, const Device& device) {
+    const Evaluator last(engine, device, "x.last + (requires { x.m70; } ? y : 0)");
+    skimmed::Named named;
+    for (const int count : {0, 61, 62, 63, 200, 62, 0}) {
+      named.values.clear();
+      for (int n = 0; n < count; ++n) named.values["m" + std::to_string(n)] = n;
+      for (const long value : {1, 1, 2}) {
+        named.values["last"] = value;
+        CHECK(last(named, 100) == value + (count > 70 ? 100 : 0));
+      }
+    }
+  });
+}
+
+TEST_CASE("a length can move between tables, and a rule runs twice only for a new structure") {
+  on_each_device([](const Engine& engine, const Device& device) {
+    const Evaluator sizes(engine, device, "1000 * x.values.size() + y.size() + x.values.back()");
+    int runs = 0;
+    for (const std::size_t length : {1U, 2U, 32U, 33U, 34U, 2U}) {
+      skimmed::Counted counted{std::vector<long>(length), &runs};
+      const std::vector<long> rest(35 - length);
+      const auto expected = static_cast<long>(1000 * length + rest.size());
+      CHECK(sizes(counted, rest) == expected);
+      for (int warm_up = 0; warm_up < 4; ++warm_up) CHECK(sizes(counted, rest) == expected);
+      runs = 0;
+      counted.values.back() = 100'000;
+      CHECK(sizes(counted, rest) == expected + 100'000);
+      CHECK(runs == 1);
+    }
+  });
+}
+
+TEST_CASE("shared pointers can change which of them share an object") {
+  on_each_device([](const Engine& engine, const Device& device) {
+    const Evaluator digits(engine, device, "100 * kiln::get<0>(x)[99] + 10 * kiln::get<1>(x)[99] + y[99]");
+    const auto one = std::make_shared<std::vector<long>>(100, 1);
+    const auto two = std::make_shared<std::vector<long>>(100, 2);
+    for (int round = 0; round < 2; ++round) {
+      CHECK(digits(std::pair(one, two), one) == 121);
+      CHECK(digits(std::pair(one, two), one) == 121);
+      CHECK(digits(std::pair(one, two), two) == 122);
+      CHECK(digits(std::pair(two, two), one) == 221);
+    }
+    one->back() = 3;
+    CHECK(digits(std::pair(two, two), one) == 223);
+  });
+}
+
+TEST_CASE("a fault that follows a good launch is named by its path, and the next launch works") {
+  on_each_device([](const Engine& engine, const Device& device) {
+    const Evaluator value(engine, device, "x.value + y");
+    const skimmed::Link link{std::make_unique<long>(4)};
+    CHECK(value(link, 1) == 5);
+    CHECK_THROWS_WITH_AS((void)value(skimmed::Link{}, 2), doctest::Contains("argument 2 .value is a null pointer"),
+                         Error);
+    CHECK(value(link, 2) == 6);
+  });
+}
+
+TEST_CASE("states that take turns in no fixed order each keep their values, beside one that always changes") {
+  on_each_device([](const Engine& engine, const Device& device) {
+    const Evaluator ends(engine, device, "x.front().first + x.back().second + y");
+    std::vector<std::vector<std::pair<long, long>>> states;
+    states.reserve(6);
+    for (long n = 0; n < 6; ++n) states.emplace_back(200, std::pair(n * 1000, n * 100'000));
+    long step = 0;
+    for (const char state : std::string_view("010101010120120120120011001101234501234501230123012301")) {
+      const auto& closure = states[static_cast<std::size_t>(state - '0')];
+      ++step;
+      CHECK(ends(closure, step) == closure.front().first + closure.back().second + step);
+      if (step % 7 == 0) ++states[1].back().second;
+    }
+  });
+}
+
+}  // namespace
+}  // namespace kiln::test
