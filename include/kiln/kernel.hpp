@@ -23,7 +23,7 @@ class KernelState;
 
 template <class... Args>
 [[nodiscard]] auto walker(const Args&... args) {
-  return [&]([[maybe_unused]] Pen auto& pen) KILN_DETAIL_FOLDED { (flatten(pen, args, {}), ...); };
+  return [&]([[maybe_unused]] Pen auto& pen) KILN_DETAIL_FOLDED -> void { (flatten(pen, args, {}), ...); };
 }
 }  // namespace detail
 

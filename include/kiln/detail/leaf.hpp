@@ -169,19 +169,21 @@ KILN_DETAIL_INLINE void put_fixed_table(Pen auto& pen, const T* data) {
   }
 }
 
+/// A type of its own, so that a host is told once.
+template <class T>
+struct DeviceElement {
+  static_assert(Leaf<std::remove_cv_t<T>>,
+                "kiln: a kernel can't read a buffer of, or a pointer to, this type T. Device memory holds numbers, "
+                "enums, std::complex and shared structs: write KILN_SHARED(T, \"header\", members...) at global scope. "
+                "To pass a host object, pass it or a smart pointer to it");
+  using Type = std::conditional_t<Leaf<std::remove_cv_t<T>>, std::remove_cv_t<T>, void>;
+};
+
 /// Writes a pointer, or a span but for its size, to memory that kernels read where it is.
 template <class T>
 KILN_DETAIL_INLINE void put_address(Pen auto& pen, Token token, T* address, std::same_as<Domain> auto... domain) {
-  if constexpr (Leaf<std::remove_cv_t<T>>) {
-    put_leaf<std::remove_cv_t<T>>(pen, token, std::is_const_v<T> ? flag::read_only : 0, domain...);
-    pen.put(Role::value, address_word(address));
-  } else {
-    static_assert(
-        Leaf<std::remove_cv_t<T>>,
-        "kiln: a kernel can't read a buffer of, or a pointer to, this type T. Device memory holds numbers, "
-        "enums, std::complex and shared structs: write KILN_SHARED(T, \"header\", members...) at global scope. "
-        "To pass a host object, pass it or a smart pointer to it");
-  }
+  put_leaf<typename DeviceElement<T>::Type>(pen, token, std::is_const_v<T> ? flag::read_only : 0, domain...);
+  pen.put(Role::value, address_word(address));
 }
 
 }  // namespace kiln::detail
