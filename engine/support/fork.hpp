@@ -17,7 +17,7 @@ inline constinit std::atomic<std::uint32_t> forks_since_load = 0;
   return detail::forks_since_load.load(std::memory_order_relaxed);
 }
 
-/// Makes a fork on another thread wait, for some seconds at most. For short work that the child couldn't even exit
+/// Makes a fork on another thread wait, for half a minute at most. For work that the child couldn't even exit
 /// from if it were cut off, such as opening a library.
 class ForkDelay {
  public:

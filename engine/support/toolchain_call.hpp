@@ -14,7 +14,7 @@ class ToolchainCall {
  public:
   enum class Library : std::uint8_t { llvm, nvrtc };
   enum class Work : std::uint8_t {
-    compile,  ///< Too long for a fork to wait for.
+    compile,  ///< Long, so a fork waits for it only where it must.
     load,     ///< Opening the library, or linking or dropping code. It needs none of the library's statics.
   };
 

@@ -89,7 +89,8 @@ TEST_CASE("children are forked while a thread opens a compiler and compiles") {
       done = true;
     });
     for (std::chrono::milliseconds pause(1); !done; pause *= 2) {
-      in_fork([&] { expect_success_or_fork_error([&] { plan_fill(Engine(), target, 0); }); });
+      const auto compile = [&] { plan_fill(Engine({.disk_cache = false}), target, 0); };
+      in_fork([&] { target == "cpu" ? expect_success_or_fork_error(compile) : compile(); });
       std::this_thread::sleep_for(pause);
     }
     in_fork([&] { plan_fill(Engine(), target, 1); });

@@ -21,9 +21,8 @@ void provoke_compiler(const Engine& engine, const std::string& target) {
   if (target != "cpu") return;
   (void)compile(plain + R"(asm("no such directive");)");
   (void)compile(R"([[gnu::target("unheard-of")]] )" + plain);
-  (void)compile("void k(kiln::index i, auto out) { out[i] = sin(out[i] * 0.5); }", {"-mno-sse2"});
   expect_part(compile(plain, {"-Wall", "-Rpass=.*", "-Rpass-missed=.*", "-g"}), "(nothing was thrown)", __LINE__);
-  for (const char* flag : {"-mtune=help", "-mtune=unheard-of", "-mno-such-thing"})
+  for (const char* flag : {"-mtune=help", "-mtune=unheard-of", "-mno-such-thing", "-mno-sse2"})
     expect_part(compile(plain, {flag}), "error", __LINE__);
 }
 

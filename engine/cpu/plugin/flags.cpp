@@ -19,8 +19,9 @@ constexpr std::string_view clang_patterns =
     "-fno-strict-aliasing -fwrapv -fsigned-char -funsigned-char -fno-exceptions -fno-rtti -fno-inline "
     "-ftemplate-depth=* -fconstexpr-depth=* -fconstexpr-steps=* -fbracket-depth=* -ferror-limit=* "
     "-ftemplate-backtrace-limit=* -fno-omit-frame-pointer";
-/// These hand their text to another tool, or print.
-constexpr std::string_view refused_patterns = "-Wl,* -Wa,* -Wp,* -mtune=help";
+/// These hand their text to another tool, or print, or take away the registers that pass floating-point values, without
+/// which LLVM corrupts the heap.
+constexpr std::string_view refused_patterns = "-Wl,* -Wa,* -Wp,* -mtune=help -mno-sse -mno-sse2 -mno-x87 -mno-80387";
 /// NVRTC's flags that tune only a GPU's code or NVRTC's own messages, without their leading dashes.
 constexpr std::string_view gpu_only_patterns =
     "maxrregcount=* lineinfo generate-line-info G device-debug dopt=* ftz=* prec-div=* prec-sqrt=* restrict "
