@@ -50,6 +50,27 @@ void on_signal(int number, siginfo_t* info, void* context) {
   if (!from_hardware) (void)std::raise(number);
 }
 
+/// Gives the handler a stack, unless the thread has one for that already: a kernel may have used up the ordinary one.
+class HandlerStack {
+ public:
+  HandlerStack() {
+    stack_t current{};
+    if (::sigaltstack(nullptr, &current) != 0 || (current.ss_flags & SS_DISABLE) == 0) return;
+    const stack_t own{.ss_sp = bytes_.data(), .ss_flags = 0, .ss_size = bytes_.size()};
+    in_use_ = ::sigaltstack(&own, nullptr) == 0;
+  }
+  HandlerStack(const HandlerStack&) = delete;
+  HandlerStack& operator=(const HandlerStack&) = delete;
+  ~HandlerStack() {
+    const stack_t none{.ss_sp = nullptr, .ss_flags = SS_DISABLE, .ss_size = 0};
+    if (in_use_) ::sigaltstack(&none, nullptr);
+  }
+
+ private:
+  bool in_use_ = false;
+  std::array<char, 65'536> bytes_;
+};
+
 }  // namespace
 
 SignalGuard::SignalGuard() {
@@ -75,6 +96,7 @@ std::optional<HardwareFault> SignalGuard::run(const std::function<void()>& actio
   // A handler starts with the default rounding and flushing, and a jump out of it restores nothing.
   std::fenv_t floating_point{};
   std::fegetenv(&floating_point);
+  const HandlerStack stack;
   Landing here{};
   if (sigsetjmp(here.resume, 1) == 0) {
     landing = &here;

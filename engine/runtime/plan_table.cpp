@@ -9,8 +9,14 @@
 namespace kiln::runtime {
 namespace {
 
+/// Members' names may be Greek or Cyrillic, whose letters take two bytes and one column.
+[[nodiscard]] std::size_t columns_of(std::string_view text) {
+  const auto starts_letter = [](unsigned char byte) { return (byte & 0xC0U) != 0x80U; };
+  return static_cast<std::size_t>(std::ranges::count_if(text, starts_letter));
+}
+
 [[nodiscard]] std::string padded(std::string_view text, std::size_t width, bool right = false) {
-  const std::string space(width - std::min(width, text.size()), ' ');
+  const std::string space(width - std::min(width, columns_of(text)), ' ');
   return right ? concat(space, text) : concat(text, space);
 }
 
@@ -39,7 +45,7 @@ std::string PlanTable::text() const {
   constexpr std::size_t space_width = 10;
   const std::vector<Row> all = rows();
   std::size_t width = 6;
-  for (const Row& row : all) width = std::max(width, row.path.size());
+  for (const Row& row : all) width = std::max(width, columns_of(row.path));
   const auto line = [&](std::string_view path, std::string_view bytes, std::string_view space, std::string_view why) {
     return concat(padded(path, width), padded(bytes, bytes_width, true), "  ", padded(space, space_width), why, '\n');
   };

@@ -24,12 +24,7 @@ class Explainer {
  public:
   explicit Explainer(const ExplainOptions& options) : options_(options), folders_(options.moved_folders) {}
 
-  void add_record() {
-    const WarmJobs work = read_jobs({.records = {options_.subject},
-                                     .targets = {},
-                                     .moved_folders = options_.moved_folders,
-                                     .cache_dir = {},
-                                     .only_line = options_.line});
+  void add_record(const WarmJobs& work) {
     if (work.jobs.empty() && work.bad_lines.empty()) {
       throw Error(concat(in_quotes(options_.subject), " lists no variant",
                          options_.line == 0 ? "" : concat(" on line ", options_.line)));
@@ -51,7 +46,7 @@ class Explainer {
     for (const FoundEntry& entry : entries) {
       if (!entry.problem.empty()) {
         found_.push_back({.place = "entry " + entry.key, .problem = entry.problem});
-      } else if (options_.target.empty() || options_.target == arch_of(entry.manifest.target)) {
+      } else if (wants(entry.manifest.target)) {
         attempt("entry " + entry.key, [&](Explanation& found) { explain_entry(entry.manifest, found); });
       }
     }
@@ -69,6 +64,12 @@ class Explainer {
   }
 
  private:
+  /// A CPU also goes by the name that `kiln cache ls` lists.
+  [[nodiscard]] bool wants(std::string_view target) const {
+    const std::string& asked = options_.target;
+    return asked.empty() || asked == arch_of(target) || asked == build::short_target(target);
+  }
+
   [[nodiscard]] static std::string place_of(const RecordPlace& place) {
     return concat(place.record, ", line ", place.line);
   }
@@ -128,8 +129,14 @@ class Explainer {
     std::vector<std::filesystem::path> include_dirs;
     include_dirs.reserve(manifest.include_dirs.size());
     for (const std::string& folder : manifest.include_dirs) include_dirs.push_back(folders_.apply(folder));
+    const bool embedded = std::ranges::any_of(include_dirs, &std::filesystem::path::is_relative);
     const auto compiler = build::compiler_for(arch_of(manifest.target));
-    add_texts(variant, artifact, {text, std::move(include_dirs), manifest.file}, *compiler, found);
+    const build::KernelSource kernel(text, std::move(include_dirs), manifest.file);
+    if (embedded && options_.ptx && kernel.headers().digest() != artifact.headers) {
+      found.note =
+          "its headers were embedded, and no entry holds those. Explain a record, or run this in their base folder";
+    }
+    add_texts(variant, artifact, kernel, *compiler, found);
     if (!found.ptx.empty() && found.ptx != artifact.image->code && compiler->identity() != result->compiler)
       found.note = "the PTX isn't stored, and this is from another compiler: " + compiler->identity().value_or("");
   }
@@ -171,18 +178,26 @@ class Explainer {
 Report explain(const ExplainOptions& options) {
   Explainer explainer(options);
   const std::string& subject = options.subject;
+  const auto settings = [&] { return cache::settings_from_environment(options.cache_dir); };
   std::error_code ignored;
   if (is_entry_file(subject)) {
     explainer.add_entries({read_entry_file(subject)});
   } else if (subject == "-" ||
              (std::filesystem::exists(subject, ignored) && !std::filesystem::is_directory(subject, ignored))) {
-    explainer.add_record();
+    const WarmJobs work = read_jobs({.records = {subject},
+                                     .targets = {},
+                                     .moved_folders = options.moved_folders,
+                                     .cache_dir = {},
+                                     .only_line = options.line});
+    // A program is often named for its kernel, and lies in the working directory.
+    std::vector<FoundEntry> namesakes;
+    if (work.jobs.empty() && options.line == 0) namesakes = find_entries(settings(), subject);
+    namesakes.empty() ? explainer.add_record(work) : explainer.add_entries(namesakes);
   } else {
-    const cache::Settings settings = cache::settings_from_environment(options.cache_dir);
-    const std::vector<FoundEntry> entries = find_entries(settings, subject);
+    const std::vector<FoundEntry> entries = find_entries(settings(), subject);
     if (entries.empty()) {
       throw Error(concat(in_quotes(subject), " is no file, and no kernel or key of the cache in ",
-                         in_quotes(settings.directory.string()),
+                         in_quotes(settings().directory.string()),
                          ". Name a record, or an entry as `kiln cache ls` lists it"));
     }
     explainer.add_entries(entries);

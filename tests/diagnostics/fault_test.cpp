@@ -5,6 +5,7 @@
 #include <csignal>
 #include <fstream>
 #include <sstream>
+#include <thread>
 
 #include "tests/diagnostics/fixtures.hpp"
 
@@ -61,6 +62,31 @@ TEST_CASE_FIXTURE(CpuDebugging, "a hardware fault on the CPU names its kernel, a
   struct sigaction after{};
   ::sigaction(SIGSEGV, nullptr, &after);
   CHECK((after.sa_handler == before.sa_handler));
+}
+
+TEST_CASE_FIXTURE(CpuDebugging, "a kernel that uses up its stack is named, and the thread keeps no stack of kiln's") {
+  if (!has_cpu()) return;
+  stack_t before{};
+  ::sigaltstack(nullptr, &before);
+  const Kernel deep = engine.kernel(R"(
+    __noinline__ long descend(long depth) {
+      volatile long here = depth;
+      return depth == 0 ? 0 : descend(depth - 1) + here;
+    }
+    void deep(kiln::index, long* out, long depth) { *out = descend(depth); })",
+                                    "deep");
+  const auto out = device.zeros<long>(1);
+  // A thread of its own has a bounded stack, even under `ulimit -s unlimited`.
+  std::string error;
+  std::thread([&] { error = error_of([&] { deep(device.stream(), range(1), out, 1L << 40); }); }).join();
+  CHECK_CONTAINS(error, "kernel \"deep\": it met an illegal address");
+
+  deep(device.stream(), range(1), out, 100L);
+  CHECK(out.download()[0] == 5050);
+  stack_t after{};
+  ::sigaltstack(nullptr, &after);
+  CHECK(after.ss_flags == before.ss_flags);
+  CHECK(after.ss_sp == before.ss_sp);
 }
 
 TEST_CASE("perf is told the name of code with line information, and of no other") {

@@ -47,6 +47,15 @@ TEST_CASE("a plan prints as a table, and then its totals") {
         "shared memory\n");
 }
 
+TEST_CASE("a plan's columns line up under Greek names") {
+  Plan plan;
+  plan.folds = {{"argument 1 .Δθ", "2"}, {"argument 1 .n", "3"}};
+  CHECK(
+      printed(plan).starts_with("member                bytes  space     why\n"
+                                "argument 1 .Δθ            0  code      folded: 2\n"
+                                "argument 1 .n             0  code      folded: 3\n"));
+}
+
 TEST_CASE("a plan has a row for every member, and debugging changes none") {
   if (!has_nvrtc()) return;
   const auto plan_with = [](bool line_info, bool debug) {

@@ -9,5 +9,9 @@ endif()
 add_test(NAME exports COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/exports
   $<TARGET_FILE:kiln> $<$<BOOL:${KILN_HAS_CPU}>:$<TARGET_FILE:kiln_cpu_plugin>>)
 
+add_test(NAME manual_subproject COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/manual_subproject ${CMAKE_COMMAND})
+set_tests_properties(manual_subproject PROPERTIES ENVIRONMENT
+  "CXX=${CMAKE_CXX_COMPILER};CMAKE_GENERATOR=${CMAKE_GENERATOR};xxhash_folder=${KILN_XXHASH_INCLUDE_DIR}")
+
 add_test(NAME embed_refusals COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/embed_refusals ${CMAKE_COMMAND})
 set_tests_properties(embed_refusals PROPERTIES ENVIRONMENT CMAKE_GENERATOR=${CMAKE_GENERATOR})

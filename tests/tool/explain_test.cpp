@@ -75,6 +75,39 @@ TEST_CASE("an entry's PTX is made again only from what it was built from") {
                  "[ok]");
 }
 
+TEST_CASE("an entry whose headers were embedded says where its PTX can be had") {
+  if (!has_nvrtc()) return;
+  const CommandSite site;
+  const Engine engine({.cache_dir = site.path() / "cache", .record = site.path() / "run.jsonl"});
+  const MemoryFile header{"value.hpp", "#define VALUE 1\n"};
+  (void)engine
+      .kernel("#include <value.hpp>\nvoid step(kiln::index i, int* out) { out[i] = VALUE; }", "step",
+              {.files = {header}})
+      .plan("sm_90", range(9), static_cast<int*>(nullptr));
+  const Words explain{"explain", "step", "--ptx"};
+  CHECK_CONTAINS(site.kiln(explain), "note: its headers were embedded");
+  CHECK_CONTAINS(site.kiln({"explain", "run.jsonl", "--arch", "sm_90", "--ptx"}), ".entry __kiln_entry_step");
+  site.write(header.name, header.bytes);
+  const std::string beside = site.kiln(explain);
+  CHECK_CONTAINS(beside, ".entry __kiln_entry_step");
+  CHECK(count_of(beside, "note: ") == 0);
+}
+
+TEST_CASE("a kernel is found by the names that `cache ls` lists, also beside a program of its name") {
+  if (!has_cpu()) return;
+  const CommandSite site;
+  site.host({}, {"KILN_RECORD=run.jsonl"});
+  const std::string listed = site.kiln({"cache", "ls"});
+  const std::size_t target = listed.find("cpu");
+  const std::string cpu = listed.substr(target, listed.find('\n') - target);
+  CHECK(site.kiln({"explain", "step", "--arch", cpu}).starts_with("entry "));
+
+  std::filesystem::copy_file(KILN_TEST_HOST, site.path() / "step");
+  CHECK(site.kiln({"explain", "step"}).starts_with("entry "));
+  site.write("step", site.read("run.jsonl"));
+  CHECK(site.kiln({"explain", "step", "--arch", "cpu"}).starts_with("step, line 1: "));
+}
+
 TEST_CASE("the stored samples are explained with no compiler") {
   const CommandSite site;
   const std::string output = site.kiln({"explain", "step", "--cache-dir", samples / "cache-1"}, {no_nvrtc, no_llvm});
