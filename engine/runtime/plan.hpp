@@ -1,5 +1,6 @@
 #pragma once
 
+#include <kiln/detail/skim.hpp>
 #include <kiln/plan.hpp>
 
 #include <string_view>
