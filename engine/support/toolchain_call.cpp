@@ -45,8 +45,6 @@ ToolchainCall::ToolchainCall(Library library, Work work) : library_(library) {
     throw Error(
         "the process is exiting, and its compilers have shut down. Launch or prepare this variant before main returns");
   }
-  // NVRTC's destructors take locks that a compile holds, so a child forked during one could hang in exit.
-  if (work == Work::load || library == Library::nvrtc) fork_delay_.emplace();
   ++use_of(library).threads_inside;
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 
 #include "engine/support/exit.hpp"
 #include "engine/support/fork.hpp"
@@ -9,13 +8,13 @@
 namespace kiln {
 
 /// Marks a call into a compiler's library, whose locks and statics kiln can't see. Throws Error where that call could
-/// hang or crash: in the child of a fork that caught a thread in there, and for a compile once the process exits.
+/// hang or crash: in the child of a fork that gave up waiting for one, and for a compile once the process exits.
 class ToolchainCall {
  public:
   enum class Library : std::uint8_t { llvm, nvrtc };
   enum class Work : std::uint8_t {
-    compile,  ///< Long, so a fork waits for it only where it must.
-    load,     ///< Opening the library, or linking or dropping code. It needs none of the library's statics.
+    compile,
+    load,  ///< Opening the library, or linking or dropping code. It needs none of the library's statics.
   };
 
   ToolchainCall(Library library, Work work);
@@ -28,7 +27,8 @@ class ToolchainCall {
  private:
   Library library_;
   ExitDelay exit_delay_{ExitDelay::Kind::until_done};
-  std::optional<ForkDelay> fork_delay_;
+  /// Both libraries' destructors take locks that a compile holds, so a child forked during one could hang in exit.
+  ForkDelay fork_delay_;
 };
 
 }  // namespace kiln

@@ -89,11 +89,9 @@ TEST_CASE("children are forked while a thread opens a compiler and compiles") {
       done = true;
     });
     for (std::chrono::milliseconds pause(1); !done; pause *= 2) {
-      const auto compile = [&] { plan_fill(Engine({.disk_cache = false}), target, 0); };
-      in_fork([&] { target == "cpu" ? expect_success_or_fork_error(compile) : compile(); });
+      in_fork([&] { plan_fill(Engine({.disk_cache = false}), target, 0); });
       std::this_thread::sleep_for(pause);
     }
-    in_fork([&] { plan_fill(Engine(), target, 1); });
   });
 }
 
