@@ -25,7 +25,8 @@ namespace kiln::build {
 
 /// How the runtime lays out a closure and calls a module. Code of another version can't be run.
 inline constexpr std::uint32_t launch_abi = 1;
-/// Goes up when generated code changes: the preludes, the mirrors or an entry point.
+/// Goes up when generated code changes: the preludes, kiln's standard headers, the mirrors, an entry point or a pass.
+/// None of those is in a compiler's identity, where a change would make every warmed entry miss.
 inline constexpr std::uint32_t generator_version = 1;
 /// Code of earlier generators serves, so that a warmed cache outlives an upgrade, back to this one. Raise it with
 /// `generator_version` when the change mends a wrong result.

@@ -9,7 +9,7 @@
 // The line between libkiln and the plug-in that holds Clang, ORC and oneTBB. Neither links the other.
 namespace kiln::cpu {
 
-/// Raise it with any change to this file, to the types it names, or to the code that the plug-in generates.
+/// Raise it with any change to this file, or to the types it names.
 inline constexpr std::uint32_t plugin_version = 2;
 
 /// An object file in executable memory, which is given back with this.

@@ -169,6 +169,4 @@ DeviceHeaders device_headers(const backend::CompileJob& job) {
   return {std::move(headers), vocabulary.names_runtime_api() || includes_toolkit(job)};
 }
 
-cache::Digest device_headers_digest() { return cache::Digest::of(templates); }
-
 }  // namespace kiln::cuda

@@ -3,7 +3,6 @@
 #include <string_view>
 #include <vector>
 
-#include "cache/digest.hpp"
 #include "engine/backend/compiler.hpp"
 
 // NVRTC has no standard library, and what stands in for one costs compile time by the line. So the headers are written
@@ -28,8 +27,5 @@ struct DeviceHeaders {
 };
 
 [[nodiscard]] DeviceHeaders device_headers(const backend::CompileJob& job);
-
-/// Of the templates.
-[[nodiscard]] cache::Digest device_headers_digest();
 
 }  // namespace kiln::cuda

@@ -14,7 +14,6 @@
 #include "engine/cuda/nvrtc_search.hpp"
 #include "engine/cuda/ptx/divergence.hpp"
 #include "engine/cuda/writable_globals.hpp"
-#include "engine/support/mutex.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln::cuda {
@@ -63,8 +62,7 @@ class NvrtcCompiler final : public backend::Compiler {
   [[nodiscard]] const std::string& target() const override { return target_; }
   [[nodiscard]] std::optional<std::string> identity() const override {
     if (!file_) return std::nullopt;
-    static constinit Lasting<std::string> headers;
-    return concat("nvrtc-", file_->build, '-', headers.get([] { return device_headers_digest().hex().substr(0, 16); }));
+    return concat("nvrtc-", file_->build);
   }
   [[nodiscard]] std::string remedy() const override { return nvrtc_remedy(); }
   [[nodiscard]] std::size_t max_param_bytes() const override {

@@ -129,7 +129,7 @@ Toolchain find_toolchain() {
 
   Toolchain toolchain{describe_host(), clang::getClangFullVersion(), {}};
   toolchain.identity += stamp_library_of(&clang::getClangFullVersion) + stamp_library_of(&llvm::sys::getHostCPUName) +
-                        ", plug-in " + std::to_string(plugin_version) + ", glibc " + ::gnu_get_libc_version();
+                        ", glibc " + ::gnu_get_libc_version();
   clang::IgnoringDiagConsumer quiet;
   const auto defaults = run_driver({}, quiet);
   if (!defaults) return toolchain;
