@@ -6,6 +6,19 @@ endif()
 
 add_subdirectory(support)
 
+# Calls to the driver that don't go through kiln. Without CUDA it has none.
+if(KILN_HAS_CUDA)
+  add_library(kiln_bare_cuda STATIC bench/bare/cuda.cpp)
+  target_link_libraries(kiln_bare_cuda PUBLIC kiln::kiln ${CMAKE_DL_LIBS})
+  target_include_directories(kiln_bare_cuda PRIVATE ${PROJECT_SOURCE_DIR})
+  target_include_directories(kiln_bare_cuda SYSTEM PUBLIC ${KILN_CUDA_INCLUDE_DIR})
+  target_compile_definitions(kiln_bare_cuda PUBLIC KILN_CUDA_INCLUDE_DIR="${KILN_CUDA_INCLUDE_DIR}")
+  target_compile_options(kiln_bare_cuda PRIVATE -O0)
+  kiln_set_strict(kiln_bare_cuda)
+else()
+  add_library(kiln_bare_cuda INTERFACE)
+endif()
+
 # The programs behind the tests that have the label "threads", which ThreadSanitizer runs.
 add_custom_target(threaded_tests)
 

@@ -31,6 +31,10 @@ struct alignas(BODIES_ALIGNMENT) Body {
   [[nodiscard]] constexpr double total() const { return corners[0].x + corners[1].weight + grid[1][2] + alive; }
 };
 
+struct alignas(16) Quad {
+  float values[4];
+};
+
 template <class T>
 struct Pair {
   T low;

@@ -12,6 +12,7 @@ KILN_ENUM(bodies::Kind, dust, rock);
 KILN_SHARED(bodies::Tag, "bodies.hpp", letter, number);
 KILN_SHARED(bodies::Point, "bodies.hpp", weight, x);
 KILN_SHARED(bodies::Body, "bodies.hpp", kind, corners, grid, alive);
+KILN_SHARED(bodies::Quad, "bodies.hpp", values);
 KILN_SHARED(bodies::Pair<float>, "bodies.hpp", low, high);
 
 namespace kiln::test {

@@ -29,6 +29,21 @@ constexpr std::string_view sum_of_bodies = R"(
     for (const bodies::Body& body : all) out[0] += body.total();
   })";
 
+TEST_CASE("the padding before structs aligned to 16 bytes counts towards the parameter limit") {
+  on_each_device({.param_limit = 256}, [](const Engine& engine, const Device& device) {
+    const Kernel total = engine.kernel(R"(
+      #include "bodies.hpp"
+      void total(kiln::index, auto out, const auto&... pairs) { out[0] = ((pairs.first + pairs.second.values[3]) + ...); })",
+                                       "total", with_bodies());
+    const auto out = device.zeros<float>(1);
+    const std::pair<char, bodies::Quad> one{1, {{0, 0, 0, 10}}};
+    const auto arguments = std::tuple(range(1), out, one, one, one, one, one, one, one);
+    std::apply([&](const auto&... all) { CHECK(total.plan(device.target(), all...).param_bytes <= 256); }, arguments);
+    std::apply([&](const auto&... all) { total(device.stream(), all...); }, arguments);
+    CHECK(out.download()[0] == 77);
+  });
+}
+
 TEST_CASE("a shared struct is itself as a value, in a buffer, in a span and behind a pointer") {
   on_each_device([](const Engine& engine, const Device& device) {
     const Kernel kernel = engine.kernel(R"(
