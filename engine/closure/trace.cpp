@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 namespace kiln::closure {
 
@@ -97,9 +98,15 @@ void Trace::end_walk() {
   gist_size_ = gist_.size();
   gist_.resize(gist_size_ + Stretch::max_words + 1);
   origins_.resize(gist_.size(), no_origin);
-  // Past a quarter of the words, a second pass is quicker than a list.
-  change_log_.resize(std::clamp<std::size_t>(words_.size() / 4, 16, 4096));
+  change_log_.resize(std::min(gist_size_, max_changes));
   whole_ = true;
+}
+
+void Trace::undo_skim() {
+  whole_ = basis_ != 0;
+  generation_ = std::exchange(basis_, 0);
+  for (const Change& change : changes()) words_[change.position] = gist_[change.in_gist] ^= change.bits;
+  changes_ = 0;
 }
 
 }  // namespace kiln::closure

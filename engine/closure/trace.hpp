@@ -14,8 +14,9 @@ using detail::Word;
 class Trace {
  public:
   struct Change {
-    std::size_t position;  ///< In the stream.
-    Word bits;             ///< Those that flipped.
+    std::uint32_t position;  ///< In the stream.
+    std::uint32_t in_gist;
+    Word bits;  ///< Those that flipped.
   };
 
   [[nodiscard]] std::span<const Word> words() const { return words_; }
@@ -43,8 +44,11 @@ class Trace {
   void end_stretch();
   void end_walk();
 
-  /// Returns the start of the gist, or null if no walk has ended.
-  [[nodiscard]] Word* begin_skim(std::uint64_t generation);
+  /// Whether a walk has ended, so that there is a gist.
+  [[nodiscard]] bool is_whole() const { return whole_; }
+  void begin_skim(std::uint64_t generation);
+  /// A lost skim may have taken anything for a value. If it changed too much to undo, the trace is no longer whole.
+  void undo_skim();
   [[nodiscard]] Word* gist_begin() { return gist_.data(); }
   [[nodiscard]] const Word* gist_end() const { return gist_.data() + gist_size_; }
   /// Gives a word of the gist a new value. False if it is no value.
@@ -53,6 +57,7 @@ class Trace {
  private:
   /// For a word of the gist that isn't a value.
   static constexpr std::uint32_t no_origin = ~std::uint32_t{0};
+  static constexpr std::size_t max_changes = 16'384;
 
   void add_to_stretch(detail::Role role, Word word);
   void append_to_gist(detail::Role role, Word word);
@@ -69,19 +74,18 @@ class Trace {
   std::size_t changes_ = 0;
 };
 
-inline Word* Trace::begin_skim(std::uint64_t generation) {
-  if (!whole_) return nullptr;
+inline void Trace::begin_skim(std::uint64_t generation) {
   basis_ = generation_;
   generation_ = generation;
   changes_ = 0;
-  return gist_.data();
 }
 
 inline bool Trace::change(Word* at, Word word) noexcept {
-  const std::uint32_t origin = origins_[static_cast<std::size_t>(at - gist_.data())];
+  const auto in_gist = static_cast<std::uint32_t>(at - gist_.data());
+  const std::uint32_t origin = origins_[in_gist];
   if (origin == no_origin) return false;
   if (changes_ < change_log_.size()) {
-    change_log_[changes_++] = {origin, *at ^ word};
+    change_log_[changes_++] = {origin, in_gist, *at ^ word};
   } else {
     basis_ = 0;
   }

@@ -11,8 +11,9 @@
 namespace kiln::closure {
 namespace {
 
-/// Longer streams have one trace, since each takes as much memory again.
-constexpr std::size_t max_repeated_words = std::size_t{1} << 16U;
+/// Long streams have fewer traces, since each takes as much memory again.
+constexpr std::size_t max_traced_words = std::size_t{1} << 21U;
+constexpr std::size_t max_traces = 8;
 constexpr std::size_t worth_sharing_bytes = 512;
 
 struct SkimAbandoned {};
@@ -37,32 +38,46 @@ void WalkBuffer::walk(detail::Arguments arguments, Retain retain) {
 
 void WalkBuffer::skim_or_walk(detail::Arguments arguments, std::size_t age) {
   for (std::size_t i = 0; i < std::min(age, older_.size()); ++i) std::swap(trace_, older_[i]);
-  if (!skim(arguments)) [[unlikely]]
-    walk(arguments);
+  // Each swap brings the next older trace to the front. The walk gets a blank one, or else the oldest.
+  for (std::size_t next = 0; trace_->is_whole(); std::swap(trace_, older_[next++])) {
+    const Skimmed result = skim(arguments);
+    if (result == Skimmed::alike) [[likely]]
+      return;
+    trace_->undo_skim();
+    if (result == Skimmed::faulty) break;
+    if (next < older_.size()) continue;
+    if (next + 1 >= affordable_traces()) break;
+    older_.push_back(std::make_unique<Trace>());
+  }
+  walk(arguments);
+}
+
+std::size_t WalkBuffer::affordable_traces() const {
+  return std::clamp<std::size_t>(max_traced_words / (words().size() + 1), 1, max_traces);
 }
 
 void WalkBuffer::prepare_traces(std::size_t count) {
-  if (words().size() > max_repeated_words) return older_.clear();
-  while (older_.size() + 1 < count) older_.push_back(std::make_unique<Trace>());
+  const std::size_t most = affordable_traces();
+  if (older_.size() >= most) older_.resize(most - 1);
+  while (older_.size() + 1 < std::min(count, most)) older_.push_back(std::make_unique<Trace>());
   for (const std::unique_ptr<Trace>& older : older_) older->reserve_like(*trace_);
 }
 
-bool WalkBuffer::skim(detail::Arguments arguments) {
-  Word* gist = trace_->begin_skim(++generation_);
-  if (gist == nullptr) return false;
+WalkBuffer::Skimmed WalkBuffer::skim(detail::Arguments arguments) {
+  trace_->begin_skim(++generation_);
   lost_ = false;
   snapshots_used_ = 0;
-  const Word* end = nullptr;
+  Skimmed result = Skimmed::faulty;
   try {
-    end = arguments.skim(*this, gist);
-  } catch (const SkimAbandoned&) {
-    lost_ = true;
+    const Word* end = arguments.skim(*this, trace_->gist_begin());
+    result = !lost_ && end == trace_->gist_end() ? Skimmed::alike : Skimmed::lost;
+  } catch (const SkimAbandoned&) {  // NOLINT(bugprone-empty-catch): the walk reports the fault.
   } catch (...) {
     release();
     throw;
   }
   if (has_shared_) forget_shared();
-  return !lost_ && end == trace_->gist_end();
+  return result;
 }
 
 void WalkBuffer::start_from(std::size_t position, const Snapshot& snapshot) {

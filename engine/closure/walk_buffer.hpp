@@ -21,8 +21,6 @@ class WalkBuffer final : public detail::Walk {
     std::size_t position;  ///< Just past the words that refer to it.
     std::shared_ptr<const void> owner;
   };
-  /// A closure that goes round this many states can have a trace for each.
-  static constexpr std::size_t max_traces = 4;
 
   WalkBuffer() = default;
   /// For the launches of one kernel. Give the queue if no other will copy from the snapshots.
@@ -33,7 +31,8 @@ class WalkBuffer final : public detail::Walk {
 
   /// Replaces the words of the last walk.
   void walk(detail::Arguments arguments, Retain retain = Retain::nothing);
-  /// The same, but by a skim if the arguments have the structure of the trace that `age` others were used after.
+  /// The same, but by a skim if a recent trace has the arguments' structure. The first to be tried is the one that
+  /// `age` others were used after.
   void skim_or_walk(detail::Arguments arguments, std::size_t age);
   /// Makes ready for ages below `count`, so that a launch which repeats an earlier one allocates nothing.
   void prepare_traces(std::size_t count);
@@ -64,7 +63,10 @@ class WalkBuffer final : public detail::Walk {
     std::pmr::unordered_map<detail::Pointee, Shared, PointeeHash> by_pointee{&pool};
   };
 
-  [[nodiscard]] bool skim(detail::Arguments arguments);
+  enum class Skimmed : std::uint8_t { alike, lost, faulty };
+
+  [[nodiscard]] std::size_t affordable_traces() const;
+  [[nodiscard]] Skimmed skim(detail::Arguments arguments);
   [[nodiscard]] Trace& with_room(std::size_t words);
   [[nodiscard]] const Snapshot& next_snapshot(const void* data, std::size_t bytes);
   void forget_shared();

@@ -43,8 +43,11 @@ void on_signal(int number, siginfo_t* info, void* context) {
     ::siglongjmp(landing->resume, 1);
   }
   const struct sigaction& hosts = guarded(number).hosts;
-  if (hosts.sa_handler != SIG_DFL && hosts.sa_handler != SIG_IGN)
+  if (hosts.sa_handler != SIG_DFL && hosts.sa_handler != SIG_IGN) {
+    // A handler that was to run once may count on the fault's return to end the process.
+    if ((static_cast<unsigned>(hosts.sa_flags) & SA_RESETHAND) != 0) (void)std::signal(number, SIG_DFL);
     return (hosts.sa_flags & SA_SIGINFO) != 0 ? hosts.sa_sigaction(number, info, context) : hosts.sa_handler(number);
+  }
   // A faulting instruction runs again, and meets the default action.
   ::sigaction(number, &hosts, nullptr);
   if (!from_hardware) (void)std::raise(number);

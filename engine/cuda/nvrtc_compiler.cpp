@@ -112,7 +112,9 @@ class NvrtcCompiler final : public backend::Compiler {
     const bool capped = job.needs_threads && std::ranges::none_of(job.options, sets_registers);
     if (capped) flags.push_back(concat("--maxrregcount=", registers_for_all_threads(number_)));
     NvrtcLibrary::Output output = nvrtc.compile(source, headers, flags);
-    if (capped && spilled_bytes(output.log) > max_harmless_spill) {
+    // One wide instruction can need more registers than the cap.
+    const bool cap_refused = !output.compiled && output.log.find("registers") != npos;
+    if (capped && (cap_refused || spilled_bytes(output.log) > max_harmless_spill)) {
       flags.pop_back();
       output = nvrtc.compile(source, headers, flags);
     }

@@ -5,7 +5,6 @@
 namespace kiln::runtime {
 namespace {
 
-constexpr std::size_t max_residents = closure::WalkBuffer::max_traces;
 /// A larger spill has one resident: sending what changed costs less than a second copy of it all.
 constexpr std::size_t max_repeated_bytes = std::size_t{256} * 1024;
 /// A spill this small gets its second resident without waiting to see a state return.
@@ -25,7 +24,7 @@ Word Residency::fingerprint_of(const Packing& packing, const closure::Trace& tra
   const Kept* basis = basis_of(packing, trace);
   if (basis == nullptr) return closure::fingerprint(trace.words().data(), mask);
   Word sum = basis->fingerprint;
-  for (const auto [position, bits] : trace.changes()) {
+  for (const auto [position, in_gist, bits] : trace.changes()) {
     const Word now = trace.words()[position];
     sum += closure::fingerprint_term(position, now & mask[position]) -
            closure::fingerprint_term(position, (now ^ bits) & mask[position]);

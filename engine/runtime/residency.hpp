@@ -13,6 +13,8 @@ namespace kiln::runtime {
 /// earlier state gets a resident for each state, and then sends nothing.
 class Residency {
  public:
+  static constexpr std::size_t max_residents = 4;
+
   Residency(std::shared_ptr<Variant> variant, std::shared_ptr<backend::Device> device)
       : variant_(std::move(variant)), device_(std::move(device)) {}
 

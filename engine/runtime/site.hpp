@@ -50,7 +50,7 @@ class Site {
   std::atomic<std::thread::id> walker_;
   closure::WalkBuffer walk_;
   /// The addresses of the last residents used, the latest first.
-  std::array<std::uintptr_t, closure::WalkBuffer::max_traces> recent_{};
+  std::array<std::uintptr_t, Residency::max_residents> recent_{};
   /// How many states came between the last launch's and its use before. The next one is expected to keep that rhythm.
   std::size_t age_ = 0;
   std::vector<std::unique_ptr<Route>> routes_;  ///< The last used first.

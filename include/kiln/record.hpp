@@ -57,7 +57,7 @@ class Record {
   template <class T, detail::Pen P>
   static void write_held(P& pen, const void* held, detail::Scope scope) {
     pen.apart([held, scope](detail::Pen auto& own)
-                  KILN_DETAIL_FOLDED { detail::flatten(own, *static_cast<const T*>(held), scope); });
+                  KILN_DETAIL_FOLDED { detail::flatten_in_line(own, *static_cast<const T*>(held), scope); });
   }
 
   template <class T>

@@ -8,3 +8,7 @@ endfunction()
 kiln_add_host_error(no_rule Thermostat "has no adapt rule.*Write KILN_ADAPT")
 kiln_add_host_error(buffer_of_struct Particle "can't read a buffer of.*write KILN_SHARED")
 kiln_add_host_error(shared_member_left_out Particle "only 2 names")
+
+add_test(NAME host_recursive_types COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -O2 -I${PROJECT_SOURCE_DIR}/include
+  -c ${CMAKE_CURRENT_SOURCE_DIR}/recursive_types.cpp -o recursive_types.o)
+set_tests_properties(host_recursive_types PROPERTIES TIMEOUT 120)

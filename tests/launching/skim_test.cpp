@@ -101,7 +101,7 @@ TEST_CASE("members that a rule names at run time can come and go, in any number"
   });
 }
 
-TEST_CASE("a length can move between tables, and a rule runs twice only for a new structure") {
+TEST_CASE("a length can move between tables, and a rule runs once while it stays") {
   on_each_device([](const Engine& engine, const Device& device) {
     const Evaluator sizes(engine, device, "1000 * x.values.size() + y.size() + x.values.back()");
     int runs = 0;
@@ -116,6 +116,27 @@ TEST_CASE("a length can move between tables, and a rule runs twice only for a ne
       CHECK(sizes(counted, rest) == expected + 100'000);
       CHECK(runs == 1);
     }
+  });
+}
+
+TEST_CASE("structures that take turns in any order are walked once each, and a failed try leaves no mark") {
+  on_each_device([](const Engine& engine, const Device& device) {
+    const Evaluator sum(engine, device, "x.first + kiln::get<0>(x.second).size() + y.values[0]");
+    int runs = 0;
+    const skimmed::Counted counted{{1000}, &runs};
+    const auto launch = [&](char which, long n) {
+      // The skim meets the first member, which has another type in each, before it can know that it is lost.
+      const std::tuple rest(std::vector<long>(which == 'A' ? 1 : 2));
+      if (which == 'A') CHECK(sum(std::pair(static_cast<int>(n), rest), counted) == n + 1001);
+      if (which == 'B') CHECK(sum(std::pair(static_cast<double>(n), rest), counted) == n + 1002);
+      if (which == 'C') CHECK(sum(std::pair(static_cast<float>(n), rest), counted) == n + 1002);
+    };
+    for (const char which : std::string_view("ABC")) launch(which, 0);
+    const std::string_view order = "AABAABABACCBBACAAAB";
+    runs = 0;
+    long n = 0;
+    for (const char which : order) launch(which, ++n / 3);
+    CHECK(std::cmp_equal(runs, order.size()));
   });
 }
 

@@ -30,6 +30,16 @@ KILN_DETAIL_INLINE void flatten(Pen auto& pen, const T& value, Scope scope) {
   Rule<std::remove_cv_t<T>>::write(pen, value, scope);
 }
 
+/// For a caller that is apart already, and so saves an object the call.
+template <class T>
+KILN_DETAIL_INLINE void flatten_in_line(Pen auto& pen, const T& value, Scope scope) {
+  if constexpr (requires { Rule<std::remove_cv_t<T>>::is_object; }) {
+    Rule<std::remove_cv_t<T>>::write_members(pen, value, scope);
+  } else {
+    flatten(pen, value, scope);
+  }
+}
+
 template <class T>
 void describe_type(Walk& walk, Scope scope) {
   Rule<std::remove_cvref_t<T>>::describe(walk, scope);
@@ -137,6 +147,7 @@ template <class T>
   requires HasFields<T>
 struct Rule<T> {
   static_assert(!HasConvert<T>, "kiln: an adapt rule has `fields` or `convert`, not both");
+  static constexpr bool is_object = true;
 
   KILN_DETAIL_INLINE static void write(Pen auto& pen, const T& value, Scope scope) {
     if constexpr (Listed<T> && sizeof(T) <= inlined_bytes) {
@@ -144,6 +155,14 @@ struct Rule<T> {
     } else {
       pen.apart([&value, scope](Pen auto& own) KILN_DETAIL_FOLDED { write_members(own, value, scope); });
     }
+  }
+
+  template <Pen P>
+  [[gnu::flatten]] KILN_DETAIL_INLINE static void write_members(P& pen, const T& value, Scope scope) {
+    FieldWriter<P, Listed<T>> out{pen, deeper(pen, scope)};
+    put_type<T>(pen, Token::object);
+    adapt<T>::fields(value, out);
+    if constexpr (!Listed<T>) pen.put(head(Token::end));
   }
 
   static void describe(Walk& walk, [[maybe_unused]] Scope scope) {
@@ -164,14 +183,6 @@ struct Rule<T> {
   /// Small enough to repeat its code wherever it is a member.
   static constexpr std::size_t inlined_bytes = 64;
 
-  template <Pen P>
-  [[gnu::flatten]] KILN_DETAIL_INLINE static void write_members(P& pen, const T& value, Scope scope) {
-    FieldWriter<P, Listed<T>> out{pen, deeper(pen, scope)};
-    put_type<T>(pen, Token::object);
-    adapt<T>::fields(value, out);
-    if constexpr (!Listed<T>) pen.put(head(Token::end));
-  }
-
   static void describe_sample(Walk& walk, const T& sample, Scope scope) {
     FieldDescriber out{walk, deeper(walk, scope)};
     put_type<T>(walk, Token::object);
@@ -189,7 +200,7 @@ struct Rule<T> {
   KILN_DETAIL_INLINE static void write(Pen auto& pen, const T& value, Scope scope) {
     pen.apart([&value, scope](Pen auto& own) KILN_DETAIL_FOLDED {
       put_rule_text(own);
-      flatten(own, adapt<T>::convert(value), scope);
+      flatten_in_line(own, adapt<T>::convert(value), scope);
     });
   }
 

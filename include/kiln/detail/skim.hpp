@@ -65,14 +65,15 @@ class Stretch {
 };
 
 /// Stands in for a Walk, and compares the arguments with the gist of an earlier one. A value that differs is written
-/// to the gist and the stream, and noted. If anything else differs the skim is lost, and a Walk follows.
+/// to the gist and the stream, and noted. If anything else differs the skim is lost, and undone.
 class Skim {
  public:
   KILN_DETAIL_INLINE Skim(Walk& walk, Word* gist) : walk_(walk), at_(gist) {}
 
   /// Runs `body` from this place in the gist, and returns where it ended. No pointer to the Skim leaves the function,
   /// so it lives in registers.
-  [[nodiscard, gnu::flatten]] static Word* run(Walk& walk, Word* gist, const std::invocable<Skim&> auto& body) {
+  [[nodiscard, gnu::flatten, gnu::noinline]] static Word* run(Walk& walk, Word* gist,
+                                                              const std::invocable<Skim&> auto& body) {
     Skim skim(walk, gist);
     if (!walk.lost_) [[likely]]
       body(skim);
@@ -90,6 +91,9 @@ class Skim {
       at_ = walk_.lose_track();
     stretch_ = {};
   }
+
+  /// Then nothing more that is put matters.
+  [[nodiscard]] KILN_DETAIL_INLINE bool is_lost() const { return walk_.lost_; }
 
   KILN_DETAIL_INLINE void put(Word fixed) { stretch_.add_fixed(fixed); }
   KILN_DETAIL_INLINE void put_linked(Word fixed) { stretch_.add_linked(fixed); }

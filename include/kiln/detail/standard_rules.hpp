@@ -76,7 +76,8 @@ struct ArrayRule {
       pen.apart([elements, scope](Pen auto& own) KILN_DETAIL_FOLDED {
         const Scope inner = begin_sequence(own, elements.size(), scope);
         for (const T& element : elements) {
-          flatten(own, element, inner);
+          if (own.is_lost()) break;
+          flatten_in_line(own, element, inner);
           own.end_stretch();
         }
       });
@@ -214,7 +215,7 @@ struct PointeeRule {
       if (++chained > 2 * max_depth) pen.refuse(Fault::too_deep);
       if (outer->pointee == link.pointee) pen.refuse(Fault::cycle);
     }
-    flatten(pen, *object, {scope.depth, &link});
+    flatten_in_line(pen, *object, {scope.depth, &link});
   }
   static void describe(Walk& walk, Scope scope) { describe_type<T>(walk, scope); }
 };

@@ -74,12 +74,14 @@ class KILN_API Walk {
 
   /// Ends a stretch of the gist: see Skim.
   void end_stretch();
-  /// Runs `body` as stretches of its own.
-  void apart(const std::invocable<Walk&> auto& body) {
+  /// Runs `body` as stretches of its own, in a function of its own: types can hold themselves.
+  [[gnu::noinline]] void apart(const std::invocable<Walk&> auto& body) {
     end_stretch();
     body(*this);
     end_stretch();
   }
+
+  [[nodiscard]] static constexpr bool is_lost() { return false; }
 
   /// Throws an Error with the path at which the walk stands.
   [[noreturn]] void refuse(Fault fault);

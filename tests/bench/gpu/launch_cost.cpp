@@ -70,9 +70,10 @@ class LaunchCase {
     }
   }
 
-  void against(const std::string& what, const Trial& ours, const std::string& route, const Trial& theirs) {
+  void against(const std::string& what, const Trial& ours, const std::string& route, const Trial& theirs,
+               Target target = at_most(1)) {
     const std::vector<double> times = medians(cost_repeats, {ours, theirs});
-    session_.add({name_ + ", " + what, times[0], route, times[1], at_most(1)});
+    session_.add({name_ + ", " + what, times[0], route, times[1], target});
   }
 
   [[nodiscard]] Trial copies() {
@@ -123,6 +124,10 @@ void fields_cost(Session& session, const Engine& engine) {
   test.against("two states in turn", test.trial([&](int n) { return launch(models[static_cast<std::size_t>(n % 2)]); }),
                "Jitify2's route",
                test.trial([&](int n) { return test.peers().in_parameters(test.nth(n)), test.nth(n).back(); }));
+  wrapped::Model shorter = models[1];
+  shorter.fields.erase(shorter.fields.begin());
+  test.against("two lengths out of rhythm", test.trial([&](int n) { return launch(n % 3 == 0 ? shorter : models[0]); }),
+               "bare launch", test.trial([&](int) { return test.peers().bare(), std::nullopt; }), {});
   test.against("one value changes",
                test.trial([&](int) { return ++models[0].fields.back().offset, launch(models[0]); }), "Kokkos's route",
                test.copies());
