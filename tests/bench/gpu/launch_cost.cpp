@@ -20,7 +20,7 @@ class LaunchCase {
         name_(std::move(name)),
         out_(device_.zeros<double>(1)),
         peers_(device_, bytes, out_),
-        launches_(bytes > 100'000 ? 100 : 2000),
+        launches_(bytes > 100'000 ? 1000 : 2000),
         one(bytes / sizeof(double)),
         other(one.size()),
         third(one.size()) {
