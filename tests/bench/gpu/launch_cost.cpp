@@ -55,19 +55,19 @@ class LaunchCase {
 
   void unchanged(const Kernel& kernel, const auto& closure, double last, double target, bool with_peers = true) {
     const Launch bound = kernel.bind(stream(), range(1), out_, closure);
-    std::vector<Trial> trials{trial([&](int) { return peers_.bare(), std::nullopt; }),
-                              trial([&](int) { return kernel(stream(), range(1), out_, closure), last; }),
-                              trial([&](int) { return bound(), last; })};
-    if (with_peers) trials.push_back(trial([&](int) { return peers_.by_copy(one), one.back(); }));
-    if (with_peers && one.size() * sizeof(double) <= PeerRoutes::max_param_bytes) {
-      trials.push_back(trial([&](int) { return peers_.in_parameters(one), one.back(); }));
-    }
-    const std::vector<double> times = medians(cost_repeats, trials);
-    const std::array<std::pair<const char*, Target>, 4> rows{
-        {{"call", at_most(target)}, {"bound", at_most(bound_target)}, {"Kokkos's route", {}}, {"Jitify2's route", {}}}};
-    for (std::size_t i = 1; i < times.size(); ++i) {
-      session_.add({name_ + ", " + rows[i - 1].first, times[i], "bare launch", times[0], rows[i - 1].second});
-    }
+    const Trial bare_launch = trial([&](int) { return peers_.bare(), std::nullopt; });
+    const std::vector<double> times =
+        medians(cost_repeats, {bare_launch, trial([&](int) { return kernel(stream(), range(1), out_, closure), last; }),
+                               trial([&](int) { return bound(), last; })});
+    session_.add({name_ + ", call", times[1], "bare launch", times[0], at_most(target)});
+    session_.add({name_ + ", bound", times[2], "bare launch", times[0], at_most(bound_target)});
+    if (!with_peers) return;
+    // In rounds of their own: the train after one with large parameters runs up to a tenth faster, whatever it is.
+    against("Kokkos's route", trial([&](int) { return peers_.by_copy(one), one.back(); }), "bare launch", bare_launch,
+            {});
+    if (one.size() * sizeof(double) > PeerRoutes::max_param_bytes) return;
+    against("Jitify2's route", trial([&](int) { return peers_.in_parameters(one), one.back(); }), "bare launch",
+            bare_launch, {});
   }
 
   void against(const std::string& what, const Trial& ours, const std::string& route, const Trial& theirs,
