@@ -34,6 +34,7 @@ include(cmake/Install.cmake)
 
 if(KILN_BUILD_TESTS)
   enable_testing()
+  include(cmake/TestCache.cmake)
 endif()
 if(KILN_BUILD_EXAMPLES)
   enable_language(C)  # For MPI.

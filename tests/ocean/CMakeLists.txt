@@ -5,14 +5,9 @@ endif()
 # A run passes if it agrees with the host reference at every step taken, and conserves.
 function(kiln_add_ocean_test name)
   add_test(NAME ocean_${name} COMMAND ocean --steps 30 --checked-steps 30 --picture ${name}.png ${ARGN})
-  set_tests_properties(ocean_${name} PROPERTIES TIMEOUT 300
-    ENVIRONMENT KILN_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache FIXTURES_REQUIRED ocean_cache)
+  kiln_use_fresh_cache(ocean ocean_${name})
   kiln_skip_without_back_end(ocean_${name})
 endfunction()
-
-# Code that an earlier build compiled mustn't stand in for this one's.
-add_test(NAME ocean_empty_cache COMMAND ${CMAKE_COMMAND} -E rm -rf ${CMAKE_CURRENT_BINARY_DIR}/cache)
-set_tests_properties(ocean_empty_cache PROPERTIES FIXTURES_SETUP ocean_cache)
 
 kiln_add_ocean_test(order_1 --nx 37 --ny 22 --tracers 1 --order 1)
 kiln_add_ocean_test(order_3 --nx 37 --ny 22 --tracers 7 --order 3 --no-slip)

@@ -7,10 +7,7 @@ kiln_add_test(private SOURCES ${sources} LIBRARIES kiln::kiln kiln_bare_cuda Thr
 if(TARGET column)
   foreach(depth 16 1000)
     add_test(NAME column_${depth} COMMAND column --depth ${depth} --columns 64)
-    set_tests_properties(column_${depth} PROPERTIES TIMEOUT 300
-      ENVIRONMENT KILN_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache FIXTURES_REQUIRED column_cache)
+    kiln_use_fresh_cache(column column_${depth})
     kiln_skip_without_back_end(column_${depth})
   endforeach()
-  add_test(NAME column_empty_cache COMMAND ${CMAKE_COMMAND} -E rm -rf ${CMAKE_CURRENT_BINARY_DIR}/cache)
-  set_tests_properties(column_empty_cache PROPERTIES FIXTURES_SETUP column_cache)
 endif()
