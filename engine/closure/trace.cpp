@@ -93,7 +93,7 @@ void Trace::end_stretch() {
   stretch_ = {};
 }
 
-void Trace::end_walk() {
+void Trace::complete_gist() {
   end_stretch();
   gist_size_ = gist_.size();
   gist_.resize(gist_size_ + Stretch::max_words + 1);

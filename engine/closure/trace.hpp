@@ -42,9 +42,10 @@ class Trace {
   /// Refers back to the shared object of this number, which begins at `position`.
   void put_repeat(std::size_t position, Word number);
   void end_stretch();
-  void end_walk();
+  /// Ends a walk that later ones will be skimmed against.
+  void complete_gist();
 
-  /// Whether a walk has ended, so that there is a gist.
+  /// Whether its gist is complete.
   [[nodiscard]] bool is_whole() const { return whole_; }
   void begin_skim(std::uint64_t generation);
   /// A lost skim may have taken anything for a value. If it changed too much to undo, the trace is no longer whole.

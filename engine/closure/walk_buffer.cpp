@@ -28,7 +28,6 @@ void WalkBuffer::walk(detail::Arguments arguments, Retain retain) {
   retaining_ = retain == Retain::buffers;
   try {
     arguments.write_to(*this);
-    trace_->end_walk();
   } catch (...) {
     release();
     throw;
@@ -50,6 +49,7 @@ void WalkBuffer::skim_or_walk(detail::Arguments arguments, std::size_t age) {
     older_.push_back(std::make_unique<Trace>());
   }
   walk(arguments);
+  trace_->complete_gist();
 }
 
 std::size_t WalkBuffer::affordable_traces() const {
