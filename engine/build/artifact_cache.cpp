@@ -31,7 +31,7 @@ constexpr std::size_t every_entry = std::numeric_limits<std::size_t>::max();
                                                       const std::optional<std::string>& compiler,
                                                       ArtifactCache::Failure failure) {
   for (const Manifest::Result& result : manifest.results) {
-    if (result.abi != launch_abi || result.generator < oldest_sound_generator) continue;
+    if (!result.is_runnable()) continue;
     if (compiler && result.compiler != compiler) continue;
     Artifact artifact = decode_artifact(result.artifact);
     if ((artifact.image || failure == ArtifactCache::Failure::store) && has_same_headers(artifact, recipe))

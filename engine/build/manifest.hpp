@@ -42,6 +42,9 @@ struct Manifest {
     std::uint32_t generator = generator_version;
     std::string compiler;  ///< Its identity.
     std::string artifact;  ///< Encoded, so that a result of another ABI is kept without being understood.
+
+    /// Whether this version of kiln may run it.
+    [[nodiscard]] bool is_runnable() const { return abi == launch_abi && generator >= oldest_sound_generator; }
   };
 
   std::string recipe;

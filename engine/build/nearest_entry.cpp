@@ -162,7 +162,7 @@ void NearestEntry::compare_paths(const Manifest& entry, const DecodedRecipe& rec
 void NearestEntry::compare_results(const Manifest& entry, Differences& found) const {
   std::string compilers;
   for (const Manifest::Result& result : entry.results) {
-    if (result.abi != launch_abi || result.generator < oldest_sound_generator) continue;
+    if (!result.is_runnable()) continue;
     if (!compiler_ || result.compiler == compiler_) return;
     compilers += concat(compilers.empty() ? "" : " or ", result.compiler);
   }

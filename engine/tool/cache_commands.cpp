@@ -87,7 +87,7 @@ Report cache_ls(const cache::Settings& settings) {
     const Contents contents = contents_of(entry);
     const std::string size = with_commas(entry.bytes);
     constexpr std::size_t size_width = 13;
-    text += concat(entry.key.id.hex().substr(0, listed_key_digits), "  ", utc_text(entry.last_used),
+    text += concat(listed_key(entry.key), "  ", utc_text(entry.last_used),
                    std::string(size_width - std::min(size.size(), size_width - 1), ' '), size, " bytes  ",
                    contents.target.empty() ? "(this kiln can't read it)"
                                            : concat(contents.kernel, " for ", build::short_target(contents.target)),

@@ -46,7 +46,7 @@ FoundEntry read_entry_file(const std::filesystem::path& path) {
     rest << file.rdbuf();
     decoded = cache::decode_entry(header + rest.str(), key);
   }
-  FoundEntry found{key.id.hex().substr(0, listed_key_digits), {}, {}};
+  FoundEntry found{listed_key(key), {}, {}};
   if (decoded.condition != cache::Condition::sound) {
     found.problem = concat(in_quotes(path.string()), ' ', cache::describe(decoded.condition));
     return found;
@@ -70,7 +70,7 @@ std::vector<FoundEntry> find_entries(const cache::Settings& settings, std::strin
     if (!(named || keyed) || entry.condition == cache::Condition::not_a_file || !seen.insert(entry.key).second)
       continue;
     FoundEntry& found = (named ? by_name : by_key).emplace_back(read_entry_file(entry.path));
-    found.key = entry.key.id.hex().substr(0, listed_key_digits);
+    found.key = listed_key(entry.key);
   }
   return by_name.empty() ? by_key : by_name;
 }

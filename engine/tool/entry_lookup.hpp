@@ -10,8 +10,8 @@
 
 namespace kiln::tool {
 
-/// The digits of a key that `kiln cache ls` shows.
-inline constexpr std::size_t listed_key_digits = 12;
+/// The start of a key, as `kiln cache ls` shows it.
+[[nodiscard]] inline std::string listed_key(const cache::Key& key) { return key.id.hex().substr(0, 12); }
 
 struct FoundEntry {
   std::string key;  ///< As `kiln cache ls` shows it.

@@ -89,7 +89,7 @@ class Explainer {
     using Failure = build::ArtifactCache::Failure;
     const build::RecordedVariant& recorded = job.variant;
     found.kernel = recorded.text.entry;
-    const build::KernelSource kernel(recorded.text, recorded.include_dirs, recorded.file, recorded.files);
+    const build::KernelSource kernel = job.source();
     build::VariantSpec spec = recorded.spec;
     auto obtained =
         cache.obtain(build::Recipe(kernel, spec), compiler, recorded.demotion ? Failure::store : Failure::forget);

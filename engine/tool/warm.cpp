@@ -38,14 +38,10 @@ struct WarmTarget {
   return targets;
 }
 
-[[nodiscard]] build::KernelSource source_of(const WarmJob& job) {
-  return {job.variant.text, job.variant.include_dirs, job.variant.file, job.variant.files};
-}
-
 /// Asks the cache for what a run would ask it for.
 [[nodiscard]] Verdict build_job(const WarmJob& job, const backend::Compiler& compiler,
                                 const build::ArtifactCache& cache) {
-  const build::KernelSource source = source_of(job);
+  const build::KernelSource source = job.source();
   bool built = false;
   const auto compiles = [&](const build::VariantSpec& spec, bool demotion) {
     const auto obtained =
@@ -143,7 +139,7 @@ class Warming {
     std::string message;
     if (verdict_of(end) == Verdict::failed) {
       message = end.crashed ? "the compiling process " + end.text : end.text.substr(1);
-    } else if (const build::KernelSource source = source_of(job);
+    } else if (const build::KernelSource source = job.source();
                !cache_.find(build::Recipe(source, job.variant.spec), *target.compiler, Failure::store)) {
       message =
           "it was built, but isn't in the cache. Check that the folder can be written and has room, and raise "

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/build/kernel_source.hpp"
 #include "engine/build/record.hpp"
 #include "engine/tool/warm.hpp"
 
@@ -27,6 +28,10 @@ struct WarmJob {
   build::RecordedVariant variant;
   /// The lines of a dry run that were demoted to it. They are built only if it doesn't compile.
   std::vector<build::RecordedVariant> undemoted;
+
+  [[nodiscard]] build::KernelSource source() const {
+    return {variant.text, variant.include_dirs, variant.file, variant.files};
+  }
 };
 
 struct WarmJobs {
