@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
 set(kiln_parent_version "${CMAKE_PROJECT_VERSION}")
-project(kiln VERSION 0.1.0 DESCRIPTION "JIT kernel specialization engine" LANGUAGES CXX)
+project(kiln VERSION 0.2.0 DESCRIPTION "JIT kernel specialization engine" LANGUAGES CXX)
 
 option(KILN_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(KILN_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})

@@ -3,34 +3,29 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "cache/hex.hpp"
+
 namespace kiln::cache {
-namespace {
-
-constexpr std::string_view digits = "0123456789abcdef";
-
-}  // namespace
-
 Digest Digest::of(std::string_view bytes) noexcept {
   const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
   return {hash.high64, hash.low64};
 }
 
 std::string Digest::hex() const {
-  std::string text;
+  std::string bytes;
   for (const std::uint64_t half : {high, low}) {
-    for (int shift = 60; shift >= 0; shift -= 4) text += digits[(half >> shift) & 15];
+    for (int shift = 56; shift >= 0; shift -= 8) bytes += static_cast<char>(half >> shift);
   }
-  return text;
+  return to_hex(bytes);
 }
 
-std::optional<Digest> Digest::from_hex(std::string_view text) noexcept {
-  if (text.size() != 32) return std::nullopt;
+std::optional<Digest> Digest::from_hex(std::string_view text) {
+  const std::optional<std::string> bytes = cache::from_hex(text);
+  if (!bytes || bytes->size() != sizeof(Digest)) return std::nullopt;
   Digest digest;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const std::size_t value = digits.find(text[i]);
-    if (value == std::string_view::npos) return std::nullopt;
-    std::uint64_t& half = i < 16 ? digest.high : digest.low;
-    half = half << 4 | value;
+  for (std::size_t i = 0; i < bytes->size(); ++i) {
+    std::uint64_t& half = i < sizeof half ? digest.high : digest.low;
+    half = half << 8U | static_cast<unsigned char>((*bytes)[i]);
   }
   return digest;
 }

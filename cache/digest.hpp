@@ -17,7 +17,7 @@ struct Digest {
   /// 32 lower-case digits, the high half first.
   [[nodiscard]] std::string hex() const;
   /// The inverse of `hex`; nothing for any other text.
-  [[nodiscard]] static std::optional<Digest> from_hex(std::string_view text) noexcept;
+  [[nodiscard]] static std::optional<Digest> from_hex(std::string_view text);
 
   friend auto operator<=>(const Digest&, const Digest&) = default;
 };

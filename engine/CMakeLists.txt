@@ -22,14 +22,9 @@ set_target_properties(kiln PROPERTIES
 # Threads and handlers that run kiln's code outlive a host's dlclose.
 target_link_options(kiln PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" LINKER:-z,nodelete)
 
-add_subdirectory(support)
-add_subdirectory(backend)
-add_subdirectory(source)
-add_subdirectory(closure)
-add_subdirectory(cuda)
-add_subdirectory(cpu)
-add_subdirectory(build)
-add_subdirectory(runtime)
+foreach(folder support source backends arguments layout codegen explain compile runtime)
+  add_subdirectory(${folder})
+endforeach()
 kiln_compile_by_folder(kiln_engine)
 if(KILN_BUILD_COMMAND)
   add_subdirectory(tool)

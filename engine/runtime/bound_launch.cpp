@@ -8,7 +8,7 @@
 
 namespace kiln {
 
-using Retain = closure::WalkBuffer::Retain;
+using Retain = arguments::ArgumentBuffer::Retain;
 
 detail::BoundLaunch::BoundLaunch(std::shared_ptr<KernelState> kernel, std::shared_ptr<StreamState> stream,
                                  const Range& range, Arguments arguments, const runtime::Targets& targets)
@@ -19,12 +19,12 @@ detail::BoundLaunch::BoundLaunch(std::shared_ptr<KernelState> kernel, std::share
       walk_(kernel_->identity()) {
   walk_.walk(arguments, Retain::buffers);
   words_.assign(walk_.words().begin(), walk_.words().end());
-  closure::ValueTree values(words_);
+  arguments::ValueTree values(words_);
   const std::vector<std::size_t>& bounds = values.argument_bounds();
   arguments_.resize(bounds.size() - 1);
   if (range.empty()) return;
 
-  const closure::PackProgram& program =
+  const layout::PackProgram& program =
       binding_.emplace(*kernel_, stream_->hardware(), runtime::form_of(range, targets.code), values).packing().program;
   for (std::size_t i = 0; i < arguments_.size(); ++i) {
     Argument& argument = arguments_[i];
@@ -33,7 +33,7 @@ detail::BoundLaunch::BoundLaunch(std::shared_ptr<KernelState> kernel, std::share
     argument.spills = !std::equal(&program.signature[argument.begin], program.signature.data() + argument.end,
                                   &program.signature_and_spill[argument.begin]);
   }
-  for (const closure::Value* value = values.root().first; value != nullptr; value = value->next) {
+  for (const arguments::Value* value = values.root().first; value != nullptr; value = value->next) {
     survey(*value, value->position);
   }
   for (const auto& [position, owner] : walk_.retained()) {
@@ -44,7 +44,7 @@ detail::BoundLaunch::BoundLaunch(std::shared_ptr<KernelState> kernel, std::share
   make_resident();
 }
 
-void detail::BoundLaunch::survey(const closure::Value& value, std::size_t argument) {
+void detail::BoundLaunch::survey(const arguments::Value& value, std::size_t argument) {
   if (value.frozen) return;
   const auto position = static_cast<std::size_t>(value.head - words_.data());
   if (position < arguments_[argument].begin) {
@@ -55,13 +55,13 @@ void detail::BoundLaunch::survey(const closure::Value& value, std::size_t argume
   }
   if (value.token == Token::large_table)
     arguments_[argument].snapshots.insert(static_cast<std::size_t>(value.body + 1 - words_.data()));
-  for (const closure::Value* child = value.first; child != nullptr; child = child->next) survey(*child, argument);
+  for (const arguments::Value* child = value.first; child != nullptr; child = child->next) survey(*child, argument);
 }
 
 /// New storage has no work in flight, so it is filled at once. That also works under capture.
 void detail::BoundLaunch::make_resident() {
   const std::shared_ptr<backend::Device>& device = stream_->hardware().backend;
-  auto resident = std::make_shared<runtime::Resident>(device, binding_->variant()->module_on(device));
+  auto resident = std::make_shared<runtime::DeviceCopy>(device, binding_->variant()->module_on(device));
   kernel_->services().uploaded_bytes += resident->fill(binding_->packing(), words_.data(), nullptr);
   resident_ = std::move(resident);
   in_graph_ = filled_in_order_ = false;
@@ -104,18 +104,18 @@ void detail::BoundLaunch::set(std::size_t number, Arguments value) {
     throw Error(concat("argument ", number, " shares an object with argument ", argument.shares_with,
                        " through a shared_ptr, and it is stored once for both, so one can't be set alone. Bind again"));
   }
-  if (!argument.spare) argument.spare = std::make_unique<closure::WalkBuffer>(kernel_->identity());
-  if (!argument.current) argument.current = std::make_unique<closure::WalkBuffer>(kernel_->identity());
+  if (!argument.spare) argument.spare = std::make_unique<arguments::ArgumentBuffer>(kernel_->identity());
+  if (!argument.current) argument.current = std::make_unique<arguments::ArgumentBuffer>(kernel_->identity());
   std::size_t tables = 0;
   for (const std::size_t position : argument.snapshots) {
-    argument.spare->start_from(tables++, *reinterpret_cast<const closure::Snapshot*>(words_[position]));
+    argument.spare->start_from(tables++, *reinterpret_cast<const arguments::Snapshot*>(words_[position]));
   }
   argument.spare->walk(value, Retain::buffers);
   const std::span<const Word> words = argument.spare->words();
   const std::span<Word> place = std::span(words_).subspan(argument.begin, argument.end - argument.begin);
   const std::span<const Word> signature =
       std::span(binding_->packing().program.signature).subspan(argument.begin, place.size());
-  if (words.size() != place.size() || !closure::agree(words.data(), place.data(), signature)) {
+  if (words.size() != place.size() || !arguments::agree(words.data(), place.data(), signature)) {
     argument.spare->release_retained();
     throw Error(
         concat("the new value of argument ", number,

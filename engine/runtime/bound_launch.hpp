@@ -5,10 +5,10 @@
 #include <set>
 #include <vector>
 
-#include "engine/runtime/binding.hpp"
+#include "engine/runtime/dispatch.hpp"
 #include "engine/runtime/reduce.hpp"
 #include "engine/runtime/stream_state.hpp"
-#include "engine/support/mutex.hpp"
+#include "engine/support/process/mutex.hpp"
 
 namespace kiln::detail {
 
@@ -34,11 +34,11 @@ class BoundLaunch {
     std::set<std::size_t> snapshots;  ///< Where its words have the addresses of snapshots.
     Retained retained;
     /// A `set` walks into the spare one, so that a value that is refused changes nothing.
-    std::unique_ptr<closure::WalkBuffer> current;
-    std::unique_ptr<closure::WalkBuffer> spare;
+    std::unique_ptr<arguments::ArgumentBuffer> current;
+    std::unique_ptr<arguments::ArgumentBuffer> spare;
   };
 
-  void survey(const closure::Value& value, std::size_t argument);
+  void survey(const arguments::Value& value, std::size_t argument);
   void make_resident();
   void update_resident();
   /// Returns the workspace of the graph's new node.
@@ -50,12 +50,12 @@ class BoundLaunch {
   runtime::Targets targets_;
   backend::Workspace workspace_;
   Mutex mutex_;
-  closure::WalkBuffer walk_;  ///< Owns the first snapshots.
+  arguments::ArgumentBuffer walk_;  ///< Owns the first snapshots.
   std::vector<Word> words_;
   std::vector<Word> previous_words_;
   std::vector<Argument> arguments_;
-  std::optional<runtime::Binding> binding_;  ///< Absent if the range is empty.
-  std::shared_ptr<runtime::Resident> resident_;
+  std::optional<runtime::Dispatch> binding_;  ///< Absent if the range is empty.
+  std::shared_ptr<runtime::DeviceCopy> resident_;
   bool in_graph_ = false;  ///< Then the resident must stay as it is.
   bool filled_in_order_ = false;
 };

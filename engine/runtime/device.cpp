@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <atomic>
 
+#include "engine/backends/dry/dry_device.hpp"
 #include "engine/runtime/device_state.hpp"
-#include "engine/runtime/dry_device.hpp"
 #include "engine/runtime/stream_state.hpp"
 #include "engine/support/text.hpp"
 
@@ -28,7 +28,7 @@ std::optional<std::string> runtime::Hardware::why_unreachable(const void* addres
 }
 
 Device runtime::make_device(std::shared_ptr<backend::Device> backend) {
-  if (is_dry_run()) backend = make_dry_device(std::move(backend));
+  if (dry::is_dry_run()) backend = dry::make_dry_device(std::move(backend));
   static std::atomic<detail::Domain> last_domain = 0;
   const detail::Domain domain = ++last_domain | (backend->is_host() ? host_only : detail::device_only);
   const Hardware hardware{std::move(backend), domain};

@@ -6,8 +6,8 @@
 #include <memory>
 #include <vector>
 
-#include "engine/backend/device.hpp"
-#include "engine/support/mutex.hpp"
+#include "engine/backends/device.hpp"
+#include "engine/support/process/mutex.hpp"
 
 namespace kiln::runtime {
 

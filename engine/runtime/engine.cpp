@@ -5,14 +5,14 @@
 #include <charconv>
 #include <map>
 
-#include "engine/cpu/cpu_device.hpp"
-#include "engine/cuda/driver/cuda_device.hpp"
+#include "engine/backends/cpu/cpu_device.hpp"
+#include "engine/backends/cuda/driver/cuda_device.hpp"
+#include "engine/backends/dry/dry_device.hpp"
 #include "engine/runtime/device_state.hpp"
-#include "engine/runtime/dry_device.hpp"
 #include "engine/runtime/kernel_state.hpp"
 #include "engine/support/bytes.hpp"
 #include "engine/support/environment.hpp"
-#include "engine/support/mutex.hpp"
+#include "engine/support/process/mutex.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln {
@@ -22,9 +22,9 @@ namespace {
 constexpr std::size_t max_kernels = 256;
 constexpr std::size_t min_param_limit = backend::engine_param_bytes + backend::space_alignment;
 
-[[nodiscard]] cache::Digest identity_of(const build::KernelSource& source, const KernelOptions& options) {
+[[nodiscard]] cache::Digest identity_of(const source::KernelSource& source, const KernelOptions& options) {
   ByteWriter out;
-  out.text(build::encode_recipe(source.text(), {}));
+  out.text(codegen::encode_request(source.text(), {}));
   out.text(source.headers().digest().hex());
   out.text(source.file().native());
   out.text(source.memory() ? source.memory()->digest().hex() : "");
@@ -67,14 +67,14 @@ class detail::EngineState {
   }
 
   [[nodiscard]] Device gpu(std::optional<int> ordinal) {
-    const std::shared_ptr<backend::Device> backend = runtime::open_gpu(ordinal);
+    const std::shared_ptr<backend::Device> backend = dry::open_gpu(ordinal);
     const std::lock_guard lock(mutex_);
     auto found = gpus_.find(backend.get());
     if (found == gpus_.end()) found = gpus_.emplace(backend.get(), runtime::make_device(backend)).first;
     return found->second;
   }
 
-  [[nodiscard]] Kernel kernel(build::KernelSource source, const KernelOptions& options) {
+  [[nodiscard]] Kernel kernel(source::KernelSource source, const KernelOptions& options) {
     const cache::Digest identity = identity_of(source, options);
     std::shared_ptr<KernelState> evicted;  // Unloaded after the lock is released.
     const std::lock_guard lock(mutex_);
@@ -131,12 +131,12 @@ Device Engine::device(std::string_view name) const {
 }
 
 Kernel Engine::kernel(std::string_view source, std::string_view entry, const KernelOptions& options) const {
-  return state_->kernel(build::KernelSource::from_string(source, entry, options), options);
+  return state_->kernel(source::KernelSource::from_string(source, entry, options), options);
 }
 
 Kernel Engine::kernel_file(const std::filesystem::path& file, std::string_view entry,
                            const KernelOptions& options) const {
-  return state_->kernel(build::KernelSource::from_file(file, entry, options), options);
+  return state_->kernel(source::KernelSource::from_file(file, entry, options), options);
 }
 
 Stats Engine::stats() const {

@@ -1,19 +1,19 @@
 #include <kiln/kernel.hpp>
 
-#include "engine/closure/shape_builder.hpp"
+#include "engine/layout/shape_builder.hpp"
 #include "engine/runtime/bound_launch.hpp"
 #include "engine/runtime/kernel_state.hpp"
+#include "engine/runtime/launch_cache.hpp"
 #include "engine/runtime/plan.hpp"
-#include "engine/runtime/site.hpp"
 #include "engine/runtime/stream_state.hpp"
-#include "engine/support/background.hpp"
-#include "engine/support/exit.hpp"
+#include "engine/support/process/background.hpp"
+#include "engine/support/process/exit.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln {
 
 std::shared_ptr<detail::KernelState> detail::KernelState::make(std::shared_ptr<runtime::Services> services,
-                                                               build::KernelSource source,
+                                                               source::KernelSource source,
                                                                const KernelOptions& options) {
   return {new KernelState(std::move(services), std::move(source), options),
           [made_in = fork_generation()](KernelState* kernel) {
@@ -31,11 +31,11 @@ void detail::KernelState::destroy() noexcept {
   }
 }
 
-detail::KernelState::KernelState(std::shared_ptr<runtime::Services> services, build::KernelSource source,
+detail::KernelState::KernelState(std::shared_ptr<runtime::Services> services, source::KernelSource source,
                                  const KernelOptions& options)
     : services_(std::move(services)),
       source_(std::move(source)),
-      identity_(cache::Digest::of(build::encode_recipe(source_.text(), {})).low | 1U),
+      identity_(cache::Digest::of(codegen::encode_request(source_.text(), {})).low | 1U),
       fold_integers_(options.fold_integers),
       variants_(source_, *services_, options) {}
 
@@ -46,15 +46,15 @@ detail::KernelState::~KernelState() {
   }
 }
 
-build::VariantSpec detail::KernelState::spec_for(closure::ValueTree& values, const backend::LaunchForm& form,
-                                                 std::optional<std::size_t> device_limit) const {
+codegen::VariantSpec detail::KernelState::spec_for(arguments::ValueTree& values, const backend::LaunchForm& form,
+                                                   std::optional<std::size_t> device_limit) const {
   if (form.reductions != 0 && form.rank == 0) throw Error("a reduction runs over a kiln::range, not a kiln::grid");
   std::size_t limit = services_->param_limit;
   if (device_limit && (limit == 0 || *device_limit < limit)) limit = *device_limit;
-  return {closure::build_shape(values, fold_integers_), form, limit, services_->aids};
+  return {layout::build_shape(values, fold_integers_), form, limit, services_->debug_level};
 }
 
-std::shared_ptr<runtime::Variant> detail::KernelState::variant_for(closure::ValueTree& values,
+std::shared_ptr<runtime::Variant> detail::KernelState::variant_for(arguments::ValueTree& values,
                                                                    const backend::LaunchForm& form,
                                                                    const backend::Compiler& compiler,
                                                                    std::optional<std::size_t> device_limit) {
@@ -62,10 +62,10 @@ std::shared_ptr<runtime::Variant> detail::KernelState::variant_for(closure::Valu
   return variants_.variant_for(spec_for(values, form, device_limit), compiler);
 }
 
-std::shared_future<void> detail::KernelState::prepare(closure::ValueTree& values, const backend::LaunchForm& form,
+std::shared_future<void> detail::KernelState::prepare(arguments::ValueTree& values, const backend::LaunchForm& form,
                                                       std::shared_ptr<const backend::Compiler> compiler,
                                                       std::optional<std::size_t> device_limit) {
-  build::VariantSpec wanted = spec_for(values, form, device_limit);
+  codegen::VariantSpec wanted = spec_for(values, form, device_limit);
   const std::lock_guard lock(mutex_);
   return last_preparation_ = run_in_background(
              [this, spec = std::move(wanted), builder = std::move(compiler)] {
@@ -98,31 +98,31 @@ void detail::KernelState::throw_named(const Error& error) const {
   throw Error(concat("kernel ", in_quotes(source_.text().entry), ": ", error.what()));
 }
 
-void Kernel::launch_walked(const Stream& stream, const Range& range, detail::Arguments arguments) const {
+void Kernel::launch_flattened(const Stream& stream, const Range& range, detail::Arguments arguments) const {
   if (range.empty()) return;
   // A graph's node needs storage of its own, as a bound launch has.
   if (stream.state_->queue().capturing()) [[unlikely]]
-    return bind_walked(stream, range, arguments)();
-  state_->naming_errors([&] { stream.state_->site_of(*state_).launch(range, arguments); });
+    return bind_flattened(stream, range, arguments)();
+  state_->naming_errors([&] { stream.state_->launch_cache_of(*state_).launch(range, arguments); });
 }
 
-Plan Kernel::plan_walked(std::string_view target, const Range& range, std::uint64_t reductions,
-                         detail::Arguments arguments) const {
+Plan Kernel::plan_flattened(std::string_view target, const Range& range, std::uint64_t reductions,
+                            detail::Arguments arguments) const {
   return state_->naming_errors([&] { return runtime::make_plan(*state_, target, range, reductions, arguments); });
 }
 
-std::shared_future<void> Kernel::prepare_walked(const Device& device, const Range& range, std::uint64_t reductions,
-                                                detail::Arguments arguments) const {
+std::shared_future<void> Kernel::prepare_flattened(const Device& device, const Range& range, std::uint64_t reductions,
+                                                   detail::Arguments arguments) const {
   return state_->naming_errors([&] {
     backend::Device& hardware = *device.stream().state_->hardware().backend;
-    closure::WalkBuffer walk;
+    arguments::ArgumentBuffer walk;
     walk.walk(arguments);
-    closure::ValueTree values(walk.words());
+    arguments::ValueTree values(walk.words());
     return state_->prepare(values, runtime::form_of(range, reductions), hardware.compiler(), hardware.param_limit());
   });
 }
 
-Launch Kernel::bind_walked(const Stream& stream, const Range& range, detail::Arguments arguments) const {
+Launch Kernel::bind_flattened(const Stream& stream, const Range& range, detail::Arguments arguments) const {
   return state_->naming_errors(
       [&] { return Launch(make_process_owned<detail::BoundLaunch>(state_, stream.state_, range, arguments)); });
 }

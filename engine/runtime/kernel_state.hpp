@@ -7,10 +7,10 @@
 #include <memory>
 #include <vector>
 
-#include "engine/backend/kernel_fault.hpp"
-#include "engine/closure/value.hpp"
+#include "engine/arguments/value.hpp"
+#include "engine/backends/kernel_fault.hpp"
 #include "engine/runtime/variant_table.hpp"
-#include "engine/support/mutex.hpp"
+#include "engine/support/process/mutex.hpp"
 
 namespace kiln::runtime {
 
@@ -30,23 +30,23 @@ class KernelState {
  public:
   /// Dropping the last handle waits for the kernel's preparations, or else leaves the kernel to them.
   [[nodiscard]] static std::shared_ptr<KernelState> make(std::shared_ptr<runtime::Services> services,
-                                                         build::KernelSource source, const KernelOptions& options);
+                                                         source::KernelSource source, const KernelOptions& options);
 
-  [[nodiscard]] const build::KernelSource& source() const { return source_; }
+  [[nodiscard]] const source::KernelSource& source() const { return source_; }
   [[nodiscard]] runtime::Services& services() const { return *services_; }
   /// The same for one source and entry in any engine, and never 0.
   [[nodiscard]] Word identity() const { return identity_; }
   [[nodiscard]] std::size_t variant_budget() const { return variants_.budget(); }
 
   /// `device_limit` caps parameter space further than the engine's option does.
-  [[nodiscard]] std::shared_ptr<runtime::Variant> variant_for(closure::ValueTree& values,
+  [[nodiscard]] std::shared_ptr<runtime::Variant> variant_for(arguments::ValueTree& values,
                                                               const backend::LaunchForm& form,
                                                               const backend::Compiler& compiler,
                                                               std::optional<std::size_t> device_limit);
 
   /// Starts to find or build that variant on another thread. A kernel's variants are chosen in the order in which
   /// they were asked for, so that timing never decides what is demoted.
-  [[nodiscard]] std::shared_future<void> prepare(closure::ValueTree& values, const backend::LaunchForm& form,
+  [[nodiscard]] std::shared_future<void> prepare(arguments::ValueTree& values, const backend::LaunchForm& form,
                                                  std::shared_ptr<const backend::Compiler> compiler,
                                                  std::optional<std::size_t> device_limit);
 
@@ -66,19 +66,19 @@ class KernelState {
   }
 
  private:
-  KernelState(std::shared_ptr<runtime::Services> services, build::KernelSource source, const KernelOptions& options);
+  KernelState(std::shared_ptr<runtime::Services> services, source::KernelSource source, const KernelOptions& options);
   ~KernelState();
   void destroy() noexcept;
 
   [[noreturn]] void throw_named(const Error& error) const;
-  [[nodiscard]] build::VariantSpec spec_for(closure::ValueTree& values, const backend::LaunchForm& form,
-                                            std::optional<std::size_t> device_limit) const;
+  [[nodiscard]] codegen::VariantSpec spec_for(arguments::ValueTree& values, const backend::LaunchForm& form,
+                                              std::optional<std::size_t> device_limit) const;
   /// The last preparation, unless it has ended.
   [[nodiscard]] std::optional<std::shared_future<void>> open_preparation();
   void wait_for_preparations();
 
   std::shared_ptr<runtime::Services> services_;
-  build::KernelSource source_;
+  source::KernelSource source_;
   Word identity_;
   bool fold_integers_;
   runtime::VariantTable variants_;

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cache/digest.hpp"
-#include "engine/support/mutex.hpp"
+#include "engine/support/process/mutex.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln {

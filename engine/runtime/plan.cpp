@@ -3,39 +3,39 @@
 #include <algorithm>
 #include <ostream>
 
-#include "engine/build/compilers.hpp"
-#include "engine/build/module_source.hpp"
-#include "engine/build/shape_text.hpp"
-#include "engine/closure/packer.hpp"
-#include "engine/closure/placement.hpp"
+#include "engine/backends/registry.hpp"
+#include "engine/codegen/module_source.hpp"
+#include "engine/explain/shape_text.hpp"
+#include "engine/layout/packer.hpp"
+#include "engine/layout/placement.hpp"
 
 namespace kiln {
 namespace {
 
-[[nodiscard]] std::vector<Plan::Part> parts_of(const closure::Layout& layout,
+[[nodiscard]] std::vector<Plan::Part> parts_of(const layout::Layout& layout,
                                                std::span<const std::size_t> pointed_bytes) {
   std::vector<Plan::Part> parts;
   for (std::size_t i = 0; i < layout.parts().size(); ++i) {
-    const closure::Part& part = layout.parts()[i];
+    const layout::Part& part = layout.parts()[i];
     if (pointed_bytes[i] != 0) {
-      const bool shared = part.slot->form == closure::ArrayForm::far;
+      const bool shared = part.slot->form == layout::ArrayForm::far;
       parts.push_back({part.path, pointed_bytes[i], Space::global,
                        shared            ? "shared, so stored once"
                        : part.is_table() ? "ragged, shared or by_ref members of its elements"
                                          : "its length is a run-time value"});
     }
     const std::string_view reason =
-        part.slot->points_to_global() ? "the pointer to it" : closure::explain(part.assignment.reason);
+        part.slot->points_to_global() ? "the pointer to it" : layout::explain(part.assignment.reason);
     parts.push_back({part.path, part.slot->bytes, part.assignment.space, std::string(reason)});
   }
   return parts;
 }
 
-[[nodiscard]] std::vector<Plan::ScratchArray> scratch_of(std::span<const closure::PrivateArrays::Array> arrays,
+[[nodiscard]] std::vector<Plan::ScratchArray> scratch_of(std::span<const layout::PrivateArrays::Array> arrays,
                                                          bool blocks_share) {
-  using closure::Home;
+  using layout::Home;
   std::vector<Plan::ScratchArray> scratch;
-  for (const closure::PrivateArrays::Array& array : arrays) {
+  for (const layout::PrivateArrays::Array& array : arrays) {
     if (array.home == Home::slices) continue;
     const bool per_block = array.home == Home::block;
     const Plan::Storage storage = array.home == Home::registers ? Plan::Storage::registers
@@ -54,26 +54,26 @@ namespace {
   plan.local_bytes = variant.image().local_bytes;
   plan.shared_bytes = variant.image().shared_bytes;
   plan.registers = variant.image().registers;
-  plan.folds = build::folds_of(variant.spec().shape);
+  plan.folds = explain::folds_of(variant.spec().shape);
   return plan;
 }
 
-[[nodiscard]] bool points_anywhere(const closure::Slot& slot) {
+[[nodiscard]] bool points_anywhere(const layout::Slot& slot) {
   return slot.points_to_global() || std::ranges::any_of(slot.children, points_anywhere);
 }
 
-void outline_private_arrays(const closure::Shape& shape, const std::string& path, bool listed,
-                            std::vector<closure::PrivateArrays::Array>& arrays) {
-  if (closure::is_private(shape)) {
-    const std::optional<std::size_t> count = closure::folded_size(shape);
+void outline_private_arrays(const layout::Shape& shape, const std::string& path, bool listed,
+                            std::vector<layout::PrivateArrays::Array>& arrays) {
+  if (layout::is_private(shape)) {
+    const std::optional<std::size_t> count = layout::folded_size(shape);
     return arrays.push_back(
         {.path = path,
-         .home = closure::home_of(shape, listed),
-         .bytes = count ? *count * closure::size_of(shape.children.front().type) : runtime::PlanTable::varies});
+         .home = layout::home_of(shape, listed),
+         .bytes = count ? *count * layout::size_of(shape.children.front().type) : explain::PlanTable::varies});
   }
   for (std::size_t i = 0; i < shape.children.size(); ++i) {
     outline_private_arrays(shape.children[i], shape.child_path(path, i),
-                           listed || shape.kind == closure::Shape::Kind::array, arrays);
+                           listed || shape.kind == layout::Shape::Kind::array, arrays);
   }
 }
 
@@ -81,14 +81,14 @@ void outline_private_arrays(const closure::Shape& shape, const std::string& path
 
 Plan runtime::make_plan(detail::KernelState& kernel, std::string_view target, const Range& range,
                         std::uint64_t reductions, detail::Arguments arguments) {
-  const std::shared_ptr<const backend::Compiler> compiler = build::compiler_for(target);
-  closure::WalkBuffer walk;
+  const std::shared_ptr<const backend::Compiler> compiler = backend::compiler_for(target);
+  arguments::ArgumentBuffer walk;
   walk.walk(arguments);
-  closure::ValueTree values(walk.words());
+  arguments::ValueTree values(walk.words());
   const std::shared_ptr<Variant> variant =
       kernel.variant_for(values, form_of(range, reductions), *compiler, std::nullopt);
-  const closure::Layout& layout = variant->layout();
-  const closure::PackProgram program = closure::build_pack_program(values, layout, 0);
+  const layout::Layout& layout = variant->layout();
+  const layout::PackProgram program = layout::build_pack_program(values, layout, 0);
   program.private_arrays.check(walk.words().data(), range);
   const bool blocks_share =
       compiler->has_shared_memory() &&
@@ -102,14 +102,14 @@ Plan runtime::make_plan(detail::KernelState& kernel, std::string_view target, co
   return plan;
 }
 
-std::string runtime::source_of(const Variant& variant, const build::KernelSource& kernel,
+std::string runtime::source_of(const Variant& variant, const source::KernelSource& kernel,
                                const backend::Compiler& compiler) {
-  return build::variant_source(build::Recipe(kernel, variant.spec()), compiler,
-                               closure::generate_mirrors(variant.layout(), kernel.text().entry), variant.entry());
+  return codegen::variant_source(codegen::CompileRequest(kernel, variant.spec()), compiler,
+                                 codegen::generate_mirrors(variant.layout(), kernel.text().entry), variant.entry());
 }
 
-runtime::PlanTable runtime::outline_plan(const Variant& variant, std::string_view target, bool has_shared_memory) {
-  const closure::Layout& layout = variant.layout();
+explain::PlanTable runtime::outline_plan(const Variant& variant, std::string_view target, bool has_shared_memory) {
+  const layout::Layout& layout = variant.layout();
   const backend::Image& image = variant.image();
   Plan plan = plan_of(variant, target);
   plan.constant_bytes = layout.bytes(Space::constant);
@@ -118,22 +118,22 @@ runtime::PlanTable runtime::outline_plan(const Variant& variant, std::string_vie
   bool complete = true;
   for (std::size_t i = 0; i < pointed.size(); ++i) {
     if (!points_anywhere(*layout.parts()[i].slot)) continue;
-    pointed[i] = PlanTable::varies;
+    pointed[i] = explain::PlanTable::varies;
     complete = false;
   }
   plan.parts = parts_of(layout, pointed);
 
-  std::vector<closure::PrivateArrays::Array> arrays;
+  std::vector<layout::PrivateArrays::Array> arrays;
   outline_private_arrays(variant.spec().shape, "", false, arrays);
   std::size_t block_bytes = 0;
-  for (const closure::PrivateArrays::Array& array : arrays) {
-    if (array.home == closure::Home::block && array.bytes != PlanTable::varies) block_bytes += array.bytes;
+  for (const layout::PrivateArrays::Array& array : arrays) {
+    if (array.home == layout::Home::block && array.bytes != explain::PlanTable::varies) block_bytes += array.bytes;
   }
   plan.scratch =
       scratch_of(arrays, has_shared_memory && backend::fits_shared_memory(block_bytes, image.shared_bytes, range(1)));
   return {plan, complete};
 }
 
-std::ostream& operator<<(std::ostream& out, const Plan& plan) { return out << runtime::PlanTable(plan, true).text(); }
+std::ostream& operator<<(std::ostream& out, const Plan& plan) { return out << explain::PlanTable(plan, true).text(); }
 
 }  // namespace kiln

@@ -1,21 +1,21 @@
 #pragma once
 
-#include <kiln/detail/skim.hpp>
+#include <kiln/detail/argument_comparer.hpp>
 #include <kiln/plan.hpp>
 
 #include <string_view>
 
+#include "engine/explain/plan_table.hpp"
 #include "engine/runtime/kernel_state.hpp"
-#include "engine/runtime/plan_table.hpp"
 
 namespace kiln::runtime {
 
 [[nodiscard]] Plan make_plan(detail::KernelState& kernel, std::string_view target, const Range& range,
                              std::uint64_t reductions, detail::Arguments arguments);
 /// What can be said of a variant without a launch's values.
-[[nodiscard]] PlanTable outline_plan(const Variant& variant, std::string_view target, bool has_shared_memory);
+[[nodiscard]] explain::PlanTable outline_plan(const Variant& variant, std::string_view target, bool has_shared_memory);
 /// As `Plan::source`. The compiler needn't be installed.
-[[nodiscard]] std::string source_of(const Variant& variant, const build::KernelSource& kernel,
+[[nodiscard]] std::string source_of(const Variant& variant, const source::KernelSource& kernel,
                                     const backend::Compiler& compiler);
 
 }  // namespace kiln::runtime

@@ -4,7 +4,7 @@
 
 #include "engine/runtime/bound_launch.hpp"
 #include "engine/runtime/kernel_state.hpp"
-#include "engine/runtime/site.hpp"
+#include "engine/runtime/launch_cache.hpp"
 #include "engine/runtime/stream_state.hpp"
 #include "engine/support/text.hpp"
 
@@ -33,8 +33,8 @@ namespace {
 
 }  // namespace
 
-void Kernel::reduce_walked(const Stream& stream, const Range& range, std::uint64_t code,
-                           std::span<detail::Total> totals, detail::Arguments arguments) const {
+void Kernel::reduce_flattened(const Stream& stream, const Range& range, std::uint64_t code,
+                              std::span<detail::Total> totals, detail::Arguments arguments) const {
   backend::Queue& queue = stream.state_->queue();
   const bool capturing = queue.capturing();
   if (totals.front().target == nullptr) {
@@ -44,7 +44,7 @@ void Kernel::reduce_walked(const Stream& stream, const Range& range, std::uint64
       });
     }
     if (range.empty()) return queue.synchronize();
-    return stream.state_->site_of(*state_).reduce_to_host(range, code, totals, arguments);
+    return stream.state_->launch_cache_of(*state_).reduce_to_host(range, code, totals, arguments);
   }
 
   state_->naming_errors([&] {
@@ -56,7 +56,7 @@ void Kernel::reduce_walked(const Stream& stream, const Range& range, std::uint64
     }
     if (range.empty()) return;
     if (capturing) return detail::BoundLaunch(state_, stream.state_, range, arguments, targets).launch();
-    stream.state_->site_of(*state_).reduce(range, targets, arguments);
+    stream.state_->launch_cache_of(*state_).reduce(range, targets, arguments);
   });
 }
 

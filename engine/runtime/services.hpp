@@ -6,34 +6,35 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "engine/build/artifact_cache.hpp"
-#include "engine/build/recorder.hpp"
-#include "engine/runtime/dry_device.hpp"
+#include "engine/backends/dry/dry_device.hpp"
+#include "engine/compile/artifact_cache.hpp"
+#include "engine/compile/recorder.hpp"
 #include "engine/support/environment.hpp"
 #include "engine/support/log.hpp"
 
 namespace kiln::runtime {
 
-[[nodiscard]] inline build::Aids aids_asked_for(const EngineOptions& options) {
-  if (options.debug.value_or(environment_flag("KILN_DEBUG"))) return build::Aids::debug;
-  return options.line_info.value_or(environment_flag("KILN_LINE_INFO")) ? build::Aids::lines : build::Aids::none;
+[[nodiscard]] inline codegen::DebugLevel debug_level_of(const EngineOptions& options) {
+  if (options.debug.value_or(environment_flag("KILN_DEBUG"))) return codegen::DebugLevel::debug;
+  return options.line_info.value_or(environment_flag("KILN_LINE_INFO")) ? codegen::DebugLevel::lines
+                                                                        : codegen::DebugLevel::none;
 }
 
 /// What an engine's kernels share. They keep it alive, so they can outlive the engine.
 struct Services {
   explicit Services(const EngineOptions& options)
       : param_limit(options.param_limit),
-        aids(aids_asked_for(options)),
+        debug_level(debug_level_of(options)),
         log(options.log),
         artifacts(options, log),
         recorder(options.record.empty() ? environment_text("KILN_RECORD") : options.record.string()) {}
 
   const std::size_t param_limit;
-  const build::Aids aids;
+  const codegen::DebugLevel debug_level;
   const Log log;
-  const build::ArtifactCache artifacts;
-  const bool dry_run = is_dry_run();
-  build::Recorder recorder;
+  const compile::ArtifactCache artifacts;
+  const bool dry_run = dry::is_dry_run();
+  compile::Recorder recorder;
   std::atomic<bool> warned_of_record = false;
 
   std::atomic<std::uint64_t> compiles = 0;

@@ -4,7 +4,7 @@
 #include <typeinfo>
 
 #include "engine/runtime/kernel_state.hpp"
-#include "engine/runtime/site.hpp"
+#include "engine/runtime/launch_cache.hpp"
 #include "engine/runtime/stream_state.hpp"
 #include "engine/support/text.hpp"
 
@@ -29,12 +29,12 @@ detail::StreamState::StreamState(runtime::Hardware hardware, std::shared_ptr<bac
 
 detail::StreamState::~StreamState() = default;
 
-runtime::Site& detail::StreamState::site_of(KernelState& kernel) {
+runtime::LaunchCache& detail::StreamState::launch_cache_of(KernelState& kernel) {
   const std::lock_guard lock(mutex_);
-  std::unique_ptr<runtime::Site>& site = sites_[&kernel];
+  std::unique_ptr<runtime::LaunchCache>& site = sites_[&kernel];
   if (!site) [[unlikely]] {
     kernel.note_stream(weak_from_this());
-    site = std::make_unique<runtime::Site>(kernel, *this);
+    site = std::make_unique<runtime::LaunchCache>(kernel, *this);
   }
   return *site;
 }

@@ -4,10 +4,10 @@
 #include <unordered_map>
 
 #include "engine/runtime/device_state.hpp"
-#include "engine/support/mutex.hpp"
+#include "engine/support/process/mutex.hpp"
 
 namespace kiln::runtime {
-class Site;
+class LaunchCache;
 }
 
 namespace kiln::detail {
@@ -24,14 +24,14 @@ class StreamState : public std::enable_shared_from_this<StreamState> {
   [[nodiscard]] backend::Queue& queue() const { return *queue_; }
 
   /// It lives for as long as both the kernel and the stream do.
-  [[nodiscard]] runtime::Site& site_of(KernelState& kernel);
+  [[nodiscard]] runtime::LaunchCache& launch_cache_of(KernelState& kernel);
   void forget(const KernelState& kernel);
 
  private:
   runtime::Hardware hardware_;
   std::shared_ptr<backend::Queue> queue_;
   Mutex mutex_;
-  std::unordered_map<const KernelState*, std::unique_ptr<runtime::Site>> sites_;
+  std::unordered_map<const KernelState*, std::unique_ptr<runtime::LaunchCache>> sites_;
 };
 
 }  // namespace kiln::detail

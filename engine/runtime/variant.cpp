@@ -1,13 +1,13 @@
 #include "engine/runtime/variant.hpp"
 
-#include "engine/build/module_source.hpp"
+#include "engine/codegen/module_source.hpp"
 
 namespace kiln::runtime {
 
-Variant::Variant(const build::KernelText& text, build::VariantSpec spec, build::Artifact artifact)
+Variant::Variant(const source::KernelText& text, codegen::VariantSpec spec, compile::Artifact artifact)
     : kernel_(text.entry), spec_(std::move(spec)), layout_(spec_.shape), image_(std::move(*artifact.image)) {
   layout_.assign(artifact.assignments);
-  entry_ = build::entry_spec(text, spec_, layout_);
+  entry_ = codegen::entry_spec(text, spec_, layout_);
 }
 
 std::shared_ptr<backend::Module> Variant::module_on(const std::shared_ptr<backend::Device>& device) {

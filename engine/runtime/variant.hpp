@@ -5,10 +5,10 @@
 #include <utility>
 #include <vector>
 
-#include "engine/backend/device.hpp"
-#include "engine/build/builder.hpp"
-#include "engine/closure/layout.hpp"
-#include "engine/support/mutex.hpp"
+#include "engine/backends/device.hpp"
+#include "engine/compile/compile_loop.hpp"
+#include "engine/layout/layout.hpp"
+#include "engine/support/process/mutex.hpp"
 
 namespace kiln::runtime {
 
@@ -16,10 +16,10 @@ namespace kiln::runtime {
 class Variant {
  public:
   /// The artifact has an image.
-  Variant(const build::KernelText& text, build::VariantSpec spec, build::Artifact artifact);
+  Variant(const source::KernelText& text, codegen::VariantSpec spec, compile::Artifact artifact);
 
-  [[nodiscard]] const build::VariantSpec& spec() const { return spec_; }
-  [[nodiscard]] const closure::Layout& layout() const { return layout_; }
+  [[nodiscard]] const codegen::VariantSpec& spec() const { return spec_; }
+  [[nodiscard]] const layout::Layout& layout() const { return layout_; }
   [[nodiscard]] const backend::Image& image() const { return image_; }
   [[nodiscard]] const backend::EntrySpec& entry() const { return entry_; }
 
@@ -28,8 +28,8 @@ class Variant {
 
  private:
   std::string kernel_;
-  build::VariantSpec spec_;
-  closure::Layout layout_;
+  codegen::VariantSpec spec_;
+  layout::Layout layout_;
   backend::Image image_;
   backend::EntrySpec entry_;
 

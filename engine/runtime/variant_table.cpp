@@ -4,13 +4,13 @@
 
 #include <algorithm>
 
-#include "engine/closure/placement.hpp"
+#include "engine/layout/placement.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln::runtime {
 namespace {
 
-using Failure = build::ArtifactCache::Failure;
+using Failure = compile::ArtifactCache::Failure;
 
 constexpr std::size_t names_in_warning = 8;
 /// Room beside the budget for the trial compiles of a demotion.
@@ -19,20 +19,20 @@ constexpr std::size_t spare_entries = 16;
 constexpr std::size_t dry_param_bytes = 32'764;
 
 /// Placed, so that a request that no target could meet is reported, but with no code.
-[[nodiscard]] std::shared_ptr<Variant> variant_without_code(const build::KernelText& text, build::VariantSpec spec) {
-  closure::Layout layout(spec.shape);
-  closure::PlacementFacts facts;
+[[nodiscard]] std::shared_ptr<Variant> variant_without_code(const source::KernelText& text, codegen::VariantSpec spec) {
+  layout::Layout layout(spec.shape);
+  layout::PlacementFacts facts;
   facts.weight = text.weight;
   facts.param_limit = spec.param_limit == 0 ? dry_param_bytes : std::min(spec.param_limit, dry_param_bytes);
-  closure::place(layout, facts);
-  build::Artifact artifact;
+  layout::place(layout, facts);
+  compile::Artifact artifact;
   artifact.image.emplace();
   artifact.assignments = layout.assignments();
   return std::make_shared<Variant>(text, std::move(spec), std::move(artifact));
 }
 
-[[nodiscard]] std::string key_of(const build::VariantSpec& spec, const std::string& target) {
-  return concat(target, '\0', build::encode_recipe({}, spec));
+[[nodiscard]] std::string key_of(const codegen::VariantSpec& spec, const std::string& target) {
+  return concat(target, '\0', codegen::encode_request({}, spec));
 }
 
 [[nodiscard]] std::unique_lock<Mutex> lock_for_building(Mutex& building) {
@@ -46,12 +46,12 @@ constexpr std::size_t dry_param_bytes = 32'764;
 
 }  // namespace
 
-VariantTable::VariantTable(const build::KernelSource& source, Services& services, const KernelOptions& options)
+VariantTable::VariantTable(const source::KernelSource& source, Services& services, const KernelOptions& options)
     : source_(source), services_(services), demote_(options.demote), budget_(options.variant_budget) {
   if (budget_ == 0) throw Error("variant_budget must be at least 1");
 }
 
-std::shared_ptr<Variant> VariantTable::variant_for(const build::VariantSpec& wanted,
+std::shared_ptr<Variant> VariantTable::variant_for(const codegen::VariantSpec& wanted,
                                                    const backend::Compiler& compiler) {
   Demotions over_budget;
   Demotions demotions = choose_demotions(wanted, compiler.target(), over_budget);
@@ -80,13 +80,13 @@ std::shared_ptr<Variant> VariantTable::variant_for(const build::VariantSpec& wan
   return outcome.variant;
 }
 
-VariantTable::Demotions VariantTable::choose_demotions(const build::VariantSpec& wanted, const std::string& target,
+VariantTable::Demotions VariantTable::choose_demotions(const codegen::VariantSpec& wanted, const std::string& target,
                                                        Demotions& over_budget) {
   if (!demote_) return {};
   std::unique_lock lock(mutex_);
   demoter_.observe(wanted.shape);
   Demotions demotions = demoter_.demoted_in(wanted.shape);
-  if (spent_ < budget_ || entries_.contains(key_of(demoted(wanted, demotions), target))) return demotions;
+  if (spent_ < budget_ || entries_.contains(key_of(compile::demoted(wanted, demotions), target))) return demotions;
   over_budget = demoter_.demote_restless(wanted.shape);
   if (over_budget.empty()) {
     if (std::exchange(warned_, true)) return demotions;
@@ -103,9 +103,10 @@ VariantTable::Demotions VariantTable::choose_demotions(const build::VariantSpec&
 }
 
 /// Pins the candidates that the kernel needs as constants, and returns the others.
-VariantTable::Demotions VariantTable::pin_what_is_needed(const build::VariantSpec& wanted, const Demotions& candidates,
+VariantTable::Demotions VariantTable::pin_what_is_needed(const codegen::VariantSpec& wanted,
+                                                         const Demotions& candidates,
                                                          const backend::Compiler& compiler) {
-  const Demotions accepted = build::demotions_that_compile(candidates, [&](const Demotions& trial) {
+  const Demotions accepted = compile::demotions_that_compile(candidates, [&](const Demotions& trial) {
     try {
       return obtain(wanted, trial, compiler).variant != nullptr;
     } catch (const Error&) {
@@ -113,7 +114,7 @@ VariantTable::Demotions VariantTable::pin_what_is_needed(const build::VariantSpe
     }
   });
   const std::lock_guard lock(mutex_);
-  for (const closure::Specialization& candidate : candidates) {
+  for (const layout::Specialization& candidate : candidates) {
     if (std::ranges::find(accepted, candidate) == accepted.end()) demoter_.pin(candidate);
   }
   return accepted;
@@ -121,9 +122,9 @@ VariantTable::Demotions VariantTable::pin_what_is_needed(const build::VariantSpe
 
 /// Without a compiler it isn't known whether a demotion will hold. So the launch goes on as if it won't, which lets
 /// later values be seen and recorded too, for `kiln warm` to build if the demotion fails. The budget bounds them.
-std::shared_ptr<Variant> VariantTable::record_only(const build::VariantSpec& wanted, const Demotions& demotions,
+std::shared_ptr<Variant> VariantTable::record_only(const codegen::VariantSpec& wanted, const Demotions& demotions,
                                                    const std::string& target) {
-  build::VariantSpec spec = demoted(wanted, demotions);
+  codegen::VariantSpec spec = compile::demoted(wanted, demotions);
   const std::shared_ptr<Entry> entry = entry_for(key_of(spec, target));
   const std::unique_lock lock = lock_for_building(entry->building);
   if (entry->stands_for.size() >= budget_) {
@@ -140,12 +141,12 @@ std::shared_ptr<Variant> VariantTable::record_only(const build::VariantSpec& wan
   return variant_without_code(source_.text(), wanted);
 }
 
-void VariantTable::record(const build::VariantSpec& spec, bool demotion, const Demotions& untried) const {
+void VariantTable::record(const codegen::VariantSpec& spec, bool demotion, const Demotions& untried) const {
   if (!services_.recorder.is_on()) return;
   try {
     services_.recorder.add(
         {source_.text(), source_.file(), source_.include_dirs(), spec, demotion, untried,
-         source_.memory() ? build::Recipe(source_, spec).headers().needed_from_memory() : std::nullopt});
+         source_.memory() ? codegen::CompileRequest(source_, spec).headers().needed_from_memory() : std::nullopt});
   } catch (const Error& error) {
     // A real run has results to lose; a dry one has only its record.
     if (services_.dry_run) throw;
@@ -170,25 +171,25 @@ std::shared_ptr<VariantTable::Entry> VariantTable::entry_for(std::string key) {
   return slot;
 }
 
-VariantTable::Outcome VariantTable::obtain(const build::VariantSpec& wanted,
-                                           std::span<const closure::Specialization> demotions,
+VariantTable::Outcome VariantTable::obtain(const codegen::VariantSpec& wanted,
+                                           std::span<const layout::Specialization> demotions,
                                            const backend::Compiler& compiler) {
-  build::VariantSpec spec = demoted(wanted, demotions);
+  codegen::VariantSpec spec = compile::demoted(wanted, demotions);
   const std::shared_ptr<Entry> entry = entry_for(key_of(spec, compiler.target()));
   const std::unique_lock lock = lock_for_building(entry->building);
   if (entry->outcome) return *entry->outcome;
 
   record(spec, !demotions.empty(), {});
-  auto [artifact, compiled, lacking] = services_.artifacts.obtain(build::Recipe(source_, spec), compiler,
+  auto [artifact, compiled, lacking] = services_.artifacts.obtain(codegen::CompileRequest(source_, spec), compiler,
                                                                   demotions.empty() ? Failure::forget : Failure::store);
   ++(compiled ? services_.compiles : services_.disk_hits);
   services_.log.info(concat(
       "kernel ", in_quotes(source_.text().entry), compiled ? ": compiled for " : ": found in the cache for ",
-      build::short_target(compiler.target()),
+      compile::short_target(compiler.target()),
       lacking.empty()
           ? ""
           : concat(", with ", lacking.front().path, lacking.size() > 1 ? " and more" : "", " left to run time")));
-  if (!lacking.empty()) spec = demoted(std::move(spec), lacking);
+  if (!lacking.empty()) spec = compile::demoted(std::move(spec), lacking);
   if (!artifact.image) return entry->outcome.emplace(nullptr, std::move(artifact.failure));
   return entry->outcome.emplace(std::make_shared<Variant>(source_.text(), std::move(spec), std::move(artifact)));
 }
@@ -198,7 +199,7 @@ void VariantTable::warn_over_budget(const Demotions& over_budget, const Demotion
   std::string names;
   for (std::size_t i = 0; i < std::min(over_budget.size(), names_in_warning); ++i) {
     const bool needed = std::ranges::find(accepted, over_budget[i]) == accepted.end();
-    names += concat("\n  ", over_budget[i].what == closure::Specialization::What::length ? "the length of " : "",
+    names += concat("\n  ", over_budget[i].what == layout::Specialization::What::length ? "the length of " : "",
                     over_budget[i].path,
                     needed ? " stays folded, since the kernel needs it as a constant: each new value compiles"
                     : services_.dry_run ? " becomes a run-time value, if the kernel compiles so"

@@ -8,26 +8,26 @@
 #include <string>
 #include <vector>
 
-#include "engine/build/kernel_source.hpp"
-#include "engine/closure/demotion.hpp"
+#include "engine/layout/demotion.hpp"
 #include "engine/runtime/services.hpp"
 #include "engine/runtime/variant.hpp"
-#include "engine/support/mutex.hpp"
+#include "engine/source/kernel_source.hpp"
+#include "engine/support/process/mutex.hpp"
 
 namespace kiln::runtime {
 
 /// A kernel's variants, and the choice of which one serves a shape. Any thread may use it.
 class VariantTable {
  public:
-  VariantTable(const build::KernelSource& source, Services& services, const KernelOptions& options);
+  VariantTable(const source::KernelSource& source, Services& services, const KernelOptions& options);
 
   /// Finds or builds it, perhaps with fewer folds than were asked for. Throws Error if the kernel doesn't compile.
-  [[nodiscard]] std::shared_ptr<Variant> variant_for(const build::VariantSpec& wanted,
+  [[nodiscard]] std::shared_ptr<Variant> variant_for(const codegen::VariantSpec& wanted,
                                                      const backend::Compiler& compiler);
   [[nodiscard]] std::size_t budget() const { return budget_; }
 
  private:
-  using Demotions = build::Demotions;
+  using Demotions = compile::Demotions;
 
   /// A variant, or why its source doesn't compile.
   struct Outcome {
@@ -42,25 +42,25 @@ class VariantTable {
     bool warned = false;
   };
 
-  [[nodiscard]] Demotions choose_demotions(const build::VariantSpec& wanted, const std::string& target,
+  [[nodiscard]] Demotions choose_demotions(const codegen::VariantSpec& wanted, const std::string& target,
                                            Demotions& over_budget);
-  [[nodiscard]] Outcome obtain(const build::VariantSpec& wanted, std::span<const closure::Specialization> demotions,
+  [[nodiscard]] Outcome obtain(const codegen::VariantSpec& wanted, std::span<const layout::Specialization> demotions,
                                const backend::Compiler& compiler);
   [[nodiscard]] std::shared_ptr<Entry> entry_for(std::string key);
-  [[nodiscard]] Demotions pin_what_is_needed(const build::VariantSpec& wanted, const Demotions& candidates,
+  [[nodiscard]] Demotions pin_what_is_needed(const codegen::VariantSpec& wanted, const Demotions& candidates,
                                              const backend::Compiler& compiler);
-  [[nodiscard]] std::shared_ptr<Variant> record_only(const build::VariantSpec& wanted, const Demotions& demotions,
+  [[nodiscard]] std::shared_ptr<Variant> record_only(const codegen::VariantSpec& wanted, const Demotions& demotions,
                                                      const std::string& target);
-  void record(const build::VariantSpec& spec, bool demotion, const Demotions& untried) const;
+  void record(const codegen::VariantSpec& spec, bool demotion, const Demotions& untried) const;
   void warn_over_budget(const Demotions& over_budget, const Demotions& accepted) const;
 
-  const build::KernelSource& source_;
+  const source::KernelSource& source_;
   Services& services_;
   const bool demote_;
   const std::size_t budget_;
 
   Mutex mutex_;
-  closure::Demoter demoter_;
+  layout::Demoter demoter_;
   std::map<std::string, std::shared_ptr<Entry>> entries_;
   std::uint64_t clock_ = 0;
   bool warned_ = false;

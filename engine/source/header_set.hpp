@@ -16,7 +16,7 @@
 #include <vector>
 
 #include "cache/digest.hpp"
-#include "engine/backend/compiler.hpp"
+#include "engine/backends/compiler.hpp"
 #include "engine/source/memory_files.hpp"
 
 namespace kiln::source {

@@ -1,2 +1,3 @@
 target_sources(kiln_engine PRIVATE
-  background.cpp elf_build_id.cpp exit.cpp fork.cpp log.cpp mutex.cpp range.cpp text.cpp toolchain_call.cpp)
+  elf_build_id.cpp json_writer.cpp log.cpp text.cpp)
+add_subdirectory(process)

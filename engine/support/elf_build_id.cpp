@@ -7,6 +7,9 @@
 #include <cstring>
 #include <fstream>
 
+#include "cache/hex.hpp"
+#include "engine/support/arithmetic.hpp"
+
 namespace kiln {
 namespace {
 
@@ -17,7 +20,6 @@ template <class T>
 
 [[nodiscard]] std::string id_in_notes(std::ifstream& file, const Elf64_Phdr& segment) {
   const std::uint64_t step = segment.p_align == 8 ? 8 : 4;
-  const auto aligned = [step](std::uint64_t offset) { return (offset + step - 1) / step * step; };
   struct {
     Elf64_Nhdr head;
     std::array<char, 4> owner;
@@ -25,12 +27,12 @@ template <class T>
   for (std::uint64_t at = 0; at < segment.p_filesz && read_at(file, segment.p_offset + at, note);) {
     if (note.head.n_type == NT_GNU_BUILD_ID && std::memcmp(note.owner.data(), "GNU", 4) == 0) {
       std::string id;
-      for (int byte = 0; id.size() / 2 < note.head.n_descsz && (byte = file.get()) >= 0;) {
-        id += {"0123456789abcdef"[byte / 16], "0123456789abcdef"[byte % 16]};
+      for (int byte = 0; id.size() < note.head.n_descsz && (byte = file.get()) >= 0;) {
+        id += static_cast<char>(byte);
       }
-      return id;
+      return cache::to_hex(id);
     }
-    at = aligned(aligned(at + sizeof note.head + note.head.n_namesz) + note.head.n_descsz);
+    at = round_up(round_up(at + sizeof note.head + note.head.n_namesz, step) + note.head.n_descsz, step);
   }
   return "";
 }

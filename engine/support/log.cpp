@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "engine/support/environment.hpp"
-#include "engine/support/exit.hpp"
+#include "engine/support/process/exit.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln {

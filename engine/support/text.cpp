@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "cache/hex.hpp"
+
 namespace kiln {
 namespace {
 
@@ -43,7 +45,7 @@ std::string in_quotes(std::string_view text) {
   for (const char c : text) {
     const auto code = static_cast<unsigned char>(c);
     if (code < 0x20 || code == 0x7F) {
-      quoted += concat("\\x", "0123456789abcdef"[code >> 4U], "0123456789abcdef"[code & 15U]);
+      quoted += "\\x" + cache::to_hex({&c, 1});
     } else {
       quoted += c;
     }

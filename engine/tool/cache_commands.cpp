@@ -7,7 +7,7 @@
 
 #include "cache/maintenance.hpp"
 #include "cache/store.hpp"
-#include "engine/build/manifest.hpp"
+#include "engine/compile/manifest.hpp"
 #include "engine/tool/entry_lookup.hpp"
 
 namespace kiln::tool {
@@ -36,9 +36,9 @@ struct Contents {
   const std::optional<std::string> blob = tier.peek(entry.key);
   if (!blob) return {};
   try {
-    const build::Manifest manifest = build::decode_manifest(*blob);
-    Contents contents{build::decode_recipe(manifest.recipe).text.entry, manifest.target, {}};
-    for (const build::Manifest::Result& result : manifest.results) contents.compilers.push_back(result.compiler);
+    const compile::Manifest manifest = compile::decode_manifest(*blob);
+    Contents contents{codegen::decode_request(manifest.request).text.entry, manifest.target, {}};
+    for (const compile::Manifest::Result& result : manifest.results) contents.compilers.push_back(result.compiler);
     return contents;
   } catch (const Error&) {
     return {};
@@ -90,7 +90,7 @@ Report cache_ls(const cache::Settings& settings) {
     text += concat(listed_key(entry.key), "  ", utc_text(entry.last_used),
                    std::string(size_width - std::min(size.size(), size_width - 1), ' '), size, " bytes  ",
                    contents.target.empty() ? "(this kiln can't read it)"
-                                           : concat(contents.kernel, " for ", build::short_target(contents.target)),
+                                           : concat(contents.kernel, " for ", compile::short_target(contents.target)),
                    entry.tier == 0 ? "" : concat(", in tier ", entry.tier), '\n');
     rows.push_back(Json::object({{"path", entry.path.string()},
                                  {"tier", entry.tier},

@@ -9,15 +9,15 @@
 #include <vector>
 
 #include "cache/maintenance.hpp"
-#include "engine/build/compilers.hpp"
-#include "engine/build/manifest.hpp"
-#include "engine/cuda/driver/cuda_device.hpp"
+#include "engine/backends/cuda/driver/cuda_device.hpp"
+#include "engine/backends/registry.hpp"
+#include "engine/compile/manifest.hpp"
 #include "engine/tool/workers.hpp"
 
 #if KILN_HAS_CUDA
-#include "engine/cuda/driver/api.hpp"
-#include "engine/cuda/nvrtc_library.hpp"
-#include "engine/cuda/nvrtc_search.hpp"
+#include "engine/backends/cuda/driver/api.hpp"
+#include "engine/backends/cuda/nvrtc_library.hpp"
+#include "engine/backends/cuda/nvrtc_search.hpp"
 #endif
 
 namespace kiln::tool {
@@ -58,7 +58,7 @@ class Checkup {
 }
 
 [[nodiscard]] std::shared_ptr<const backend::Compiler> working_compiler(std::string_view target) {
-  auto compiler = build::compiler_for(target);
+  auto compiler = backend::compiler_for(target);
   if (!compiler->identity()) throw Error(compiler->remedy());
   return compiler;
 }
@@ -120,7 +120,7 @@ void check_gpus([[maybe_unused]] Checkup& checkup) {
   const Device device = engine.device("cpu");
   probe_kernel(engine)(device.stream(), range(1));
   device.synchronize();
-  return concat(compiler->identity().value_or(""), ", for ", build::short_target(compiler->target()),
+  return concat(compiler->identity().value_or(""), ", for ", compile::short_target(compiler->target()),
                 limits_of(*compiler, std::nullopt));
 }
 

@@ -52,7 +52,7 @@ FoundEntry read_entry_file(const std::filesystem::path& path) {
     return found;
   }
   try {
-    found.manifest = build::decode_manifest(decoded.payload);
+    found.manifest = compile::decode_manifest(decoded.payload);
   } catch (const Error& error) {
     found.problem = error.what();
   }

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "cache/settings.hpp"
-#include "engine/build/manifest.hpp"
+#include "engine/compile/manifest.hpp"
 
 namespace kiln::tool {
 
@@ -15,7 +15,7 @@ namespace kiln::tool {
 
 struct FoundEntry {
   std::string key;  ///< As `kiln cache ls` shows it.
-  build::Manifest manifest;
+  compile::Manifest manifest;
   std::string problem;  ///< Why there is no manifest, if there is none.
 };
 

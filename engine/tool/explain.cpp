@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 
-#include "engine/build/artifact_cache.hpp"
-#include "engine/build/compilers.hpp"
+#include "engine/backends/registry.hpp"
+#include "engine/compile/artifact_cache.hpp"
 #include "engine/runtime/plan.hpp"
 #include "engine/tool/default_target.hpp"
 #include "engine/tool/entry_lookup.hpp"
@@ -32,8 +32,8 @@ class Explainer {
     // A file that is no record at all would otherwise be refused line by line.
     if (work.jobs.empty())
       throw Error(concat(place_of(work.bad_lines.front().place), ": ", work.bad_lines.front().message));
-    const auto compiler = build::compiler_for(options_.target.empty() ? default_target() : options_.target);
-    const build::ArtifactCache cache({.cache_dir = options_.cache_dir}, Log());
+    const auto compiler = backend::compiler_for(options_.target.empty() ? default_target() : options_.target);
+    const compile::ArtifactCache cache({.cache_dir = options_.cache_dir}, Log());
     for (const WarmJob& job : work.jobs)
       attempt(place_of(job.place), [&](Explanation& found) { explain_job(job, *compiler, cache, found); });
     for (const WarmFailure& bad : work.bad_lines)
@@ -67,7 +67,7 @@ class Explainer {
   /// A CPU also goes by the name that `kiln cache ls` lists.
   [[nodiscard]] bool wants(std::string_view target) const {
     const std::string& asked = options_.target;
-    return asked.empty() || asked == arch_of(target) || asked == build::short_target(target);
+    return asked.empty() || asked == arch_of(target) || asked == compile::short_target(target);
   }
 
   [[nodiscard]] static std::string place_of(const RecordPlace& place) {
@@ -84,18 +84,18 @@ class Explainer {
   }
 
   /// Asks the cache for what a run would ask it for.
-  void explain_job(const WarmJob& job, const backend::Compiler& compiler, const build::ArtifactCache& cache,
+  void explain_job(const WarmJob& job, const backend::Compiler& compiler, const compile::ArtifactCache& cache,
                    Explanation& found) const {
-    using Failure = build::ArtifactCache::Failure;
-    const build::RecordedVariant& recorded = job.variant;
+    using Failure = compile::ArtifactCache::Failure;
+    const compile::RecordedVariant& recorded = job.variant;
     found.kernel = recorded.text.entry;
-    const build::KernelSource kernel = job.source();
-    build::VariantSpec spec = recorded.spec;
-    auto obtained =
-        cache.obtain(build::Recipe(kernel, spec), compiler, recorded.demotion ? Failure::store : Failure::forget);
+    const source::KernelSource kernel = job.source();
+    codegen::VariantSpec spec = recorded.spec;
+    auto obtained = cache.obtain(codegen::CompileRequest(kernel, spec), compiler,
+                                 recorded.demotion ? Failure::store : Failure::forget);
     if (!obtained.artifact.image && !job.undemoted.empty()) {
       spec = job.undemoted.front().spec;
-      obtained = cache.obtain(build::Recipe(kernel, spec), compiler, Failure::forget);
+      obtained = cache.obtain(codegen::CompileRequest(kernel, spec), compiler, Failure::forget);
     } else if (!obtained.artifact.image && recorded.demotion) {
       found.note = refused_demotion;
       return;
@@ -103,21 +103,21 @@ class Explainer {
     if (!obtained.artifact.image) throw Error("it doesn't compile:\n" + obtained.artifact.failure);
     if (!obtained.lacking.empty())
       found.note = "the cache has only this variant with fewer folds, which a run would take";
-    spec = build::demoted(std::move(spec), obtained.lacking);
+    spec = compile::demoted(std::move(spec), obtained.lacking);
     const runtime::Variant variant(kernel.text(), spec, obtained.artifact);
     outline(variant, compiler.target(), found);
     add_texts(variant, obtained.artifact, kernel, compiler, found);
   }
 
   /// The table comes from what is stored alone.
-  void explain_entry(const build::Manifest& manifest, Explanation& found) const {
-    const auto [text, spec] = build::decode_recipe(manifest.recipe);
+  void explain_entry(const compile::Manifest& manifest, Explanation& found) const {
+    const auto [text, spec] = codegen::decode_request(manifest.request);
     found.kernel = text.entry;
-    const auto result = std::ranges::find(manifest.results, build::launch_abi, &build::Manifest::Result::abi);
+    const auto result = std::ranges::find(manifest.results, compile::launch_abi, &compile::Manifest::Result::abi);
     if (result == manifest.results.end())
       throw Error("it was built by a version of kiln that launches kernels another way");
     found.compiler = result->compiler;
-    const build::Artifact artifact = build::decode_artifact(result->artifact);
+    const compile::Artifact artifact = compile::decode_artifact(result->artifact);
     if (!artifact.image) {
       found.note = concat(refused_demotion, ":\n", artifact.failure);
       return;
@@ -130,8 +130,8 @@ class Explainer {
     include_dirs.reserve(manifest.include_dirs.size());
     for (const std::string& folder : manifest.include_dirs) include_dirs.push_back(folders_.apply(folder));
     const bool embedded = std::ranges::any_of(include_dirs, &std::filesystem::path::is_relative);
-    const auto compiler = build::compiler_for(arch_of(manifest.target));
-    const build::KernelSource kernel(text, std::move(include_dirs), manifest.file);
+    const auto compiler = backend::compiler_for(arch_of(manifest.target));
+    const source::KernelSource kernel(text, std::move(include_dirs), manifest.file);
     if (embedded && options_.ptx && kernel.headers().digest() != artifact.headers) {
       found.note =
           "its headers were embedded, and no entry holds those. Explain a record, or run this in their base folder";
@@ -142,12 +142,12 @@ class Explainer {
   }
 
   static void outline(const runtime::Variant& variant, std::string_view target, Explanation& found) {
-    constexpr std::array aids{"", "line information", "debug checks"};
-    found.aids = aids.at(static_cast<std::size_t>(variant.spec().aids));
-    found.table = runtime::outline_plan(variant, build::short_target(target), arch_of(target) != "cpu");
+    constexpr std::array debug_level{"", "line information", "debug checks"};
+    found.debug_level = debug_level.at(static_cast<std::size_t>(variant.spec().debug_level));
+    found.table = runtime::outline_plan(variant, compile::short_target(target), arch_of(target) != "cpu");
   }
 
-  void add_texts(const runtime::Variant& variant, const build::Artifact& artifact, const build::KernelSource& kernel,
+  void add_texts(const runtime::Variant& variant, const compile::Artifact& artifact, const source::KernelSource& kernel,
                  const backend::Compiler& compiler, Explanation& found) const {
     if (options_.source) found.source = runtime::source_of(variant, kernel, compiler);
     if (!options_.ptx) return;
@@ -159,7 +159,7 @@ class Explainer {
       return;
     }
     try {
-      found.ptx = build::assembly_of(artifact, build::Recipe(kernel, variant.spec()), compiler);
+      found.ptx = compile::assembly_of(artifact, codegen::CompileRequest(kernel, variant.spec()), compiler);
     } catch (const Error& error) {
       throw Error(concat("the PTX isn't stored, and can't be made again: ", error.what()));
     }

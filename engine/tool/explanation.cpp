@@ -7,17 +7,17 @@ namespace {
   return text.empty() ? "" : concat("\n// ", title, '\n', text, text.ends_with('\n') ? "" : "\n");
 }
 
-[[nodiscard]] Json row_json(const runtime::PlanTable::Row& row) {
+[[nodiscard]] Json row_json(const explain::PlanTable::Row& row) {
   Json json = Json::object({{"path", row.path}, {"space", row.space}, {"reason", row.reason}});
-  if (row.bytes != runtime::PlanTable::varies) json.add("bytes", row.bytes);
+  if (row.bytes != explain::PlanTable::varies) json.add("bytes", row.bytes);
   return json;
 }
 
 }  // namespace
 
 std::string Explanation::text() const {
-  std::string all =
-      concat(place, kernel.empty() ? "" : ": kernel " + in_quotes(kernel), aids.empty() ? "" : ", with " + aids, '\n');
+  std::string all = concat(place, kernel.empty() ? "" : ": kernel " + in_quotes(kernel),
+                           debug_level.empty() ? "" : ", with " + debug_level, '\n');
   if (!compiler.empty()) all += concat("compiled by ", compiler, '\n');
   if (table) all += table->text();
   if (!note.empty()) all += concat("note: ", note, '\n');
@@ -41,7 +41,7 @@ Json Explanation::json() const {
     }
   }
   for (const auto& [name, value] : {std::pair("compiler", &compiler),
-                                    {"aids", &aids},
+                                    {"aids", &debug_level},
                                     {"source", &source},
                                     {"ptx", &ptx},
                                     {"note", &note},

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "engine/runtime/plan_table.hpp"
+#include "engine/explain/plan_table.hpp"
 #include "engine/tool/report.hpp"
 
 namespace kiln::tool {
@@ -13,8 +13,8 @@ struct Explanation {
   std::string place;  ///< "run.jsonl, line 3" or "entry 8ad83620d002".
   std::string kernel{};
   std::string compiler{};
-  std::string aids{};  ///< What the code has for debugging, if anything.
-  std::optional<runtime::PlanTable> table{};
+  std::string debug_level{};  ///< What the code has for debugging, if anything.
+  std::optional<explain::PlanTable> table{};
   std::string source{};
   std::string ptx{};
   std::string note{};

@@ -9,7 +9,7 @@
 #include <functional>
 #include <iostream>
 
-#include "engine/backend/compiler.hpp"
+#include "engine/backends/compiler.hpp"
 #include "engine/tool/cache_commands.hpp"
 #include "engine/tool/doctor.hpp"
 #include "engine/tool/explain.hpp"

@@ -8,7 +8,8 @@
 #include <charconv>
 #include <optional>
 
-#include "engine/build/json_writer.hpp"
+#include "cache/hex.hpp"
+#include "engine/support/json_writer.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln::tool {
@@ -42,12 +43,12 @@ class Lines {
     if (unit == end) return std::nullopt;
     std::string line;
     for (; unit != end && unit != '\n' && unit != '\r'; unit = next_unit()) {
-      if (line.size() > build::max_record_line_bytes) continue;
+      if (line.size() > compile::max_record_line_bytes) continue;
       if (!wide_ || unit < 0x80) {
         line += static_cast<char>(unit);
       } else if (unit != 0xFEFF) {
         // Anything but ASCII can only be inside a string, where an escape means the same.
-        line += "\\u" + build::to_hex(std::string{static_cast<char>(unit >> 8), static_cast<char>(unit)});
+        line += "\\u" + cache::to_hex(std::string{static_cast<char>(unit >> 8), static_cast<char>(unit)});
       }
     }
     after_return_ = unit == '\r';
@@ -121,8 +122,8 @@ template <std::constructible_from<std::string> Element>
   return elements;
 }
 
-[[nodiscard]] closure::Specialization as_demotion(const json& object) {
-  using What = closure::Specialization::What;
+[[nodiscard]] layout::Specialization as_demotion(const json& object) {
+  using What = layout::Specialization::What;
   const std::string what = text_member(object, "what");
   if (what != "value" && what != "length") throw Error(R"("what" must be "value" or "length")");
   return {text_member(object, "path"), what == "value" ? What::value : What::length};
@@ -137,8 +138,8 @@ template <std::constructible_from<std::string> Element>
 }
 
 [[nodiscard]] json parse_line(std::string_view line) {
-  if (line.size() > build::max_record_line_bytes)
-    throw Error(concat("it is longer than the limit of ", with_commas(build::max_record_line_bytes), " bytes"));
+  if (line.size() > compile::max_record_line_bytes)
+    throw Error(concat("it is longer than the limit of ", with_commas(compile::max_record_line_bytes), " bytes"));
   // The parser would take it for the end of the line.
   if (line.find('\0') != std::string_view::npos) throw Error("it holds a NUL byte. Save the record as UTF-8");
   try {
@@ -154,21 +155,21 @@ template <std::constructible_from<std::string> Element>
   }
 }
 
-[[nodiscard]] build::RecordedVariant as_variant(const json& line) {
+[[nodiscard]] compile::RecordedVariant as_variant(const json& line) {
   if (!line.contains("kiln_record") || !line["kiln_record"].is_number())
     throw Error(R"(it has no "kiln_record" version, so KILN_RECORD didn't write it)");
-  if (line["kiln_record"] != build::record_version) {
+  if (line["kiln_record"] != compile::record_version) {
     throw Error(concat("it is of format ", line["kiln_record"].dump(), ", and this kiln reads format ",
-                       build::record_version, ". Use the kiln that recorded it"));
+                       compile::record_version, ". Use the kiln that recorded it"));
   }
-  auto [text, spec] = build::decode_recipe(from_hex(text_member(line, "variant"), "variant"));
+  auto [text, spec] = codegen::decode_request(from_hex(text_member(line, "variant"), "variant"));
   text.entry = text_member(line, "entry");
   text.source = text_member(line, "source");
   text.defines = texts_member<Define>(line, "defines");
   text.options = texts_member<std::string>(line, "options");
   text.fast_math = flag_member(line, "fast_math");
   text.fma = flag_member(line, "fma");
-  std::vector<closure::Specialization> untried;
+  std::vector<layout::Specialization> untried;
   for (const json& demotion : list_member(line, "untried")) untried.push_back(as_demotion(demotion));
   const std::string file = text_member(line, "file");
   const auto include_dirs = texts_member<std::filesystem::path>(line, "include_dirs");
@@ -185,7 +186,7 @@ void read_record(std::streambuf& input, const RecordHandler& handler) {
   while (const std::optional<std::string> line = lines.next()) {
     ++number;
     const std::string_view text =
-        line->size() > build::max_record_line_bytes ? std::string_view(*line) : without_padding(*line);
+        line->size() > compile::max_record_line_bytes ? std::string_view(*line) : without_padding(*line);
     if (text.empty()) continue;
     try {
       handler.variant(number, as_variant(parse_line(text)));

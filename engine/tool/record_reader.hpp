@@ -5,13 +5,13 @@
 #include <streambuf>
 #include <string>
 
-#include "engine/build/record.hpp"
+#include "engine/compile/record.hpp"
 
 namespace kiln::tool {
 
 /// Both are given the line's number, counted from 1.
 struct RecordHandler {
-  std::function<void(std::size_t, build::RecordedVariant)> variant;
+  std::function<void(std::size_t, compile::RecordedVariant)> variant;
   std::function<void(std::size_t, const std::string&)> bad_line;
 };
 

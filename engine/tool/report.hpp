@@ -4,12 +4,10 @@
 #include <string>
 #include <string_view>
 
-#include "engine/build/json_writer.hpp"
+#include "engine/support/json_writer.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln::tool {
-
-using build::Json;
 
 /// What a command has to say, to people and to scripts.
 struct Report {

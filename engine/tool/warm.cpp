@@ -6,8 +6,8 @@
 #include <map>
 #include <set>
 
-#include "engine/build/artifact_cache.hpp"
-#include "engine/build/compilers.hpp"
+#include "engine/backends/registry.hpp"
+#include "engine/compile/artifact_cache.hpp"
 #include "engine/tool/default_target.hpp"
 #include "engine/tool/progress_bar.hpp"
 #include "engine/tool/warm_jobs.hpp"
@@ -16,7 +16,7 @@
 namespace kiln::tool {
 namespace {
 
-using Failure = build::ArtifactCache::Failure;
+using Failure = compile::ArtifactCache::Failure;
 
 constexpr std::size_t failures_shown = 20;
 
@@ -33,29 +33,30 @@ struct WarmTarget {
   if (names.empty()) names.push_back(default_target());
   std::vector<WarmTarget> targets;
   for (const std::string& name : names) {
-    if (std::ranges::count(targets, name, &WarmTarget::name) == 0) targets.push_back({name, build::compiler_for(name)});
+    if (std::ranges::count(targets, name, &WarmTarget::name) == 0)
+      targets.push_back({name, backend::compiler_for(name)});
   }
   return targets;
 }
 
 /// Asks the cache for what a run would ask it for.
 [[nodiscard]] Verdict build_job(const WarmJob& job, const backend::Compiler& compiler,
-                                const build::ArtifactCache& cache) {
-  const build::KernelSource source = job.source();
+                                const compile::ArtifactCache& cache) {
+  const source::KernelSource source = job.source();
   bool built = false;
-  const auto compiles = [&](const build::VariantSpec& spec, bool demotion) {
+  const auto compiles = [&](const codegen::VariantSpec& spec, bool demotion) {
     const auto obtained =
-        cache.obtain(build::Recipe(source, spec), compiler, demotion ? Failure::store : Failure::forget);
+        cache.obtain(codegen::CompileRequest(source, spec), compiler, demotion ? Failure::store : Failure::forget);
     if (!obtained.lacking.empty()) throw Error(compiler.remedy());
     if (!obtained.artifact.image && !demotion) throw Error("it doesn't compile:\n" + obtained.artifact.failure);
     built |= obtained.compiled;
     return obtained.artifact.image.has_value();
   };
   if (!compiles(job.variant.spec, job.variant.demotion)) {
-    for (const build::RecordedVariant& wanted : job.undemoted) {
+    for (const compile::RecordedVariant& wanted : job.undemoted) {
       compiles(wanted.spec, false);
-      (void)build::demotions_that_compile(wanted.untried, [&](const build::Demotions& trial) {
-        return compiles(build::demoted(wanted.spec, trial), true);
+      (void)compile::demotions_that_compile(wanted.untried, [&](const compile::Demotions& trial) {
+        return compiles(compile::demoted(wanted.spec, trial), true);
       });
     }
   }
@@ -139,8 +140,8 @@ class Warming {
     std::string message;
     if (verdict_of(end) == Verdict::failed) {
       message = end.crashed ? "the compiling process " + end.text : end.text.substr(1);
-    } else if (const build::KernelSource source = job.source();
-               !cache_.find(build::Recipe(source, job.variant.spec), *target.compiler, Failure::store)) {
+    } else if (const source::KernelSource source = job.source();
+               !cache_.find(codegen::CompileRequest(source, job.variant.spec), *target.compiler, Failure::store)) {
       message =
           "it was built, but isn't in the cache. Check that the folder can be written and has room, and raise "
           "KILN_CACHE_MAX_BYTES or KILN_CACHE_MAX_ENTRIES";
@@ -186,7 +187,7 @@ class Warming {
   Log log_;
   WarmJobs work_;
   std::vector<WarmTarget> targets_;
-  build::ArtifactCache cache_;
+  compile::ArtifactCache cache_;
   std::string directory_;
   std::vector<WarmFailure> failures_;
 };

@@ -9,7 +9,7 @@
 #include <iostream>
 #include <map>
 
-#include "engine/build/demotion_trials.hpp"
+#include "engine/compile/demotion_trials.hpp"
 #include "engine/tool/folder_map.hpp"
 #include "engine/tool/record_reader.hpp"
 
@@ -33,7 +33,7 @@ class JobCollector {
     }
     read_record(record == "-" ? *std::cin.rdbuf() : file,
                 {.variant =
-                     [&](std::size_t line, build::RecordedVariant found) {
+                     [&](std::size_t line, compile::RecordedVariant found) {
                        if (wants(line)) add({record, line}, std::move(found));
                      },
                  .bad_line =
@@ -47,18 +47,18 @@ class JobCollector {
  private:
   [[nodiscard]] bool wants(std::size_t line) const { return only_line_ == 0 || line == only_line_; }
 
-  void add(RecordPlace place, build::RecordedVariant recorded) {
+  void add(RecordPlace place, compile::RecordedVariant recorded) {
     for (fs::path& folder : recorded.include_dirs) folder = folders_.apply(folder);
     if (!recorded.file.empty()) recorded.file = folders_.apply(recorded.file);
     std::size_t& limit = recorded.spec.param_limit;
     if (param_limit_ != 0) limit = limit == 0 ? param_limit_ : std::min(limit, param_limit_);
 
-    build::RecordedVariant variant{
-        recorded.text, {}, recorded.include_dirs, build::demoted(recorded.spec, recorded.untried),
+    compile::RecordedVariant variant{
+        recorded.text, {}, recorded.include_dirs, compile::demoted(recorded.spec, recorded.untried),
         false,         {}, recorded.files};
     if (variant.spec.has_lines()) variant.file = recorded.file;
     const auto [known, is_new] =
-        positions_.try_emplace(cache::Digest::of(build::record_line(variant)), found_.jobs.size());
+        positions_.try_emplace(cache::Digest::of(compile::record_line(variant)), found_.jobs.size());
     variant.file = recorded.file;
     if (is_new) found_.jobs.push_back({std::move(place), std::move(variant), {}});
     WarmJob& job = found_.jobs[known->second];

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "engine/build/kernel_source.hpp"
-#include "engine/build/record.hpp"
+#include "engine/compile/record.hpp"
+#include "engine/source/kernel_source.hpp"
 #include "engine/tool/warm.hpp"
 
 namespace kiln::tool {
@@ -25,11 +25,11 @@ struct WarmFailure {
 /// One variant to build.
 struct WarmJob {
   RecordPlace place;
-  build::RecordedVariant variant;
+  compile::RecordedVariant variant;
   /// The lines of a dry run that were demoted to it. They are built only if it doesn't compile.
-  std::vector<build::RecordedVariant> undemoted;
+  std::vector<compile::RecordedVariant> undemoted;
 
-  [[nodiscard]] build::KernelSource source() const {
+  [[nodiscard]] source::KernelSource source() const {
     return {variant.text, variant.include_dirs, variant.file, variant.files};
   }
 };

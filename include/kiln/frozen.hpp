@@ -10,13 +10,13 @@ namespace kiln {
 
 namespace detail {
 /// A finished walk, and a number that no other has.
-struct FrozenWalk {
-  std::shared_ptr<const Walk> walk;
+struct FrozenArguments {
+  std::shared_ptr<const ArgumentWriter> walk;
   Word serial = 0;
   std::size_t word_bytes = 0;  ///< What parsing it will cost.
 };
 
-[[nodiscard]] KILN_API FrozenWalk freeze(Arguments value);
+[[nodiscard]] KILN_API FrozenArguments freeze(Arguments value);
 }  // namespace detail
 
 /// An immutable copy of a value, flattened once. Launches compare it by identity, so its size costs them nothing.
@@ -25,7 +25,7 @@ class Frozen {
  public:
   explicit Frozen(T value)
       : value_(std::make_shared<const T>(std::move(value))),
-        frozen_(detail::freeze([this](detail::Walk& walk) { detail::flatten(walk, *value_, {}); })) {}
+        frozen_(detail::freeze([this](detail::ArgumentWriter& walk) { detail::flatten(walk, *value_, {}); })) {}
   // A handle is never empty, so a move copies.
   Frozen(const Frozen&) = default;
   Frozen& operator=(const Frozen&) = default;
@@ -39,19 +39,19 @@ class Frozen {
   friend struct detail::BuiltInRule<Frozen>;
 
   std::shared_ptr<const T> value_;
-  detail::FrozenWalk frozen_;
+  detail::FrozenArguments frozen_;
 };
 
 template <class T>
 struct detail::BuiltInRule<Frozen<T>> {
-  KILN_DETAIL_INLINE static void write(Pen auto& pen, const Frozen<T>& value, Scope /*scope*/) {
-    pen.count_elsewhere(value.frozen_.word_bytes);
-    pen.put(head(Token::frozen));
-    pen.put(Role::shaping, address_word(value.frozen_.walk.get()));
-    pen.put(Role::shaping, value.frozen_.serial);
-    pen.retain(value.frozen_.walk);
+  KILN_DETAIL_INLINE static void write(ArgumentSink auto& sink, const Frozen<T>& value, Scope /*scope*/) {
+    sink.count_elsewhere(value.frozen_.word_bytes);
+    sink.put(head(Token::frozen));
+    sink.put(Role::shaping, address_word(value.frozen_.walk.get()));
+    sink.put(Role::shaping, value.frozen_.serial);
+    sink.retain(value.frozen_.walk);
   }
-  static void describe(Walk& walk, Scope scope) { describe_type<T>(walk, scope); }
+  static void describe(ArgumentWriter& walk, Scope scope) { describe_type<T>(walk, scope); }
 };
 
 }  // namespace kiln

@@ -22,8 +22,8 @@ namespace detail {
 class KernelState;
 
 template <class... Args>
-[[nodiscard]] auto walker(const Args&... args) {
-  return [&]([[maybe_unused]] Pen auto& pen) KILN_DETAIL_FOLDED -> void { (flatten(pen, args, {}), ...); };
+[[nodiscard]] auto flattener(const Args&... args) {
+  return [&]([[maybe_unused]] ArgumentSink auto& sink) KILN_DETAIL_FOLDED -> void { (flatten(sink, args, {}), ...); };
 }
 }  // namespace detail
 
@@ -39,7 +39,7 @@ class KILN_API Kernel {
   /// Launches without waiting. The arguments are read before it returns.
   template <class... Args>
   void operator()(const Stream& stream, const Range& range, const Args&... args) const {
-    launch_walked(stream, range, detail::walker(args...));
+    launch_flattened(stream, range, detail::flattener(args...));
   }
 
   /// Combines what the entry returns for each iteration. Waits for the stream and returns the result, or a tuple of
@@ -48,7 +48,7 @@ class KILN_API Kernel {
   [[nodiscard]] auto reduce(const Stream& stream, const Range& range, const Kinds& kinds, const Args&... args) const {
     using Reducer = detail::Reducer<Kinds>;
     auto totals = Reducer::totals(kinds);
-    reduce_walked(stream, range, Reducer::code, totals, detail::walker(args...));
+    reduce_flattened(stream, range, Reducer::code, totals, detail::flattener(args...));
     if constexpr (Reducer::to_host) return Reducer::result(totals.data());
   }
 
@@ -56,42 +56,42 @@ class KILN_API Kernel {
   /// this compile. The future may be dropped; `get` throws what the launch would.
   template <class... Args>
   std::shared_future<void> prepare(const Device& device, const Range& range, const Args&... args) const {
-    return prepare_walked(device, range, 0, detail::walker(args...));
+    return prepare_flattened(device, range, 0, detail::flattener(args...));
   }
   /// The same for a reduction.
   template <Reductions Kinds, class... Args>
   std::shared_future<void> prepare(const Device& device, const Range& range, const Kinds& /*kinds*/,
                                    const Args&... args) const {
-    return prepare_walked(device, range, detail::Reducer<Kinds>::code, detail::walker(args...));
+    return prepare_flattened(device, range, detail::Reducer<Kinds>::code, detail::flattener(args...));
   }
 
   /// Compiles, through the cache, for a target such as "sm_90" or "cpu". Needs no device.
   template <class... Args>
   [[nodiscard]] Plan plan(std::string_view target, const Range& range, const Args&... args) const {
-    return plan_walked(target, range, 0, detail::walker(args...));
+    return plan_flattened(target, range, 0, detail::flattener(args...));
   }
   /// The same for a reduction.
   template <Reductions Kinds, class... Args>
   [[nodiscard]] Plan plan(std::string_view target, const Range& range, const Kinds& /*kinds*/,
                           const Args&... args) const {
-    return plan_walked(target, range, detail::Reducer<Kinds>::code, detail::walker(args...));
+    return plan_flattened(target, range, detail::Reducer<Kinds>::code, detail::flattener(args...));
   }
 
   /// Walks the arguments once, for a launch that is repeated.
   template <class... Args>
   [[nodiscard]] Launch bind(const Stream& stream, const Range& range, const Args&... args) const {
-    return bind_walked(stream, range, detail::walker(args...));
+    return bind_flattened(stream, range, detail::flattener(args...));
   }
 
  private:
-  void launch_walked(const Stream& stream, const Range& range, detail::Arguments arguments) const;
-  void reduce_walked(const Stream& stream, const Range& range, std::uint64_t code, std::span<detail::Total> totals,
-                     detail::Arguments arguments) const;
-  [[nodiscard]] std::shared_future<void> prepare_walked(const Device& device, const Range& range,
-                                                        std::uint64_t reductions, detail::Arguments arguments) const;
-  [[nodiscard]] Plan plan_walked(std::string_view target, const Range& range, std::uint64_t reductions,
-                                 detail::Arguments arguments) const;
-  [[nodiscard]] Launch bind_walked(const Stream& stream, const Range& range, detail::Arguments arguments) const;
+  void launch_flattened(const Stream& stream, const Range& range, detail::Arguments arguments) const;
+  void reduce_flattened(const Stream& stream, const Range& range, std::uint64_t code, std::span<detail::Total> totals,
+                        detail::Arguments arguments) const;
+  [[nodiscard]] std::shared_future<void> prepare_flattened(const Device& device, const Range& range,
+                                                           std::uint64_t reductions, detail::Arguments arguments) const;
+  [[nodiscard]] Plan plan_flattened(std::string_view target, const Range& range, std::uint64_t reductions,
+                                    detail::Arguments arguments) const;
+  [[nodiscard]] Launch bind_flattened(const Stream& stream, const Range& range, detail::Arguments arguments) const;
 
   std::shared_ptr<detail::KernelState> state_;
 };

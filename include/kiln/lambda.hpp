@@ -38,18 +38,18 @@ template <class Site, class... Captures>
 
 template <class Site, class... Captures>
 struct BuiltInRule<Lambda<Site, Captures...>> {
-  KILN_DETAIL_INLINE static void write(Pen auto& pen, const Lambda<Site, Captures...>& lambda, Scope scope) {
-    flatten_each<Captures...>(pen, lambda.captures, begin(pen, scope));
+  KILN_DETAIL_INLINE static void write(ArgumentSink auto& sink, const Lambda<Site, Captures...>& lambda, Scope scope) {
+    flatten_each<Captures...>(sink, lambda.captures, begin(sink, scope));
   }
-  static void describe(Walk& walk, Scope scope) {
+  static void describe(ArgumentWriter& walk, Scope scope) {
     [[maybe_unused]] const Scope inner = begin(walk, scope);
     (describe_type<Captures>(walk, inner), ...);
   }
 
  private:
-  [[nodiscard]] KILN_DETAIL_INLINE static Scope begin(Pen auto& pen, Scope scope) {
-    const Scope inner = deeper(pen, scope);
-    pen.put_linked(head(Token::object, address_word(&lambda_info<Site>)));
+  [[nodiscard]] KILN_DETAIL_INLINE static Scope begin(ArgumentSink auto& sink, Scope scope) {
+    const Scope inner = deeper(sink, scope);
+    sink.put_linked(head(Token::object, address_word(&lambda_info<Site>)));
     return inner;
   }
 };

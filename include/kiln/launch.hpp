@@ -29,7 +29,7 @@ class KILN_API Launch {
   /// Its types, lengths and folded values must stay the same.
   template <class T>
   Launch& set(std::size_t argument, const T& value) {
-    set_argument(argument, [&](detail::Walk& walk) { detail::flatten(walk, value, {}); });
+    set_argument(argument, [&](detail::ArgumentWriter& walk) { detail::flatten(walk, value, {}); });
     return *this;
   }
 

@@ -26,10 +26,10 @@ struct Length {
   template <std::integral T>
   Length(Annotated<Mark::fold, T> value) : count(static_cast<index>(value.value)), folded(true) {}
 
-  KILN_DETAIL_INLINE void write_to(Pen auto& pen) const {
-    if (folded) pen.put(head(Token::fold));
-    pen.end_stretch();
-    put_scalar(pen, count);
+  KILN_DETAIL_INLINE void write_to(ArgumentSink auto& sink) const {
+    if (folded) sink.put(head(Token::fold));
+    sink.end_segment();
+    put_scalar(sink, count);
   }
 };
 
@@ -121,25 +121,25 @@ template <class T>
 
 template <class T, std::size_t Rank>
 struct detail::BuiltInRule<Scratch<T, Rank>> {
-  KILN_DETAIL_INLINE static void write(Pen auto& pen, const Scratch<T, Rank>& scratch, Scope scope) {
-    if (!scratch.any_kernel_ && !scratch.taker_.admits(pen.kernel())) pen.refuse(Fault::shared_scratch);
-    (void)deeper(pen, scope);
-    pen.put(Role::shaping, head(Token::tuple) | flag::scratch | scratch.flags_ | Word{Rank + 1} << 32U);
-    put_address<T>(pen, Token::pointer, nullptr);
-    for (const Length& extent : scratch.extents_) extent.write_to(pen);
+  KILN_DETAIL_INLINE static void write(ArgumentSink auto& sink, const Scratch<T, Rank>& scratch, Scope scope) {
+    if (!scratch.any_kernel_ && !scratch.taker_.admits(sink.kernel())) sink.refuse(Fault::shared_scratch);
+    (void)deeper(sink, scope);
+    sink.put(Role::shaping, head(Token::tuple) | flag::scratch | scratch.flags_ | Word{Rank + 1} << 32U);
+    put_address<T>(sink, Token::pointer, nullptr);
+    for (const Length& extent : scratch.extents_) extent.write_to(sink);
   }
-  static void describe(Walk& walk, Scope scope) { write(walk, {}, scope); }
+  static void describe(ArgumentWriter& walk, Scope scope) { write(walk, {}, scope); }
 };
 
 template <class Memory>
 struct detail::BuiltInRule<Slices<Memory>> {
-  KILN_DETAIL_INLINE static void write(Pen auto& pen, const Slices<Memory>& slices, Scope scope) {
-    const Scope inner = deeper(pen, scope);
-    pen.put(head(Token::tuple) | flag::slices | Word{2} << 32U);
-    BuiltInRule<Memory>::write(pen, slices.memory, inner);
-    slices.length.write_to(pen);
+  KILN_DETAIL_INLINE static void write(ArgumentSink auto& sink, const Slices<Memory>& slices, Scope scope) {
+    const Scope inner = deeper(sink, scope);
+    sink.put(head(Token::tuple) | flag::slices | Word{2} << 32U);
+    BuiltInRule<Memory>::write(sink, slices.memory, inner);
+    slices.length.write_to(sink);
   }
-  static void describe(Walk& walk, Scope scope) { write(walk, {}, scope); }
+  static void describe(ArgumentWriter& walk, Scope scope) { write(walk, {}, scope); }
 };
 
 }  // namespace kiln

@@ -23,7 +23,7 @@ class Record {
     using Owned = decltype(owned(std::forward<T>(value)));
     members_.push_back({std::move(name),
                         std::make_shared<const Owned>(owned(std::forward<T>(value))),
-                        {&write_held<Owned, detail::Walk>, &write_held<Owned, detail::Skim>}});
+                        {&write_held<Owned, detail::ArgumentWriter>, &write_held<Owned, detail::ArgumentComparer>}});
     return *this;
   }
 
@@ -46,18 +46,18 @@ class Record {
  private:
   friend struct detail::BuiltInRule<Record>;
 
-  template <detail::Pen P>
+  template <detail::ArgumentSink P>
   using Writer = void (*)(P&, const void*, detail::Scope);
   struct Member {
     std::string name;
     std::shared_ptr<const void> value;
-    std::tuple<Writer<detail::Walk>, Writer<detail::Skim>> write;
+    std::tuple<Writer<detail::ArgumentWriter>, Writer<detail::ArgumentComparer>> write;
   };
 
-  template <class T, detail::Pen P>
-  static void write_held(P& pen, const void* held, detail::Scope scope) {
-    pen.apart([held, scope](detail::Pen auto& own)
-                  KILN_DETAIL_FOLDED { detail::flatten_in_line(own, *static_cast<const T*>(held), scope); });
+  template <class T, detail::ArgumentSink P>
+  static void write_held(P& sink, const void* held, detail::Scope scope) {
+    sink.apart([held, scope](detail::ArgumentSink auto& own)
+                   KILN_DETAIL_FOLDED { detail::flatten_in_line(own, *static_cast<const T*>(held), scope); });
   }
 
   template <class T>
@@ -90,8 +90,8 @@ template <>
 struct detail::BuiltInRule<Record> {
   static constexpr TypeInfo info{.text_follows = true, .indexable = true};
 
-  KILN_DETAIL_INLINE static void write(Pen auto& pen, const Record& record, Scope scope) {
-    pen.apart([&record, scope]<Pen P>(P& own) {
+  KILN_DETAIL_INLINE static void write(ArgumentSink auto& sink, const Record& record, Scope scope) {
+    sink.apart([&record, scope]<ArgumentSink P>(P& own) {
       const Scope inner = deeper(own, scope);
       own.put_linked(head(Token::object, address_word(&info)));
       for (const std::string* text : {&record.name_, &record.methods_, &record.preamble_}) put_text(own, *text);
@@ -102,7 +102,7 @@ struct detail::BuiltInRule<Record> {
       own.put(head(Token::end));
     });
   }
-  static void describe(Walk& walk, Scope /*scope*/) { walk.put(head(Token::unknown)); }
+  static void describe(ArgumentWriter& walk, Scope /*scope*/) { walk.put(head(Token::unknown)); }
 };
 
 }  // namespace kiln

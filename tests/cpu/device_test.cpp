@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include "engine/cpu/plugin_api.hpp"
+#include "engine/backends/cpu/plugin_api.hpp"
 #include "tests/cpu/harness.hpp"
 
 namespace kiln::test {

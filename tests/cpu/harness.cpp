@@ -30,27 +30,27 @@ constexpr std::string_view call = R"(
   }
 )";
 
-[[nodiscard]] backend::EntrySpec spec_of(const Recipe& recipe) {
-  return {"kiln_test", {recipe.rank}, sizeof(Arguments), recipe.constant_bytes};
+[[nodiscard]] backend::EntrySpec spec_of(const CompileRequest& request) {
+  return {"kiln_test", {request.rank}, sizeof(Arguments), request.constant_bytes};
 }
 
 }  // namespace
 
-backend::CompileResult compile(const Recipe& recipe) {
+backend::CompileResult compile(const CompileRequest& request) {
   const auto compiler = cpu::make_compiler();
-  const backend::EntrySpec spec = spec_of(recipe);
+  const backend::EntrySpec spec = spec_of(request);
   return compiler->compile(
-      {concat(compiler->prelude(), device_prelude, "\n#line 1 \"user.cu\"\n", recipe.source,
-              "\nconstexpr bool __kiln_banked = ", recipe.constant_bytes, " > 0;", call, compiler->entry_point(spec)),
-       recipe.headers, spec.symbol, recipe.options, recipe.fast_math, recipe.fma});
+      {concat(compiler->prelude(), device_prelude, "\n#line 1 \"user.cu\"\n", request.source,
+              "\nconstexpr bool __kiln_banked = ", request.constant_bytes, " > 0;", call, compiler->entry_point(spec)),
+       request.headers, spec.symbol, request.options, request.fast_math, request.fma});
 }
 
-std::string failure_of(const Recipe& recipe) {
-  const backend::CompileResult result = compile(recipe);
+std::string failure_of(const CompileRequest& request) {
+  const backend::CompileResult result = compile(request);
   return result.image ? "(it compiled)" : result.log;
 }
 
-Program::Program(const Recipe& recipe) : spec(spec_of(recipe)), compiled(compile(recipe)) {
+Program::Program(const CompileRequest& request) : spec(spec_of(request)), compiled(compile(request)) {
   if (!compiled.image) throw std::runtime_error(compiled.log);
   module = load();
 }

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/cpu/cpu_device.hpp"
+#include "engine/backends/cpu/cpu_device.hpp"
 #include "tests/support/support.hpp"
 
 #ifdef KILN_HAS_CPU
@@ -18,7 +18,7 @@
 namespace kiln::test {
 
 /// Source that defines `kernel(indices..., A* a, B* b, long n)`, and how to build it.
-struct Recipe {
+struct CompileRequest {
   std::string source;
   int rank = 1;
   std::vector<std::string> options{};
@@ -29,14 +29,14 @@ struct Recipe {
   std::size_t constant_bytes = 0;
 };
 
-[[nodiscard]] backend::CompileResult compile(const Recipe& recipe);
+[[nodiscard]] backend::CompileResult compile(const CompileRequest& request);
 
 /// The log of a compile that must fail.
-[[nodiscard]] std::string failure_of(const Recipe& recipe);
+[[nodiscard]] std::string failure_of(const CompileRequest& request);
 
 /// A recipe, compiled and loaded on a device of its own.
 struct Program {
-  explicit Program(const Recipe& recipe);
+  explicit Program(const CompileRequest& request);
 
   [[nodiscard]] std::shared_ptr<backend::Module> load() const;
   void operator()(const Range& range, void* a, const void* b = nullptr, long n = 0) const;

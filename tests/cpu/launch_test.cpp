@@ -8,7 +8,7 @@
 #include <limits>
 #include <numeric>
 
-#include "engine/cpu/fork_watch.hpp"
+#include "engine/backends/cpu/fork_watch.hpp"
 #include "tests/cpu/harness.hpp"
 
 namespace kiln::test {
@@ -152,9 +152,9 @@ KERNEL_TEST("a failed check ends its iteration alone, and is thrown once") {
 }
 
 KERNEL_TEST("fast maths repeats bit for bit however the launch is shared out") {
-  Recipe recipe{"void kernel(long i, double* a, void*, long) { a[i] = sin(0.37 * i) * exp(1e-3 * i); }"};
-  recipe.fast_math = true;
-  const Program program(recipe);
+  CompileRequest request{"void kernel(long i, double* a, void*, long) { a[i] = sin(0.37 * i) * exp(1e-3 * i); }"};
+  request.fast_math = true;
+  const Program program(request);
   std::vector<double> first(301);
   program(range(first.size()), first.data());
   for (int repeat = 0; repeat < 20; ++repeat) {
@@ -165,9 +165,9 @@ KERNEL_TEST("fast maths repeats bit for bit however the launch is shared out") {
 }
 
 KERNEL_TEST("each module has a constant bank of its own") {
-  Recipe recipe{"void kernel(long, long* a, const long* bank, long) { *a = *bank; }"};
-  recipe.constant_bytes = sizeof(long);
-  Program program(recipe);
+  CompileRequest request{"void kernel(long, long* a, const long* bank, long) { *a = *bank; }"};
+  request.constant_bytes = sizeof(long);
+  Program program(request);
   const std::array modules{program.module, program.load()};
   const std::array values{11L, 22L};
   for (std::size_t m = 0; m < 2; ++m) program.queue->copy(modules[m]->constant_bank(), &values[m], sizeof(long));

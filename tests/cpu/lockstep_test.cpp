@@ -10,7 +10,7 @@ constexpr long width = 601;
 constexpr long layers = 6;
 
 /// The body sees `out(t)` and `in(t)`, this iteration's cells in layer t, and `n` layers.
-[[nodiscard]] Recipe with_body(std::string_view body, const char* option) {
+[[nodiscard]] CompileRequest with_body(std::string_view body, const char* option) {
   return {concat("using Word = unsigned long;\nvoid kernel(long i, long j, Word* a, const Word* b, long n) {\n",
                  "const auto out = [&](long t) -> Word& { return a[i + ", width, " * (j + 2 * t)]; };\n",
                  "const auto in = [&](long t) { return b[i + ", width, " * (j + 2 * t)]; };\n", body, "\n}"),

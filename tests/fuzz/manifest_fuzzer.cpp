@@ -1,7 +1,7 @@
 #include <kiln/error.hpp>
 
-#include "engine/build/manifest.hpp"
-#include "engine/build/shape_comparison.hpp"
+#include "engine/compile/manifest.hpp"
+#include "engine/explain/shape_comparison.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 // Reading may refuse the input with an Error, and do nothing worse.
@@ -9,11 +9,11 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   using namespace kiln::build;
   using kiln::fuzz::require;
   Manifest manifest;
-  DecodedRecipe recipe;
+  DecodedRequest request;
   std::vector<Artifact> artifacts;
   try {
     manifest = decode_manifest({reinterpret_cast<const char*>(data), size});
-    recipe = decode_recipe(manifest.recipe);
+    request = decode_request(manifest.request);
     for (const Manifest::Result& result : manifest.results) artifacts.push_back(decode_artifact(result.artifact));
   } catch (const kiln::Error&) {
     return 0;
@@ -21,8 +21,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   require(encode(decode_manifest(encode(manifest))) == encode(manifest), "a manifest is read as it was written");
   for (const Artifact& artifact : artifacts)
     require(encode(decode_artifact(encode(artifact))) == encode(artifact), "an artifact is read as it was written");
-  const kiln::closure::Shape& shape = recipe.spec.shape;
-  require(decode_recipe(encode_recipe(recipe.text, recipe.spec)).spec.shape == shape,
+  const kiln::layout::Shape& shape = request.spec.shape;
+  require(decode_request(encode_request(request.text, request.spec)).spec.shape == shape,
           "a shape is read as it was written");
 
   // A miss compares what it has read. The arguments stand in for each other's nearest entries.

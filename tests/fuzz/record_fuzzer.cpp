@@ -14,9 +14,9 @@ namespace {
     kiln::fuzz::require(std::exchange(last, line) < line, "a line is reported once");
   };
   kiln::tool::read_record(input, {.variant =
-                                      [&](std::size_t line, const kiln::build::RecordedVariant& variant) {
+                                      [&](std::size_t line, const kiln::compile::RecordedVariant& variant) {
                                         reach(line);
-                                        lines += kiln::build::record_line(variant) + '\n';
+                                        lines += kiln::compile::record_line(variant) + '\n';
                                       },
                                   .bad_line = [&](std::size_t line, const std::string& /*why*/) { reach(line); }});
   return lines;
@@ -30,9 +30,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   kiln::fuzz::require(rewritten(lines) == lines, "what is written is read back");
 
   // Any bytes may be a source or a path.
-  kiln::build::RecordedVariant variant;
+  kiln::compile::RecordedVariant variant;
   variant.text.source = input;
-  const std::string line = kiln::build::record_line(variant) + '\n';
+  const std::string line = kiln::compile::record_line(variant) + '\n';
   kiln::fuzz::require(rewritten(line) == line, "any bytes survive as text");
   return 0;
 }

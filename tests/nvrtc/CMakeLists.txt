@@ -1,5 +1,5 @@
 if(KILN_HAS_CUDA)
   kiln_add_test(nvrtc SOURCES compiler_test.cpp language_test.cpp LIBRARIES kiln_engine)
-  kiln_embed_text(nvrtc_tests ${PROJECT_SOURCE_DIR}/engine/device/prelude.hpp)
+  kiln_embed_text(nvrtc_tests ${PROJECT_SOURCE_DIR}/engine/codegen/prelude/prelude.hpp)
   target_link_options(nvrtc_tests PRIVATE LINKER:--build-id=0x0123456789abcdef)
 endif()

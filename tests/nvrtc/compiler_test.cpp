@@ -1,7 +1,7 @@
 #include <future>
 #include <vector>
 
-#include "engine/cuda/abi.hpp"
+#include "engine/backends/cuda/abi.hpp"
 #include "engine/source/header_set.hpp"
 #include "engine/support/elf_build_id.hpp"
 #include "tests/nvrtc/module.hpp"

@@ -1,4 +1,4 @@
-#include "engine/cuda/abi.hpp"
+#include "engine/backends/cuda/abi.hpp"
 #include "tests/nvrtc/module.hpp"
 
 namespace kiln::test {

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <utility>
 
-#include "engine/cuda/nvrtc_compiler.hpp"
+#include "engine/backends/cuda/nvrtc_compiler.hpp"
 #include "engine/support/text.hpp"
 #include "tests/support/support.hpp"
 

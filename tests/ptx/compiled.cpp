@@ -1,5 +1,5 @@
-#include "engine/cuda/abi.hpp"
-#include "engine/cuda/nvrtc_compiler.hpp"
+#include "engine/backends/cuda/abi.hpp"
+#include "engine/backends/cuda/nvrtc_compiler.hpp"
 #include "tests/ptx/verdict.hpp"
 
 namespace {

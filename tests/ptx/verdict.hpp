@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "engine/cuda/ptx/divergence.hpp"
+#include "engine/backends/cuda/ptx/divergence.hpp"
 #include "tests/support/support.hpp"
 
 namespace kiln::test {

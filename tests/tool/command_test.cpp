@@ -1,6 +1,6 @@
 // The kiln command, run as users run it.
 
-#include "engine/build/record.hpp"
+#include "engine/compile/record.hpp"
 #include "engine/support/text.hpp"
 #include "tests/tool/command_site.hpp"
 
@@ -114,7 +114,7 @@ TEST_CASE("the stored sample record reads the same however it was saved, and a b
   const std::string line = sample.substr(0, sample.find('\n') + 1);
   site.write(
       "run.jsonl",
-      concat("\r\nnot JSON\n", line.substr(0, 50), '\n', std::string(build::max_record_line_bytes + 1, 'x'), '\n',
+      concat("\r\nnot JSON\n", line.substr(0, 50), '\n', std::string(compile::max_record_line_bytes + 1, 'x'), '\n',
              replace_all(line, "_record\":1", "_record\":2"), replace_all(line, "\"variant\":\"", "\"variant\":\"ff"),
              replace_all(line, "\"fma\":true", "\"fma\":1"), std::string(100'000, '['), "\n[]\n", sample));
   const std::string output = site.warm("cpu");

@@ -3,8 +3,8 @@
 #include <list>
 #include <random>
 
-#include "engine/build/artifact_cache.hpp"
-#include "engine/build/compilers.hpp"
+#include "engine/backends/registry.hpp"
+#include "engine/compile/artifact_cache.hpp"
 #include "tests/tool/site.hpp"
 
 namespace kiln::test {
@@ -31,7 +31,7 @@ class Disguised final : public backend::Compiler {
   }
 
  private:
-  std::shared_ptr<const backend::Compiler> real_ = build::compiler_for("cpu");
+  std::shared_ptr<const backend::Compiler> real_ = backend::compiler_for("cpu");
   std::string target_;
   std::string build_;
 };
@@ -48,22 +48,23 @@ TEST_CASE("one directory holds an entry for each GPU") {
 TEST_CASE("each CPU feature set has an entry, and each compiler build a result in it") {
   if (!has_cpu()) return;
   const Site site;
-  const build::ArtifactCache cache({.cache_dir = site.path() / "cache"}, Log());
-  const auto source = build::KernelSource::from_string("void step(kiln::index) {}", "step", {});
-  build::VariantSpec spec;
+  const compile::ArtifactCache cache({.cache_dir = site.path() / "cache"}, Log());
+  const auto source = source::KernelSource::from_string("void step(kiln::index) {}", "step", {});
+  codegen::VariantSpec spec;
   spec.form.rank = 1;
   for (const bool cold : {true, false}) {
     for (const Disguised& compiler :
          {Disguised("cpu-x+avx+sse", "old"), Disguised("cpu-x+avx2+sse", "old"), Disguised("cpu-x+avx+sse", "new")}) {
-      const auto obtained = cache.obtain(build::Recipe(source, spec), compiler, build::ArtifactCache::Failure::forget);
+      const auto obtained =
+          cache.obtain(codegen::CompileRequest(source, spec), compiler, compile::ArtifactCache::Failure::forget);
       CHECK(obtained.artifact.image.has_value());
       CHECK(obtained.compiled == cold);
     }
   }
-  const build::ArtifactCache reader({.cache_dir = site.path() / "cache", .cache_only = true}, Log());
+  const compile::ArtifactCache reader({.cache_dir = site.path() / "cache", .cache_only = true}, Log());
   const std::string miss = error_of([&] {
-    return reader.obtain(build::Recipe(source, spec), Disguised("cpu-x+avx+avx2+fma+sse", "old"),
-                         build::ArtifactCache::Failure::forget);
+    return reader.obtain(codegen::CompileRequest(source, spec), Disguised("cpu-x+avx+avx2+fma+sse", "old"),
+                         compile::ArtifactCache::Failure::forget);
   });
   CHECK_CONTAINS(miss, "+fma here, and cpu-x there");
   CHECK(site.entries().size() == 2);

@@ -1,9 +1,9 @@
 // KILN_RECORD and KILN_DRY_RUN, and the samples that pin the stored formats.
 
 #include "cache/store.hpp"
-#include "engine/build/manifest.hpp"
+#include "engine/backends/dry/dry_device.hpp"
+#include "engine/compile/manifest.hpp"
 #include "engine/runtime/device_state.hpp"
-#include "engine/runtime/dry_device.hpp"
 #include "tests/tool/site.hpp"
 
 namespace kiln::test {
@@ -60,7 +60,7 @@ TEST_CASE("a dry run's buffers can be touched, and all that is read back is zero
   const TempDir folder;
   const Engine engine({.record = folder.path() / "run.jsonl"});
   std::vector devices{engine.device("cpu")};
-  if (has_nvrtc()) devices.push_back(runtime::make_device(runtime::open_gpu(0)));
+  if (has_nvrtc()) devices.push_back(runtime::make_device(dry::open_gpu(0)));
   for (const Device& device : devices) {
     const auto pinned = device.pinned<int>(3);
     pinned.data()[2] = 7;
@@ -98,20 +98,20 @@ TEST_CASE("the stored sample entry is read, written alike, and found under the s
                        *cache::Digest::from_hex("8ad83620d002d01c4c7274e9474b3ce0")};
   const std::optional<std::string> blob = cache::Store({.read_only_tiers = {samples / "cache-1"}}).peek(key);
   REQUIRE(blob.has_value());
-  const build::Manifest manifest = build::decode_manifest(blob.value_or(""));
+  const compile::Manifest manifest = compile::decode_manifest(blob.value_or(""));
   CHECK(manifest.target == "sm_90");
   CHECK(manifest.headers.size() == 2);
-  CHECK(build::encode(manifest) == blob);
-  CHECK(build::encode(build::decode_artifact(manifest.results.at(0).artifact)) == manifest.results.at(0).artifact);
-  const auto [text, spec] = build::decode_recipe(manifest.recipe);
+  CHECK(compile::encode(manifest) == blob);
+  CHECK(compile::encode(compile::decode_artifact(manifest.results.at(0).artifact)) == manifest.results.at(0).artifact);
+  const auto [text, spec] = codegen::decode_request(manifest.request);
   CHECK(text.entry == "step");
 
   const Site site;
   const Words tree = site.write_tree("sm_90");
   const auto folder = site.path() / "tree";
-  const build::KernelSource source(text, {folder, folder / "first", folder / "second"}, {});
-  const build::Recipe recipe(source, spec);
-  CHECK(build::key_of(recipe, build::Manifest::of(recipe, "sm_90")) == key);
+  const source::KernelSource source(text, {folder, folder / "first", folder / "second"}, {});
+  const codegen::CompileRequest request(source, spec);
+  CHECK(compile::key_of(request, compile::Manifest::of(request, "sm_90")) == key);
   if (!has_nvrtc()) return;
   CHECK_CONTAINS(site.host(tree, {no_nvrtc, "KILN_CACHE_TIERS=" + (samples / "cache-1").string()}),
                  "has_code=1 compiles=0 hits=1");

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <kiln/adapt.hpp>
-#include <kiln/detail/skim.hpp>
+#include <kiln/detail/argument_comparer.hpp>
 #include <kiln/detail/tokens.hpp>
 
 #include <array>
@@ -92,40 +92,41 @@ template <Leaf T>
 
 /// Writes a leaf's first word, with a value in its high half if one is given, and its info if it has any.
 template <Leaf T>
-KILN_DETAIL_INLINE void put_leaf(Pen auto& pen, Token token, Word flags, std::same_as<std::uint32_t> auto... high) {
+KILN_DETAIL_INLINE void put_leaf(ArgumentSink auto& sink, Token token, Word flags,
+                                 std::same_as<std::uint32_t> auto... high) {
   if constexpr (sizeof...(high) == 0) {
-    pen.put(leaf_head<T>(token, flags));
+    sink.put(leaf_head<T>(token, flags));
   } else {
-    pen.put_halves(leaf_head<T>(token, flags), high...);
+    sink.put_halves(leaf_head<T>(token, flags), high...);
   }
-  if constexpr (NamedEnum<T> || SharedStruct<T>) pen.put_linked(address_word(leaf_info<T>));
+  if constexpr (NamedEnum<T> || SharedStruct<T>) sink.put_linked(address_word(leaf_info<T>));
 }
 
 /// A few bytes are compared in line.
 template <std::size_t Bytes>
-KILN_DETAIL_INLINE void put_sized(Pen auto& pen, const void* data) {
+KILN_DETAIL_INLINE void put_sized(ArgumentSink auto& sink, const void* data) {
   if constexpr (Bytes > 8 * sizeof(Word)) {
-    pen.put_bytes(data, Bytes);
+    sink.put_bytes(data, Bytes);
   } else if constexpr (Bytes != 0) {
     constexpr std::size_t first = Bytes < sizeof(Word) ? Bytes : sizeof(Word);
     Word word = 0;
     std::memcpy(&word, data, first);
-    pen.put(Role::value, word);
-    put_sized<Bytes - first>(pen, static_cast<const std::byte*>(data) + first);
+    sink.put(Role::value, word);
+    put_sized<Bytes - first>(sink, static_cast<const std::byte*>(data) + first);
   }
 }
 
 template <Leaf T>
-KILN_DETAIL_INLINE void put_scalar(Pen auto& pen, const T& value) {
+KILN_DETAIL_INLINE void put_scalar(ArgumentSink auto& sink, const T& value) {
   if constexpr (sizeof(T) <= sizeof(std::uint32_t)) {
     std::uint32_t bits = 0;
     copy_leaf(&bits, value);
-    put_leaf<T>(pen, Token::scalar, 0, bits);
+    put_leaf<T>(sink, Token::scalar, 0, bits);
   } else {
-    put_leaf<T>(pen, Token::scalar, 0);
+    put_leaf<T>(sink, Token::scalar, 0);
     std::array<Word, words_for(sizeof(T))> words{};
     copy_leaf(words.data(), value);
-    put_sized<sizeof words>(pen, words.data());
+    put_sized<sizeof words>(sink, words.data());
   }
 }
 
@@ -135,37 +136,37 @@ inline constexpr bool copied_by_element = has_padding<T> || alignof(T) > max_val
 
 /// Begins a table whose bytes follow in the stream.
 template <Leaf T>
-KILN_DETAIL_INLINE void begin_small_table(Pen auto& pen, std::size_t count, Word flags) {
-  if (count > max_closure_bytes / sizeof(T)) pen.refuse(Fault::too_large);
-  put_leaf<T>(pen, Token::small_table, flags);
-  pen.put(Role::shaping, count);
+KILN_DETAIL_INLINE void begin_small_table(ArgumentSink auto& sink, std::size_t count, Word flags) {
+  if (count > max_closure_bytes / sizeof(T)) sink.refuse(Fault::too_large);
+  put_leaf<T>(sink, Token::small_table, flags);
+  sink.put(Role::shaping, count);
 }
 
 template <Leaf T>
-KILN_DETAIL_INLINE void put_table(Pen auto& pen, const T* data, std::size_t count, Word flags) {
+KILN_DETAIL_INLINE void put_table(ArgumentSink auto& sink, const T* data, std::size_t count, Word flags) {
   if constexpr (copied_by_element<T>) {
-    begin_small_table<T>(pen, count, flags);
-    std::byte* staged = pen.stage(count * sizeof(T));
+    begin_small_table<T>(sink, count, flags);
+    std::byte* staged = sink.stage(count * sizeof(T));
     for (std::size_t i = 0; i < count; ++i) copy_leaf(staged + i * sizeof(T), data[i]);
-    pen.put_bytes(staged, count * sizeof(T));
+    sink.put_bytes(staged, count * sizeof(T));
   } else if (count <= small_table_bytes / sizeof(T)) {
-    begin_small_table<T>(pen, count, flags);
-    pen.put_bytes(data, count * sizeof(T));
+    begin_small_table<T>(sink, count, flags);
+    sink.put_bytes(data, count * sizeof(T));
   } else {
-    put_leaf<T>(pen, Token::large_table, flags);
-    pen.put_snapshot(data, count, sizeof(T));
+    put_leaf<T>(sink, Token::large_table, flags);
+    sink.put_snapshot(data, count, sizeof(T));
   }
 }
 
 /// A table whose length belongs to its type.
 template <std::size_t Count, Leaf T>
-KILN_DETAIL_INLINE void put_fixed_table(Pen auto& pen, const T* data) {
+KILN_DETAIL_INLINE void put_fixed_table(ArgumentSink auto& sink, const T* data) {
   if constexpr (copied_by_element<T> || Count * sizeof(T) > small_table_bytes) {
-    put_table(pen, data, Count, flag::fixed_length);
+    put_table(sink, data, Count, flag::fixed_length);
   } else {
-    put_leaf<T>(pen, Token::small_table, flag::fixed_length);
-    pen.put(Count);
-    put_sized<Count * sizeof(T)>(pen, data);
+    put_leaf<T>(sink, Token::small_table, flag::fixed_length);
+    sink.put(Count);
+    put_sized<Count * sizeof(T)>(sink, data);
   }
 }
 
@@ -181,9 +182,10 @@ struct DeviceElement {
 
 /// Writes a pointer, or a span but for its size, to memory that kernels read where it is.
 template <class T>
-KILN_DETAIL_INLINE void put_address(Pen auto& pen, Token token, T* address, std::same_as<Domain> auto... domain) {
-  put_leaf<typename DeviceElement<T>::Type>(pen, token, std::is_const_v<T> ? flag::read_only : 0, domain...);
-  pen.put(Role::value, address_word(address));
+KILN_DETAIL_INLINE void put_address(ArgumentSink auto& sink, Token token, T* address,
+                                    std::same_as<Domain> auto... domain) {
+  put_leaf<typename DeviceElement<T>::Type>(sink, token, std::is_const_v<T> ? flag::read_only : 0, domain...);
+  sink.put(Role::value, address_word(address));
 }
 
 }  // namespace kiln::detail

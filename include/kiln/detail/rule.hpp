@@ -1,8 +1,8 @@
 #pragma once
 
 #include <kiln/adapt.hpp>
+#include <kiln/detail/argument_comparer.hpp>
 #include <kiln/detail/leaf.hpp>
-#include <kiln/detail/skim.hpp>
 #include <kiln/detail/tokens.hpp>
 
 #include <concepts>
@@ -18,55 +18,55 @@ struct BuiltInRule {
   static_assert(!std::same_as<T, T>,
                 "kiln: this type T has no adapt rule, so a kernel can't see it. Write KILN_ADAPT(T, members...) at "
                 "global scope, or specialise kiln::adapt<T> with `fields` or `convert`");
-  static void write(Pen auto& /*pen*/, const T& /*value*/, Scope /*scope*/) {}
-  static void describe(Walk& /*walk*/, Scope /*scope*/) {}
+  static void write(ArgumentSink auto& /*sink*/, const T& /*value*/, Scope /*scope*/) {}
+  static void describe(ArgumentWriter& /*walk*/, Scope /*scope*/) {}
 };
 
 template <class T>
 struct Rule : BuiltInRule<T> {};
 
 template <class T>
-KILN_DETAIL_INLINE void flatten(Pen auto& pen, const T& value, Scope scope) {
-  Rule<std::remove_cv_t<T>>::write(pen, value, scope);
+KILN_DETAIL_INLINE void flatten(ArgumentSink auto& sink, const T& value, Scope scope) {
+  Rule<std::remove_cv_t<T>>::write(sink, value, scope);
 }
 
 /// For a caller that is apart already, and so saves an object the call.
 template <class T>
-KILN_DETAIL_INLINE void flatten_in_line(Pen auto& pen, const T& value, Scope scope) {
+KILN_DETAIL_INLINE void flatten_in_line(ArgumentSink auto& sink, const T& value, Scope scope) {
   if constexpr (requires { Rule<std::remove_cv_t<T>>::is_object; }) {
-    Rule<std::remove_cv_t<T>>::write_members(pen, value, scope);
+    Rule<std::remove_cv_t<T>>::write_members(sink, value, scope);
   } else {
-    flatten(pen, value, scope);
+    flatten(sink, value, scope);
   }
 }
 
 template <class T>
-void describe_type(Walk& walk, Scope scope) {
+void describe_type(ArgumentWriter& walk, Scope scope) {
   Rule<std::remove_cvref_t<T>>::describe(walk, scope);
 }
 
 template <class T>
 [[nodiscard]] Word describer_word() {
-  const Describer describer = [](Walk& walk) { describe_type<T>(walk, {}); };
+  const Describer describer = [](ArgumentWriter& walk) { describe_type<T>(walk, {}); };
   return reinterpret_cast<std::uintptr_t>(describer);
 }
 
 /// The `out` of `fields`. A listed rule's names are in its TypeInfo, so they aren't written.
-template <Pen P, bool Listed>
+template <ArgumentSink P, bool Listed>
 struct FieldWriter {
-  P& pen;
+  P& sink;
   Scope scope;
 
   template <class T>
   KILN_DETAIL_INLINE void operator()([[maybe_unused]] std::string_view name, const T& value) const {
-    if constexpr (!Listed) put_name(pen, name);
-    flatten(pen, value, scope);
+    if constexpr (!Listed) put_name(sink, name);
+    flatten(sink, value, scope);
   }
 };
 
 /// An `out` that looks at names and types only.
 struct FieldDescriber {
-  Walk& walk;
+  ArgumentWriter& walk;
   Scope scope;
 
   template <class T>
@@ -81,7 +81,7 @@ struct FieldDescriber {
 };
 
 template <class T>
-concept HasFields = requires(const T& value, FieldWriter<Walk, false>& out) { adapt<T>::fields(value, out); };
+concept HasFields = requires(const T& value, FieldWriter<ArgumentWriter, false>& out) { adapt<T>::fields(value, out); };
 template <class T>
 concept HasConvert = requires(const T& value) { adapt<T>::convert(value); };
 template <class T>
@@ -134,12 +134,12 @@ inline constexpr TypeInfo type_info = [] {
 }();
 
 template <class T>
-KILN_DETAIL_INLINE void put_type(Pen auto& pen, Token token) {
-  pen.put_linked(head(token, address_word(&type_info<T>)));
+KILN_DETAIL_INLINE void put_type(ArgumentSink auto& sink, Token token) {
+  sink.put_linked(head(token, address_word(&type_info<T>)));
   if constexpr (!ConstantText<T>) {
-    put_text(pen, RuleText<T>::name());
-    put_text(pen, RuleText<T>::methods());
-    put_text(pen, RuleText<T>::preamble());
+    put_text(sink, RuleText<T>::name());
+    put_text(sink, RuleText<T>::methods());
+    put_text(sink, RuleText<T>::preamble());
   }
 }
 
@@ -149,23 +149,23 @@ struct Rule<T> {
   static_assert(!HasConvert<T>, "kiln: an adapt rule has `fields` or `convert`, not both");
   static constexpr bool is_object = true;
 
-  KILN_DETAIL_INLINE static void write(Pen auto& pen, const T& value, Scope scope) {
+  KILN_DETAIL_INLINE static void write(ArgumentSink auto& sink, const T& value, Scope scope) {
     if constexpr (Listed<T> && sizeof(T) <= inlined_bytes) {
-      write_members(pen, value, scope);
+      write_members(sink, value, scope);
     } else {
-      pen.apart([&value, scope](Pen auto& own) KILN_DETAIL_FOLDED { write_members(own, value, scope); });
+      sink.apart([&value, scope](ArgumentSink auto& own) KILN_DETAIL_FOLDED { write_members(own, value, scope); });
     }
   }
 
-  template <Pen P>
-  [[gnu::flatten]] KILN_DETAIL_INLINE static void write_members(P& pen, const T& value, Scope scope) {
-    FieldWriter<P, Listed<T>> out{pen, deeper(pen, scope)};
-    put_type<T>(pen, Token::object);
+  template <ArgumentSink P>
+  [[gnu::flatten]] KILN_DETAIL_INLINE static void write_members(P& sink, const T& value, Scope scope) {
+    FieldWriter<P, Listed<T>> out{sink, deeper(sink, scope)};
+    put_type<T>(sink, Token::object);
     adapt<T>::fields(value, out);
-    if constexpr (!Listed<T>) pen.put(head(Token::end));
+    if constexpr (!Listed<T>) sink.put(head(Token::end));
   }
 
-  static void describe(Walk& walk, [[maybe_unused]] Scope scope) {
+  static void describe(ArgumentWriter& walk, [[maybe_unused]] Scope scope) {
     if constexpr (Listed<T>) {
       FieldDescriber out{walk, deeper(walk, scope)};
       put_type<T>(walk, Token::object);
@@ -173,7 +173,7 @@ struct Rule<T> {
     } else if constexpr (requires { adapt<T>::prototype(); }) {
       describe_sample(walk, adapt<T>::prototype(), scope);
     } else if constexpr (std::default_initializable<T>) {
-      walk.try_describe([](Walk& trial) { describe_sample(trial, *std::make_unique<T>(), {}); });
+      walk.try_describe([](ArgumentWriter& trial) { describe_sample(trial, *std::make_unique<T>(), {}); });
     } else {
       walk.put(head(Token::unknown));
     }
@@ -183,7 +183,7 @@ struct Rule<T> {
   /// Small enough to repeat its code wherever it is a member.
   static constexpr std::size_t inlined_bytes = 64;
 
-  static void describe_sample(Walk& walk, const T& sample, Scope scope) {
+  static void describe_sample(ArgumentWriter& walk, const T& sample, Scope scope) {
     FieldDescriber out{walk, deeper(walk, scope)};
     put_type<T>(walk, Token::object);
     adapt<T>::fields(sample, out);
@@ -197,23 +197,23 @@ struct Rule<T> {
   using Result = std::remove_cvref_t<decltype(adapt<T>::convert(std::declval<const T&>()))>;
   static_assert(!std::same_as<Result, T>, "kiln: `convert` must give a value of another type");
 
-  KILN_DETAIL_INLINE static void write(Pen auto& pen, const T& value, Scope scope) {
-    pen.apart([&value, scope](Pen auto& own) KILN_DETAIL_FOLDED {
+  KILN_DETAIL_INLINE static void write(ArgumentSink auto& sink, const T& value, Scope scope) {
+    sink.apart([&value, scope](ArgumentSink auto& own) KILN_DETAIL_FOLDED {
       put_rule_text(own);
       flatten_in_line(own, adapt<T>::convert(value), scope);
     });
   }
 
-  static void describe(Walk& walk, Scope scope) {
+  static void describe(ArgumentWriter& walk, Scope scope) {
     put_rule_text(walk);
     describe_type<Result>(walk, scope);
   }
 
  private:
-  KILN_DETAIL_INLINE static void put_rule_text([[maybe_unused]] Pen auto& pen) {
+  KILN_DETAIL_INLINE static void put_rule_text([[maybe_unused]] ArgumentSink auto& sink) {
     if constexpr (!ConstantText<T> ||
                   !(type_info<T>.name.empty() && type_info<T>.methods.empty() && type_info<T>.preamble.empty())) {
-      put_type<T>(pen, Token::converted);
+      put_type<T>(sink, Token::converted);
     }
   }
 };

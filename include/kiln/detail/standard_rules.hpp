@@ -23,9 +23,11 @@ namespace kiln::detail {
 
 template <Leaf T>
 struct BuiltInRule<T> {
-  KILN_DETAIL_INLINE static void write(Pen auto& pen, const T& value, Scope /*scope*/) { put_scalar(pen, value); }
+  KILN_DETAIL_INLINE static void write(ArgumentSink auto& sink, const T& value, Scope /*scope*/) {
+    put_scalar(sink, value);
+  }
   /// If it is folded, 1 is the value least likely to upset a kernel: it can size an array, and divide.
-  static void describe(Walk& walk, Scope /*scope*/) {
+  static void describe(ArgumentWriter& walk, Scope /*scope*/) {
     if constexpr (NamedEnum<T>) {
       put_scalar(walk, EnumNames<T>::kiln_values[0]);
     } else if constexpr (SharedStruct<T>) {
@@ -40,29 +42,29 @@ struct BuiltInRule<T> {
 
 template <class T>
 struct BuiltInRule<T*> {
-  KILN_DETAIL_INLINE static void write(Pen auto& pen, T* pointer, Scope /*scope*/) {
-    put_address(pen, Token::pointer, pointer);
+  KILN_DETAIL_INLINE static void write(ArgumentSink auto& sink, T* pointer, Scope /*scope*/) {
+    put_address(sink, Token::pointer, pointer);
   }
-  static void describe(Walk& walk, Scope scope) { write(walk, nullptr, scope); }
+  static void describe(ArgumentWriter& walk, Scope scope) { write(walk, nullptr, scope); }
 };
 
 template <class T>
 struct BuiltInRule<DeviceSpan<T>> {
-  KILN_DETAIL_INLINE static void write(Pen auto& pen, const DeviceSpan<T>& span, Scope /*scope*/) {
-    put_address(pen, Token::span, span.data());
-    pen.put(Role::value, span.size());
+  KILN_DETAIL_INLINE static void write(ArgumentSink auto& sink, const DeviceSpan<T>& span, Scope /*scope*/) {
+    put_address(sink, Token::span, span.data());
+    sink.put(Role::value, span.size());
   }
-  static void describe(Walk& walk, Scope scope) { write(walk, {}, scope); }
+  static void describe(ArgumentWriter& walk, Scope scope) { write(walk, {}, scope); }
 };
 
 template <class T>
 struct BuiltInRule<Buffer<T>> {
-  KILN_DETAIL_INLINE static void write(Pen auto& pen, const Buffer<T>& buffer, Scope /*scope*/) {
-    put_address(pen, Token::span, buffer.data(), BufferAccess::domain(buffer));
-    pen.put(Role::value, buffer.size());
-    pen.retain(BufferAccess::owner(buffer));
+  KILN_DETAIL_INLINE static void write(ArgumentSink auto& sink, const Buffer<T>& buffer, Scope /*scope*/) {
+    put_address(sink, Token::span, buffer.data(), BufferAccess::domain(buffer));
+    sink.put(Role::value, buffer.size());
+    sink.retain(BufferAccess::owner(buffer));
   }
-  static void describe(Walk& walk, Scope scope) { write(walk, {}, scope); }
+  static void describe(ArgumentWriter& walk, Scope scope) { write(walk, {}, scope); }
 };
 
 /// Contiguous host data. Leaves travel as a table of bytes, and anything else element by element.
@@ -71,24 +73,25 @@ struct ArrayRule {
   using T = std::remove_cv_t<Element>;
   static constexpr Word flags = Length == std::dynamic_extent ? 0 : flag::fixed_length;
 
-  KILN_DETAIL_INLINE static void write(Pen auto& pen, std::span<const T> elements, [[maybe_unused]] Scope scope) {
+  KILN_DETAIL_INLINE static void write(ArgumentSink auto& sink, std::span<const T> elements,
+                                       [[maybe_unused]] Scope scope) {
     if constexpr (!Leaf<T> || Adapted<T>) {
-      pen.apart([elements, scope](Pen auto& own) KILN_DETAIL_FOLDED {
+      sink.apart([elements, scope](ArgumentSink auto& own) KILN_DETAIL_FOLDED {
         const Scope inner = begin_sequence(own, elements.size(), scope);
         for (const T& element : elements) {
           if (own.is_lost()) break;
           flatten_in_line(own, element, inner);
-          own.end_stretch();
+          own.end_segment();
         }
       });
     } else if constexpr (Length == std::dynamic_extent) {
-      put_table(pen, elements.data(), elements.size(), flags);
+      put_table(sink, elements.data(), elements.size(), flags);
     } else {
-      put_fixed_table<Length>(pen, elements.data());
+      put_fixed_table<Length>(sink, elements.data());
     }
   }
 
-  static void describe(Walk& walk, [[maybe_unused]] Scope scope) {
+  static void describe(ArgumentWriter& walk, [[maybe_unused]] Scope scope) {
     constexpr std::size_t count = Length == std::dynamic_extent ? 0 : Length;
     if constexpr (Leaf<T> && !Adapted<T>) {
       begin_small_table<T>(walk, count, flags);
@@ -100,13 +103,14 @@ struct ArrayRule {
   }
 
  private:
-  [[nodiscard]] KILN_DETAIL_INLINE static Scope begin_sequence(Pen auto& pen, std::size_t count, Scope scope) {
-    if (count > max_closure_bytes / sizeof(Word)) pen.refuse(Fault::too_large);
-    const Scope inner = deeper(pen, scope);
-    pen.put(head(Token::sequence) | flags);
-    pen.put(Role::shaping, count);
-    if (count == 0) pen.put_linked(describer_word<T>());
-    pen.end_stretch();
+  [[nodiscard]] KILN_DETAIL_INLINE static Scope begin_sequence(ArgumentSink auto& sink, std::size_t count,
+                                                               Scope scope) {
+    if (count > max_closure_bytes / sizeof(Word)) sink.refuse(Fault::too_large);
+    const Scope inner = deeper(sink, scope);
+    sink.put(head(Token::sequence) | flags);
+    sink.put(Role::shaping, count);
+    if (count == 0) sink.put_linked(describer_word<T>());
+    sink.end_segment();
     return inner;
   }
 };
@@ -122,30 +126,31 @@ struct BuiltInRule<std::vector<T, Allocator>> : ArrayRule<T, std::dynamic_extent
 
 template <class Allocator>
 struct BuiltInRule<std::vector<bool, Allocator>> : ArrayRule<bool, std::dynamic_extent> {
-  KILN_DETAIL_INLINE static void write(Pen auto& pen, const std::vector<bool, Allocator>& bits, Scope /*scope*/) {
-    begin_small_table<bool>(pen, bits.size(), 0);
-    std::byte* staged = pen.stage(bits.size());
+  KILN_DETAIL_INLINE static void write(ArgumentSink auto& sink, const std::vector<bool, Allocator>& bits,
+                                       Scope /*scope*/) {
+    begin_small_table<bool>(sink, bits.size(), 0);
+    std::byte* staged = sink.stage(bits.size());
     for (std::size_t i = 0; i < bits.size(); ++i) staged[i] = static_cast<std::byte>(bits[i]);
-    pen.put_bytes(staged, bits.size());
+    sink.put_bytes(staged, bits.size());
   }
 };
 
 template <class... Parts>
-KILN_DETAIL_INLINE void flatten_each(Pen auto& pen, const auto& tuple, Scope scope) {
+KILN_DETAIL_INLINE void flatten_each(ArgumentSink auto& sink, const auto& tuple, Scope scope) {
   [&]<std::size_t... I>(std::index_sequence<I...>)
-      KILN_DETAIL_FOLDED { (flatten(pen, std::get<I>(tuple), scope), ...); }(std::index_sequence_for<Parts...>());
+      KILN_DETAIL_FOLDED { (flatten(sink, std::get<I>(tuple), scope), ...); }(std::index_sequence_for<Parts...>());
 }
 
 template <Word Flags, class... Parts>
 struct TupleRule {
   static constexpr Word first = head(Token::tuple) | Flags | Word{sizeof...(Parts)} << 32U;
 
-  KILN_DETAIL_INLINE static void write(Pen auto& pen, const auto& tuple, Scope scope) {
-    const Scope inner = deeper(pen, scope);
-    pen.put(first);
-    flatten_each<Parts...>(pen, tuple, inner);
+  KILN_DETAIL_INLINE static void write(ArgumentSink auto& sink, const auto& tuple, Scope scope) {
+    const Scope inner = deeper(sink, scope);
+    sink.put(first);
+    flatten_each<Parts...>(sink, tuple, inner);
   }
-  static void describe(Walk& walk, Scope scope) {
+  static void describe(ArgumentWriter& walk, Scope scope) {
     [[maybe_unused]] const Scope inner = deeper(walk, scope);
     walk.put(first);
     (describe_type<Parts>(walk, inner), ...);
@@ -162,35 +167,36 @@ struct BuiltInRule<std::monostate> : TupleRule<0> {};
 
 template <class T>
 struct BuiltInRule<std::optional<T>> {
-  KILN_DETAIL_INLINE static void write(Pen auto& pen, const std::optional<T>& optional, Scope scope) {
+  KILN_DETAIL_INLINE static void write(ArgumentSink auto& sink, const std::optional<T>& optional, Scope scope) {
     if (optional) {
-      pen.put(head(Token::optional, 1));
-      flatten(pen, *optional, scope);
+      sink.put(head(Token::optional, 1));
+      flatten(sink, *optional, scope);
     } else {
-      put_absent(pen);
+      put_absent(sink);
     }
-    pen.end_stretch();
+    sink.end_segment();
   }
-  static void describe(Walk& walk, Scope /*scope*/) { put_absent(walk); }
+  static void describe(ArgumentWriter& walk, Scope /*scope*/) { put_absent(walk); }
 
  private:
-  KILN_DETAIL_INLINE static void put_absent(Pen auto& pen) {
-    pen.put(head(Token::optional, 0));
-    pen.put_linked(describer_word<T>());
+  KILN_DETAIL_INLINE static void put_absent(ArgumentSink auto& sink) {
+    sink.put(head(Token::optional, 0));
+    sink.put_linked(describer_word<T>());
   }
 };
 
 template <class First, class... Others>
 struct BuiltInRule<std::variant<First, Others...>> {
-  KILN_DETAIL_INLINE static void write(Pen auto& pen, const std::variant<First, Others...>& variant, Scope scope) {
-    if (variant.valueless_by_exception()) pen.refuse(Fault::valueless_variant);
-    pen.put(Role::shaping, head(Token::variant, variant.index()));
+  KILN_DETAIL_INLINE static void write(ArgumentSink auto& sink, const std::variant<First, Others...>& variant,
+                                       Scope scope) {
+    if (variant.valueless_by_exception()) sink.refuse(Fault::valueless_variant);
+    sink.put(Role::shaping, head(Token::variant, variant.index()));
     [&]<std::size_t... I>(std::index_sequence<I...>) KILN_DETAIL_FOLDED {
-      (void)((variant.index() == I && (flatten(pen, *std::get_if<I>(&variant), scope), true)) || ...);
+      (void)((variant.index() == I && (flatten(sink, *std::get_if<I>(&variant), scope), true)) || ...);
     }(std::index_sequence_for<First, Others...>());
-    pen.end_stretch();
+    sink.end_segment();
   }
-  static void describe(Walk& walk, Scope scope) {
+  static void describe(ArgumentWriter& walk, Scope scope) {
     walk.put(head(Token::variant, 0));
     describe_type<First>(walk, scope);
   }
@@ -203,46 +209,47 @@ template <class T>
 struct PointeeRule {
   [[nodiscard]] static Pointee identify(const T* object) { return {object, &type_tag<std::remove_cv_t<T>>}; }
 
-  KILN_DETAIL_INLINE static void follow_apart(Pen auto& pen, const T* object, Scope scope) {
-    pen.apart([object, scope](Pen auto& own) KILN_DETAIL_FOLDED { follow(own, object, scope); });
+  KILN_DETAIL_INLINE static void follow_apart(ArgumentSink auto& sink, const T* object, Scope scope) {
+    sink.apart([object, scope](ArgumentSink auto& own) KILN_DETAIL_FOLDED { follow(own, object, scope); });
   }
-  KILN_DETAIL_INLINE static void follow(Pen auto& pen, const T* object, Scope scope) {
-    if (object == nullptr) pen.refuse(Fault::null_pointer);
+  KILN_DETAIL_INLINE static void follow(ArgumentSink auto& sink, const T* object, Scope scope) {
+    if (object == nullptr) sink.refuse(Fault::null_pointer);
     const Scope::Link link{identify(object), scope.inside};
     // Rules can lead from pointer to pointer with no object between, so these count towards the depth too.
     int chained = 0;
     for (const Scope::Link* outer = scope.inside; outer != nullptr; outer = outer->outer) {
-      if (++chained > 2 * max_depth) pen.refuse(Fault::too_deep);
-      if (outer->pointee == link.pointee) pen.refuse(Fault::cycle);
+      if (++chained > 2 * max_depth) sink.refuse(Fault::too_deep);
+      if (outer->pointee == link.pointee) sink.refuse(Fault::cycle);
     }
-    flatten_in_line(pen, *object, {scope.depth, &link});
+    flatten_in_line(sink, *object, {scope.depth, &link});
   }
-  static void describe(Walk& walk, Scope scope) { describe_type<T>(walk, scope); }
+  static void describe(ArgumentWriter& walk, Scope scope) { describe_type<T>(walk, scope); }
 };
 
 template <class T>
 struct BuiltInRule<std::reference_wrapper<T>> : PointeeRule<T> {
-  KILN_DETAIL_INLINE static void write(Pen auto& pen, std::reference_wrapper<T> reference, Scope scope) {
-    PointeeRule<T>::follow_apart(pen, std::addressof(reference.get()), scope);
+  KILN_DETAIL_INLINE static void write(ArgumentSink auto& sink, std::reference_wrapper<T> reference, Scope scope) {
+    PointeeRule<T>::follow_apart(sink, std::addressof(reference.get()), scope);
   }
 };
 
 template <class T, class Deleter>
   requires(!std::is_array_v<T>)
 struct BuiltInRule<std::unique_ptr<T, Deleter>> : PointeeRule<T> {
-  KILN_DETAIL_INLINE static void write(Pen auto& pen, const std::unique_ptr<T, Deleter>& pointer, Scope scope) {
-    PointeeRule<T>::follow_apart(pen, pointer.get(), scope);
+  KILN_DETAIL_INLINE static void write(ArgumentSink auto& sink, const std::unique_ptr<T, Deleter>& pointer,
+                                       Scope scope) {
+    PointeeRule<T>::follow_apart(sink, pointer.get(), scope);
   }
 };
 
 template <class T>
   requires(!std::is_array_v<T>)
 struct BuiltInRule<std::shared_ptr<T>> : PointeeRule<T> {
-  KILN_DETAIL_INLINE static void write(Pen auto& pen, const std::shared_ptr<T>& pointer, Scope scope) {
-    pen.apart([&pointer, scope](Pen auto& own) KILN_DETAIL_FOLDED {
+  KILN_DETAIL_INLINE static void write(ArgumentSink auto& sink, const std::shared_ptr<T>& pointer, Scope scope) {
+    sink.apart([&pointer, scope](ArgumentSink auto& own) KILN_DETAIL_FOLDED {
       const Pointee pointee = PointeeRule<T>::identify(pointer.get());
       if (own.put_repeat(pointee)) return;
-      const Walk::Start start = own.start();
+      const ArgumentWriter::Start start = own.start();
       own.put(head(Token::pointee));
       PointeeRule<T>::follow(own, pointer.get(), scope);
       if (own.worth_sharing(start)) own.remember(pointee, start, pointer);
@@ -254,16 +261,16 @@ template <Mark What, class T>
 struct BuiltInRule<Annotated<What, T>> {
   static constexpr Token token = What == Mark::fold ? Token::fold : What == Mark::place ? Token::place : Token::dynamic;
 
-  KILN_DETAIL_INLINE static void write(Pen auto& pen, const Annotated<What, T>& annotated, Scope scope) {
+  KILN_DETAIL_INLINE static void write(ArgumentSink auto& sink, const Annotated<What, T>& annotated, Scope scope) {
     if constexpr (What == Mark::place) {
-      pen.put(Role::shaping, head(token, static_cast<Word>(annotated.space)));
+      sink.put(Role::shaping, head(token, static_cast<Word>(annotated.space)));
     } else {
-      pen.put(head(token));
+      sink.put(head(token));
     }
-    flatten(pen, annotated.value, scope);
+    flatten(sink, annotated.value, scope);
   }
   /// Without a value there is nothing to place.
-  static void describe(Walk& walk, Scope scope) {
+  static void describe(ArgumentWriter& walk, Scope scope) {
     if constexpr (What != Mark::place) walk.put(head(token));
     describe_type<T>(walk, scope);
   }

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <kiln/detail/argument_writer.hpp>
+#include <kiln/detail/tokens.hpp>
+#include <kiln/space.hpp>
+
+#include <deque>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace kiln::arguments {
+
+using detail::Token;
+using detail::Word;
+
+/// What the rules that a value went through say about its mirror.
+struct RuleText {
+  std::string name;
+  std::string methods;
+  std::vector<std::string> preambles;
+  bool indexable = false;
+
+  friend bool operator==(const RuleText&, const RuleText&) = default;
+};
+
+/// One value of a walk, parsed. It points into the walk's words, and is gone by the next walk.
+struct Value {
+  const Word* head = nullptr;  ///< Null for the root, whose children are the arguments.
+  const Word* body = nullptr;  ///< The words after the head and its LeafInfo.
+  const RuleText* text = nullptr;
+  std::string_view name;
+  const Value* parent = nullptr;
+  /// A table's only child stands for its element type, and has no data.
+  Value* first = nullptr;
+  Value* next = nullptr;
+  std::uint32_t position = 0;  ///< Among its parent's children.
+  Token token = Token::tuple;
+  std::optional<Space> place;
+  // These four are inherited from the parent.
+  bool fold = false;
+  bool dynamic = false;
+  bool shared = false;  ///< Reached more than once through a shared_ptr.
+  bool frozen = false;  ///< Its words aren't the launch's own, and never change.
+
+  [[nodiscard]] bool has(Word flag) const { return head != nullptr && (*head & flag) != 0; }
+  [[nodiscard]] bool is_table() const { return token == Token::small_table || token == Token::large_table; }
+  [[nodiscard]] Word payload() const { return *head >> 8U; }
+  [[nodiscard]] detail::Scalar scalar() const { return static_cast<detail::Scalar>(payload() & 0xFFU); }
+  [[nodiscard]] const detail::LeafInfo* leaf_info() const;
+  /// Elements of a table or a sequence.
+  [[nodiscard]] std::size_t count() const { return body[0]; }
+  /// The bytes of a scalar, a pointer, a span or a table.
+  [[nodiscard]] std::span<const std::byte> data() const;
+  /// Set for an empty sequence and an absent optional.
+  [[nodiscard]] detail::Describer describer() const;
+  /// For example "argument 1 .tracers[3].grid".
+  [[nodiscard]] std::string path() const;
+};
+
+/// Throws an Error for a walk that stopped at a fault, with the path at which its words end.
+[[noreturn]] void report_fault(std::span<const Word> words, detail::Fault fault);
+
+/// The values of a walk. Only a launch with a new signature builds one.
+class ValueTree {
+ public:
+  explicit ValueTree(std::span<const Word> words) : ValueTree(words, std::nullopt) {}
+  ValueTree(const ValueTree&) = delete;
+  ValueTree& operator=(const ValueTree&) = delete;
+
+  [[nodiscard]] const Value& root() const { return values_.front(); }
+  [[nodiscard]] std::span<const Word> words() const { return words_; }
+  /// Where each argument's words begin, then where the last one's end.
+  [[nodiscard]] const std::vector<std::size_t>& argument_bounds() const { return argument_bounds_; }
+  /// A stand-in for the value that an empty sequence or an absent optional lacks.
+  [[nodiscard]] const Value& describe_missing(const Value& container);
+
+ private:
+  friend void report_fault(std::span<const Word> words, detail::Fault fault);
+  class Parser;
+
+  ValueTree(std::span<const Word> words, std::optional<detail::Fault> fault);
+
+  std::span<const Word> words_;
+  std::optional<detail::Fault> fault_;
+  std::deque<Value> values_;
+  std::deque<RuleText> texts_;
+  std::map<std::pair<const detail::TypeInfo*, const RuleText*>, const RuleText*> constant_texts_;
+  std::vector<std::size_t> argument_bounds_;
+};
+
+/// Takes the first name off a list with commas.
+[[nodiscard]] std::string_view next_listed_name(std::string_view& list);
+
+}  // namespace kiln::arguments

@@ -1,1 +1,0 @@
-target_sources(kiln_engine PRIVATE lending.cpp)

@@ -1,0 +1,9 @@
+target_sources(kiln_engine PRIVATE
+  registry.cpp workspace.cpp)
+kiln_embed_text(kiln_engine workspace_abi.hpp)
+
+file(GLOB backends CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(backend IN LISTS backends)
+  cmake_path(GET backend PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()

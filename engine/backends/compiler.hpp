@@ -1,0 +1,139 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace kiln::backend {
+
+/// What of a launch is compiled into the code.
+struct LaunchForm {
+  int rank = 0;  ///< Index parameters of the entry; 0 for a grid.
+  int max_threads = 0;
+  int min_blocks = 0;
+  bool arena = false;
+  std::uint64_t reductions = 0;  ///< As detail::Reducer's `code`.
+
+  friend bool operator==(const LaunchForm&, const LaunchForm&) = default;
+};
+
+/// Parameter space that the engine keeps for itself, ahead of the closure's bytes.
+inline constexpr std::size_t engine_param_bytes = 64;
+/// What it keeps besides for a launch that borrows storage.
+inline constexpr std::size_t workspace_param_bytes = 112;
+inline constexpr std::size_t constant_bank_bytes = 65'536;
+/// Every space starts on this boundary.
+inline constexpr std::size_t space_alignment = 16;
+
+/// The scratch arrays and slices of a closure.
+struct PrivateUse {
+  bool any = false;
+  bool pooled = false;  ///< Some scratch array isn't in registers.
+  bool listed = false;  ///< Some lie inside a vector, and so find their storage for themselves.
+};
+
+/// What a back end needs to write a module's entry point. The generated code before it defines
+///
+///   template <class... Index>
+///   auto __kiln_call(const unsigned char* params, const unsigned char* bank, const unsigned char* spill, Index...);
+///
+/// which runs one iteration, given the closure's bytes in parameter, constant and global space. If the closure has
+/// private arrays, a `const __kiln_place&` comes before the indices.
+struct EntrySpec {
+  std::string symbol;  ///< A checked identifier, unique in the module. Profilers show it.
+  LaunchForm form;
+  std::size_t param_bytes = 0;  ///< The closure's alone; may be 0.
+  std::size_t constant_bytes = 0;
+  PrivateUse private_arrays{};
+  bool debug = false;  ///< A fault's report is to say which iteration it was.
+
+  /// Whether it is launched with a WorkspaceRequest.
+  [[nodiscard]] bool uses_workspace() const { return private_arrays.any || form.arena || form.reductions != 0; }
+  [[nodiscard]] std::size_t extra_param_bytes() const { return uses_workspace() ? workspace_param_bytes : 0; }
+};
+
+/// A file held in memory. `#include "name"` finds it from any other file.
+struct SourceFile {
+  std::string name;
+  std::string text;
+};
+
+/// A compile reads these texts and the toolchain's own headers, and no other file.
+struct CompileJob {
+  std::string source;
+  std::vector<SourceFile> headers;
+  std::string symbol;                ///< As in EntrySpec.
+  std::vector<std::string> options;  ///< The user's own flags, less -I and -D.
+  bool fast_math = false;
+  bool fma = true;
+  /// The kernel will mostly wait for memory, so threads that run at once are worth more than registers.
+  bool needs_threads = false;
+};
+
+/// Code that a device can load, and what it takes to run.
+struct Image {
+  std::string code;
+  std::uint32_t registers = 0;
+  std::uint64_t local_bytes = 0;   ///< Stack a thread.
+  std::uint64_t shared_bytes = 0;  ///< Static shared memory a block.
+  /// The user's code has variables that outlive a launch, so a second load of the module would split them.
+  bool has_writable_globals = false;
+};
+
+struct CompileResult {
+  std::optional<Image> image;  ///< Absent if the source doesn't compile.
+  std::string log;             ///< The compiler's diagnostics as it wrote them.
+  std::string assembly;        ///< PTX; empty on a CPU.
+  /// Set if the compile failed for too much constant data: by how many bytes.
+  std::size_t constant_excess = 0;
+  /// Set if the compile failed for an `#include` that wasn't found: its spelling.
+  std::string missing_header;
+};
+
+/// Where the threads of a warp may read different addresses at once, which is slow outside global memory.
+struct DivergentReads {
+  bool params = false;
+  bool bank = false;
+  std::vector<bool> symbols;  ///< One for each that was asked about.
+};
+
+/// Turns source into an image for one target. Needs no device. Any thread may call any member at any time.
+class Compiler {
+ public:
+  virtual ~Compiler() = default;
+
+  /// Part of the cache key: "sm_90", or a CPU with its features.
+  [[nodiscard]] virtual const std::string& target() const = 0;
+  /// Tells one build of the compiler from another, without running it. Absent if none is installed.
+  [[nodiscard]] virtual std::optional<std::string> identity() const = 0;
+  /// What to install when `identity` is absent.
+  [[nodiscard]] virtual std::string remedy() const = 0;
+  /// All of parameter space, the engine's share included. May load the compiler.
+  [[nodiscard]] virtual std::size_t max_param_bytes() const = 0;
+
+  [[nodiscard]] virtual bool has_shared_memory() const { return false; }
+
+  /// The back end's half of what kernels see; engine/codegen/prelude/prelude.hpp lists what it must define.
+  [[nodiscard]] virtual std::string_view prelude() const = 0;
+  /// What debug code has in its place. It follows engine/codegen/prelude/message.hpp.
+  [[nodiscard]] virtual std::string debug_prelude(const EntrySpec& /*spec*/) const { return std::string(prelude()); }
+  /// The option that adds line information, and changes no instruction.
+  [[nodiscard]] virtual std::string line_info_option() const { return "-lineinfo"; }
+  /// Its half of what kernels that borrow storage see, which follows engine/codegen/prelude/totals.hpp.
+  [[nodiscard]] virtual std::string_view workspace_prelude() const { return {}; }
+  /// Comes after the user's source and macros, so it spells only keywords and names that begin with "__".
+  [[nodiscard]] virtual std::string entry_point(const EntrySpec& spec) const = 0;
+  /// Throws Error only if the compiler can't be run.
+  [[nodiscard]] virtual CompileResult compile(const CompileJob& job) const = 0;
+  /// Inspects a compile that succeeded; `symbols` name constant arrays in it. Only GPUs have anything to find.
+  [[nodiscard]] virtual DivergentReads divergent_reads(const CompileResult& /*result*/, const EntrySpec& /*spec*/,
+                                                       std::span<const std::string> symbols) const {
+    return {.symbols = std::vector<bool>(symbols.size())};
+  }
+};
+
+}  // namespace kiln::backend

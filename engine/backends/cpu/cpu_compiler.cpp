@@ -1,0 +1,132 @@
+#include <kiln/error.hpp>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "engine/backends/cpu/cpu_device.hpp"
+#include "engine/backends/cpu/fork_watch.hpp"
+#include "engine/backends/cpu/plugin_loader.hpp"
+#include "engine/backends/workspace.hpp"
+#include "engine/source/code_mask.hpp"
+#include "engine/support/text.hpp"
+
+namespace kiln::cpu {
+namespace {
+
+/// A GPU's limit, so that a closure is placed the same way on both.
+constexpr std::size_t param_space_bytes = 32'764;
+
+constexpr std::string_view prelude_text =
+    "#pragma clang diagnostic push\n#pragma clang diagnostic ignored \"-Weverything\"\n"
+    "#line 1 \"kiln/cpu/abi.hpp\"\n"
+#include "embedded/abi.hpp.inc"
+    "#line 1 \"kiln/cpu/demand.hpp\"\n"
+#include "embedded/demand.hpp.inc"
+    "#line 1 \"kiln/cpu/standard.hpp\"\n"
+#include "embedded/standard.hpp.inc"
+    "#line 1 \"kiln/cpu/math.hpp\"\n"
+#include "embedded/math.hpp.inc"
+    "#line 1 \"kiln/cpu/cuda.hpp\"\n"
+#include "embedded/cuda.hpp.inc"
+    "#line 1 \"kiln/cpu/atomics.hpp\"\n"
+#include "embedded/atomics.hpp.inc"
+    "#line 1 \"kiln/cpu/iterations.hpp\"\n"
+#include "embedded/iterations.hpp.inc"
+    "#pragma clang diagnostic pop\n";
+
+/// The header that tells the prelude which of its parts to declare.
+[[nodiscard]] backend::SourceFile names_in(const backend::CompileJob& job) {
+  std::string_view after_prelude = job.source;
+  if (const std::size_t at = after_prelude.find(prelude_text); at != std::string_view::npos) {
+    after_prelude.remove_prefix(at + prelude_text.size());
+  }
+  std::string code = source::code_mask(after_prelude);
+  for (const backend::SourceFile& header : job.headers) code += concat(' ', source::code_mask(header.text));
+  for (const std::string& option : job.options) code += concat(' ', option);
+  // Pasted tokens may spell any name.
+  if (code.find("##") != std::string::npos) code += concat(' ', source::code_mask(prelude_text));
+
+  std::set<std::string_view> names;
+  for (std::size_t at = 0, end = 0; at < code.size(); at = end + 1) {
+    end = source::word_end(code, at);
+    const std::string_view name = std::string_view(code).substr(at, end - at);
+    if (name.empty() || (name[0] >= '0' && name[0] <= '9')) continue;
+    names.insert(name);
+    if (name.ends_with('f')) names.insert(name.substr(0, name.size() - 1));
+    if (name.starts_with("make_")) names.insert(name.substr(name.find('_') + 1));
+  }
+  backend::SourceFile header{"__kiln_names", "#pragma clang system_header\n"};
+  for (const std::string_view name : names) {
+    const auto is_ascii = [](char c) { return static_cast<unsigned char>(c) < 0x80; };
+    if (std::ranges::all_of(name, is_ascii)) header.text += concat("#define __kiln_uses_", name, " ,\n");
+  }
+  return header;
+}
+
+class CpuCompiler final : public backend::Compiler {
+ public:
+  explicit CpuCompiler(FoundPlugin found)
+      : plugin_(found.plugin),
+        remedy_(std::move(found.remedy)),
+        target_(plugin_ != nullptr ? plugin_->target() : "cpu") {}
+
+  [[nodiscard]] const std::string& target() const override { return target_; }
+  [[nodiscard]] std::string remedy() const override { return remedy_; }
+  [[nodiscard]] std::size_t max_param_bytes() const override { return param_space_bytes; }
+  [[nodiscard]] std::string_view prelude() const override { return prelude_text; }
+  [[nodiscard]] std::string line_info_option() const override { return "-gline-tables-only"; }
+  [[nodiscard]] std::string_view workspace_prelude() const override {
+    return
+#include "embedded/workspace.hpp.inc"
+        ;
+  }
+
+  [[nodiscard]] std::optional<std::string> identity() const override {
+    return plugin_ != nullptr ? std::optional(plugin_->identity()) : std::nullopt;
+  }
+
+  // The closure's bytes are all that is declared free of aliases. As references to arrays they are also known to be
+  // readable, so their loads leave the loop even from under a condition.
+  [[nodiscard]] std::string entry_point(const backend::EntrySpec& spec) const override {
+    const auto space = [](std::string_view name, std::size_t bytes) {
+      if (bytes == 0) return concat("const unsigned char* ", name);
+      return concat("const unsigned char (&__restrict ", name, ")[", bytes, "]");
+    };
+    constexpr std::string_view spaces = "+__kiln_params, +__kiln_bank, __kiln_spill";
+    constexpr std::string_view stretch = ">(__kiln_self, __kiln_first, __kiln_last, ";
+    const std::string loop = spec.uses_workspace()
+                                 ? concat("__kiln_sweep<", spec.form.rank, ", ", backend::totals_type(spec.form), ", ",
+                                          spec.form.arena || spec.private_arrays.pooled ? "true" : "false", stretch,
+                                          backend::iteration_lambda(spec, spaces))
+                                 : concat("__kiln_run<", spec.form.rank, stretch,
+                                          "[&](auto... __kiln_i) {\n    __kiln_call(", spaces, ", __kiln_i...);\n  }");
+    return concat("extern \"C\" void ", spec.symbol,
+                  "(__kiln_worker* __kiln_self, long __kiln_first, long __kiln_last,\n", "    ",
+                  space("__kiln_params", spec.param_bytes), ", ", space("__kiln_bank", spec.constant_bytes),
+                  ",\n    const unsigned char* __restrict __kiln_spill) {\n  ", loop, ");\n}\n");
+  }
+
+  [[nodiscard]] backend::CompileResult compile(const backend::CompileJob& job) const override {
+    if (plugin_ == nullptr) throw Error(remedy_);
+    backend::CompileJob whole = job;
+    whole.headers.push_back(names_in(job));
+    const InsideLlvm inside;
+    try {
+      return plugin_->compile(whole);
+    } catch (const std::runtime_error& failure) {
+      throw Error(concat("Clang can't be run: ", failure.what()));
+    }
+  }
+
+ private:
+  const Plugin* plugin_;
+  std::string remedy_;
+  std::string target_;
+};
+
+}  // namespace
+
+std::shared_ptr<const backend::Compiler> make_compiler() { return std::make_shared<CpuCompiler>(find_plugin()); }
+
+}  // namespace kiln::cpu

@@ -1,0 +1,167 @@
+#include "engine/backends/cpu/cpu_module.hpp"
+
+#include <kiln/error.hpp>
+
+#include <algorithm>
+#include <charconv>
+#include <utility>
+#include <vector>
+
+#include "engine/backends/cpu/cpu_queue.hpp"
+#include "engine/backends/cpu/fork_watch.hpp"
+#include "engine/backends/cpu/invocation.hpp"
+#include "engine/backends/cpu/plugin_loader.hpp"
+#include "engine/backends/cpu/scheduler.hpp"
+#include "engine/backends/cpu/workspace_launch.hpp"
+#include "engine/support/text.hpp"
+
+namespace kiln::cpu {
+namespace {
+
+static_assert(__STDCPP_DEFAULT_NEW_ALIGNMENT__ >= backend::space_alignment, "a vector of bytes serves as a space");
+
+struct Unload {
+  void operator()(LoadedCode* code) const {
+    if (!llvm_is_usable()) return;
+    const InsideLlvm inside(InsideLlvm::Work::load);
+    delete code;
+  }
+};
+
+struct Linked {
+  std::unique_ptr<LoadedCode, Unload> code;
+  __kiln_entry_function* entry = nullptr;
+  __kiln_entry_function* start = nullptr;
+  bool inexact = false;
+};
+
+[[nodiscard]] Linked link(const Plugin& plugin, const std::string& object, const std::string& symbol) {
+  const InsideLlvm inside(InsideLlvm::Work::load);
+  Linked linked;
+  linked.code.reset(plugin.load(object).release());
+  linked.entry = reinterpret_cast<__kiln_entry_function*>(linked.code->find(symbol));
+  if (linked.entry == nullptr) throw Error(concat("its code has no function ", symbol));
+  linked.start = reinterpret_cast<__kiln_entry_function*>(linked.code->find("__kiln_start"));
+  linked.inexact = linked.code->find("__kiln_inexact") != nullptr;
+  return linked;
+}
+
+[[nodiscard]] __kiln_launch describe(const Range& range) {
+  const Dim3& block = range.control().block;
+  if (range.is_grid()) {
+    return {{},
+            {block.x, block.y, block.z, range.extent(0), range.extent(1), range.extent(2)},
+            {block.x, block.y, block.z},
+            nullptr};
+  }
+  return {{range.begin(0), range.begin(1), range.begin(2), range.begin(3)},
+          {range.extent(0), range.extent(1), range.extent(2), range.extent(3), 1, 1},
+          {std::max<index>(block.x, 1), std::max<index>(block.y, 1), std::max<index>(block.z, 1)},
+          nullptr};
+}
+
+/// In the words of engine/backends/cuda/prelude/cuda_position.hpp.
+[[nodiscard]] std::string position_text(const __kiln_launch& launch, int rank, index iteration) {
+  std::string text = rank == 0 ? " [thread " : " [iteration ";
+  for (int d = 0; d < (rank == 0 ? 6 : rank); ++d) {
+    text += concat(d == 0                ? ""
+                   : d == 3 && rank == 0 ? " of block "
+                                         : ", ",
+                   (rank == 0 ? 0 : launch.begin[d]) + iteration % launch.extent[d]);
+    iteration /= launch.extent[d];
+  }
+  return text + ']';
+}
+
+[[nodiscard]] std::string fault_text(const HardwareFault& fault) {
+  std::array<char, 16> digits{};
+  const char* end =
+      std::to_chars(digits.data(), digits.data() + digits.size(), reinterpret_cast<std::uintptr_t>(fault.address), 16)
+          .ptr;
+  return concat("it met ", fault.what, fault.is_access ? concat(", 0x", std::string_view(digits.data(), end)) : "",
+                ". A debugger shows where");
+}
+
+class CpuModule final : public backend::Module {
+ public:
+  CpuModule(const Plugin& plugin, Linked linked, const backend::EntrySpec& spec, std::string kernel)
+      : linked_(std::move(linked)),
+        scheduler_(plugin, linked_.inexact),
+        bank_(spec.constant_bytes),
+        param_bytes_(spec.param_bytes),
+        rank_(spec.form.rank),
+        debug_(spec.debug),
+        kernel_(std::move(kernel)) {
+    if (linked_.start == nullptr) return;
+    Invocation start(linked_.start, describe(range(1)), nullptr, nullptr, nullptr);
+    start.run(0, 1, 0);
+    if (const auto failure = start.failure()) throw Error(concat("a check failed in an initializer: ", *failure));
+  }
+
+  [[nodiscard]] std::byte* constant_bank() const override { return bank_.empty() ? nullptr : bank_.data(); }
+
+  void launch(backend::Queue& queue, const Range& range, const std::byte* params, const std::byte* spill) override {
+    invoke(queue, describe(range), params, spill,
+           [&](Invocation& invocation) { scheduler_.run(invocation, range.size()); });
+  }
+
+  void launch_with(const backend::WorkspaceRequest& request, backend::Queue& queue, const Range& range,
+                   const std::byte* params, const std::byte* spill) override {
+    WorkspaceLaunch lent(range, request, scheduler_.slots());
+    __kiln_launch launch = describe(range);
+    launch.work = lent.work();
+    invoke(queue, launch, params, spill, [&](Invocation& invocation) {
+      scheduler_.run(invocation, invocation.run_in(lent.units()));
+      if (!request.results.empty()) invocation.finish();
+    });
+  }
+
+ private:
+  void invoke(backend::Queue& queue, const __kiln_launch& launch, const std::byte* params, const std::byte* spill,
+              const std::invocable<Invocation&> auto& run) {
+    std::vector<std::byte> realigned;
+    if (reinterpret_cast<std::uintptr_t>(params) % backend::space_alignment != 0) {
+      realigned.assign(params, params + param_bytes_);
+      params = realigned.data();
+    }
+    Invocation invocation(linked_.entry, launch, params, bank_.data(), spill);
+    std::optional<SignalGuard> guard;
+    if (debug_) [[unlikely]] {
+      guard.emplace();
+      invocation.catch_faults();
+    }
+    run(invocation);
+    if (const auto failure = invocation.failure()) {
+      report(queue, concat("a check failed: ", *failure,
+                           debug_ ? position_text(launch, rank_, invocation.failed_iteration()) : ""));
+    } else if (guard && invocation.fault()) {
+      report(queue, fault_text(*invocation.fault()));
+    }
+  }
+
+  void report(backend::Queue& queue, std::string_view message) const {
+    dynamic_cast<CpuQueue&>(queue).record_fault(concat("kernel ", in_quotes(kernel_), ": ", message));
+  }
+
+  Linked linked_;
+  Scheduler scheduler_;
+  mutable std::vector<std::byte> bank_;  // The device's memory, not this object's state.
+  std::size_t param_bytes_;
+  int rank_;
+  bool debug_;
+  std::string kernel_;
+};
+
+}  // namespace
+
+std::shared_ptr<backend::Module> load_module(const backend::Image& image, const backend::EntrySpec& spec,
+                                             const std::string& kernel) {
+  const Plugin& plugin = require_plugin();
+  try {
+    return std::make_shared<CpuModule>(plugin, link(plugin, image.code, spec.symbol), spec, kernel);
+  } catch (const std::runtime_error& failure) {
+    throw Error(concat("kernel ", kernel, " can't be loaded on cpu: ", failure.what()));
+  }
+}
+
+}  // namespace kiln::cpu

@@ -1,0 +1,62 @@
+#include "engine/backends/cpu/cpu_queue.hpp"
+
+#include <kiln/error.hpp>
+
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+#include <utility>
+
+#include "engine/backends/kernel_fault.hpp"
+#include "engine/support/text.hpp"
+
+namespace kiln::cpu {
+namespace {
+
+std::atomic<std::uint64_t> queues_made{0};
+
+}  // namespace
+
+void Faults::record(std::uint64_t queue, const std::string& message) {
+  const std::lock_guard lock(mutex_);
+  messages_.try_emplace(queue, message);
+}
+
+void Faults::throw_for(std::uint64_t queue) {
+  const std::lock_guard lock(mutex_);
+  if (const auto fault = messages_.extract(queue)) throw backend::KernelFault(fault.mapped());
+}
+
+void Faults::throw_all() {
+  const std::lock_guard lock(mutex_);
+  if (messages_.empty()) return;
+  std::string all;
+  for (const auto& [queue, message] : std::exchange(messages_, {})) all += concat(all.empty() ? "" : "\n", message);
+  throw backend::KernelFault(all);
+}
+
+CpuQueue::CpuQueue(std::shared_ptr<Faults> faults) : faults_(std::move(faults)), id_(++queues_made) {}
+
+void CpuQueue::copy(void* to, const void* from, std::size_t bytes) {
+  if (bytes != 0) std::memmove(to, from, bytes);
+}
+
+void CpuQueue::fill(void* to, std::span<const std::byte> pattern, std::size_t count) {
+  const std::size_t total = pattern.size() * count;
+  if (total == 0) return;
+  auto* const bytes = static_cast<std::byte*>(to);
+  std::memmove(bytes, pattern.data(), pattern.size());
+  // The part that is copied doubles, until it would no longer stay in the first-level cache.
+  constexpr std::size_t cached_bytes = 8'192;
+  std::size_t step = 0;
+  for (std::size_t done = pattern.size(); done < total; done += step) {
+    if (step < cached_bytes) step = done;
+    std::memcpy(bytes + done, bytes, std::min(step, total - done));
+  }
+}
+
+void CpuQueue::give_to_graph(std::shared_ptr<const void> /*owned*/) {
+  throw Error("a stream of the CPU can't be captured in a graph");
+}
+
+}  // namespace kiln::cpu

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "engine/backends/device.hpp"
+#include "engine/support/process/mutex.hpp"
+
+namespace kiln::cpu {
+
+/// The first failed `kiln::check` of each of a device's queues, kept until a synchronize reports it.
+class Faults {
+ public:
+  void record(std::uint64_t queue, const std::string& message);
+  void throw_for(std::uint64_t queue);
+  void throw_all();
+
+ private:
+  Mutex mutex_;
+  std::map<std::uint64_t, std::string> messages_;
+};
+
+/// Work is done by the time its call returns, which keeps it in order.
+class CpuQueue final : public backend::Queue {
+ public:
+  explicit CpuQueue(std::shared_ptr<Faults> faults);
+
+  void copy(void* to, const void* from, std::size_t bytes) override;
+  void fill(void* to, std::span<const std::byte> pattern, std::size_t count) override;
+  void wait(Queue& /*other*/) override {}
+  void synchronize() override { faults_->throw_for(id_); }
+  [[nodiscard]] void* native() const override { return nullptr; }
+  [[nodiscard]] bool capturing() override { return false; }
+  void give_to_graph(std::shared_ptr<const void> owned) override;
+
+  void record_fault(const std::string& message) { faults_->record(id_, message); }
+
+ private:
+  std::shared_ptr<Faults> faults_;
+  std::uint64_t id_;  // An address could be reused while a dropped queue's fault is still unreported.
+};
+
+}  // namespace kiln::cpu

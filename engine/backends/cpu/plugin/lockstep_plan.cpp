@@ -1,0 +1,180 @@
+#include <llvm/Analysis/AliasAnalysis.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/PostDominators.h>
+#include <llvm/Analysis/ScalarEvolutionExpressions.h>
+#include <llvm/IR/IntrinsicInst.h>
+
+#include "engine/backends/cpu/plugin/lockstep.hpp"
+
+namespace kiln::cpu {
+namespace {
+
+using llvm::BasicBlock;
+using llvm::dyn_cast;
+using llvm::Instruction;
+using llvm::isa;
+
+/// Storage that one iteration leaves for the next to reuse would be shared by lanes.
+[[nodiscard]] bool has_private_storage(const llvm::Function& function) {
+  return llvm::any_of(function, [](const BasicBlock& block) {
+    return llvm::any_of(block, [](const Instruction& instruction) {
+      const auto* call = dyn_cast<llvm::IntrinsicInst>(&instruction);
+      if (call != nullptr && call->getIntrinsicID() == llvm::Intrinsic::threadlocal_address) return true;
+      return isa<llvm::AllocaInst>(instruction) && !instruction.hasMetadata(lane_array_mark);
+    });
+  });
+}
+
+/// Plain loads, stores and arithmetic: nothing through which one iteration could wait for another.
+[[nodiscard]] bool may_interleave(const Instruction& instruction) {
+  if (instruction.isAtomic() || instruction.isVolatile()) return false;
+  if (instruction.isTerminator()) return isa<llvm::BranchInst, llvm::SwitchInst>(instruction);
+  const auto* call = dyn_cast<llvm::CallBase>(&instruction);
+  if (call == nullptr || isa<llvm::AssumeInst, llvm::NoAliasScopeDeclInst, llvm::MemIntrinsic>(call)) return true;
+  return call->doesNotAccessMemory() && call->willReturn();
+}
+
+/// The step of a value along the row, if it is a constant.
+[[nodiscard]] const llvm::SCEVConstant* step_along(const llvm::Loop& row, const llvm::SCEV* value) {
+  const auto* series = dyn_cast<llvm::SCEVAddRecExpr>(value);
+  if (series == nullptr || series->getLoop() != &row || !series->isAffine()) return nullptr;
+  return dyn_cast<llvm::SCEVConstant>(series->getOperand(1));
+}
+
+class Planner {
+ public:
+  Planner(llvm::Loop& row, llvm::FunctionAnalysisManager& analyses)
+      : row_(row),
+        function_(*row.getHeader()->getParent()),
+        evolution_(analyses.getResult<llvm::ScalarEvolutionAnalysis>(function_)),
+        aliases_(analyses.getResult<llvm::AAManager>(function_)),
+        dominators_(analyses.getResult<llvm::DominatorTreeAnalysis>(function_)),
+        post_dominators_(analyses.getResult<llvm::PostDominatorTreeAnalysis>(function_)) {}
+
+  [[nodiscard]] std::optional<LockstepPlan> plan() && {
+    if (!is_plain_row() || !find_varying() || !find_stretches() || !pays()) return std::nullopt;
+    return std::move(plan_);
+  }
+
+ private:
+  /// A counted loop that carries only its index from one iteration to the next, and nothing out.
+  [[nodiscard]] bool is_plain_row() const {
+    if (row_.isInnermost() || !row_.isLoopSimplifyForm() || row_.getExitingBlock() != row_.getLoopLatch()) return false;
+    if (row_.getExitBlock() == nullptr || !row_.getExitBlock()->phis().empty()) return false;
+    if (isa<llvm::SCEVCouldNotCompute>(evolution_.getBackedgeTakenCount(&row_))) return false;
+    const auto is_index = [&](llvm::PHINode& phi) {
+      return phi.getType()->isIntegerTy() && step_along(row_, evolution_.getSCEV(&phi)) != nullptr;
+    };
+    return llvm::all_of(row_.getHeader()->phis(), is_index) && !has_private_storage(function_) &&
+           llvm::all_of(row_.blocks(), [](const BasicBlock* block) { return llvm::all_of(*block, may_interleave); });
+  }
+
+  [[nodiscard]] bool varies(const llvm::Value* value) const { return plan_.varying.contains(value); }
+  [[nodiscard]] bool diverges(const BasicBlock* block) const { return varies(block->getTerminator()); }
+
+  [[nodiscard]] bool must_vary(const Instruction& instruction) const {
+    const BasicBlock* const block = instruction.getParent();
+    if (&instruction == row_.getLoopLatch()->getTerminator()) return false;
+    if (isa<llvm::PHINode>(instruction) && (block == row_.getHeader() || within_.contains(block))) return true;
+    if (llvm::any_of(instruction.operands(), [&](const llvm::Use& use) { return varies(use.get()); })) return true;
+    const auto* load = dyn_cast<llvm::LoadInst>(&instruction);
+    if (load != nullptr) return llvm::isModSet(aliases_.getModRefInfoMask(llvm::MemoryLocation::get(load)));
+    return instruction.mayReadOrWriteMemory();
+  }
+
+  /// Lanes that part at this block meet again at its post-dominator. All up to there is one stretch.
+  [[nodiscard]] bool join_after(BasicBlock* block) {
+    BasicBlock* const meeting = post_dominators_.getNode(block)->getIDom()->getBlock();
+    if (meeting == nullptr || !row_.contains(meeting)) return false;
+    for (BasicBlock* next : llvm::successors(block)) {
+      if (next == row_.getHeader()) return false;
+      within_.insert(next);
+      if (next != meeting) plan_.varying.insert(next->getTerminator());
+      // A stretch has one way in, so it also takes whatever else leads here.
+      for (BasicBlock* other : llvm::predecessors(next)) plan_.varying.insert(other->getTerminator());
+      plan_.varying.insert(dominators_.getNode(next)->getIDom()->getBlock()->getTerminator());
+    }
+    return true;
+  }
+
+  [[nodiscard]] bool find_varying() {
+    for (std::size_t known = ~std::size_t{0}; known != plan_.varying.size() + within_.size();) {
+      known = plan_.varying.size() + within_.size();
+      for (BasicBlock* block : row_.blocks()) {
+        for (const Instruction& instruction : *block) {
+          if (!varies(&instruction) && must_vary(instruction)) plan_.varying.insert(&instruction);
+        }
+        if (diverges(block) && !join_after(block)) return false;
+      }
+    }
+    return true;
+  }
+
+  [[nodiscard]] bool find_stretches() {
+    std::size_t covered = 0;
+    for (BasicBlock* first : row_.blocks()) {
+      if (within_.contains(first)) continue;
+      Segment stretch{{first}};
+      llvm::SmallPtrSet<BasicBlock*, 16> seen{first};
+      for (std::size_t n = 0; n < stretch.blocks.size(); ++n) {
+        BasicBlock* const block = stretch.blocks[n];
+        if (!diverges(block)) {
+          if (stretch.last != nullptr) return false;
+          stretch.last = block;
+          continue;
+        }
+        for (BasicBlock* next : llvm::successors(block)) {
+          if (!dominators_.dominates(first, next)) return false;
+          if (seen.insert(next).second) stretch.blocks.push_back(next);
+        }
+      }
+      if (stretch.last == nullptr) return false;
+      covered += stretch.blocks.size();
+      plan_.stretches.push_back(std::move(stretch));
+    }
+    return covered == row_.getNumBlocks();
+  }
+
+  /// Some loop is taken by all lanes together, and in such loops neighbouring lanes mostly touch neighbouring memory.
+  [[nodiscard]] bool pays() const {
+    const auto is_short_step = [&](const llvm::SCEV* part) {
+      const llvm::SCEVConstant* step = step_along(row_, part);
+      return step != nullptr && step->getAPInt().abs().ule(2 * sizeof(double));
+    };
+    bool any_loop = false;
+    int balance = 0;
+    for (const llvm::Loop* loop : row_.getSubLoops()) {
+      if (within_.contains(loop->getHeader())) continue;
+      any_loop = true;
+      for (BasicBlock* block : loop->blocks()) {
+        for (Instruction& instruction : *block) {
+          llvm::Value* const address = llvm::getLoadStorePointerOperand(&instruction);
+          if (address == nullptr) continue;
+          if (varies(address)) {
+            balance += llvm::SCEVExprContains(evolution_.getSCEV(address), is_short_step) ? 1 : -2;
+          } else if (isa<llvm::StoreInst>(instruction)) {
+            return false;  // Written for rows of one iteration.
+          }
+        }
+      }
+    }
+    return any_loop && balance >= 0;
+  }
+
+  llvm::Loop& row_;
+  llvm::Function& function_;
+  llvm::ScalarEvolution& evolution_;
+  llvm::AAResults& aliases_;
+  llvm::DominatorTree& dominators_;
+  llvm::PostDominatorTree& post_dominators_;
+  LockstepPlan plan_;
+  llvm::SmallPtrSet<const BasicBlock*, 16> within_;  ///< Blocks of a stretch other than its first.
+};
+
+}  // namespace
+
+std::optional<LockstepPlan> plan_lockstep(llvm::Loop& row, llvm::FunctionAnalysisManager& analyses) {
+  return Planner(row, analyses).plan();
+}
+
+}  // namespace kiln::cpu

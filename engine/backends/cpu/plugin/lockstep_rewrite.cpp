@@ -1,0 +1,306 @@
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/ScalarEvolutionExpressions.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+#include <llvm/Transforms/Utils/LCSSA.h>
+#include <llvm/Transforms/Utils/LoopSimplify.h>
+#include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
+
+#include "engine/backends/cpu/plugin/lockstep.hpp"
+
+namespace kiln::cpu {
+namespace {
+
+using llvm::BasicBlock;
+using llvm::dyn_cast;
+using llvm::Instruction;
+using llvm::isa;
+using llvm::PHINode;
+using llvm::Value;
+
+/// Long enough to pay for each loop's alias checks, short enough that the lanes' arrays stay in cache.
+constexpr std::uint64_t strip_lanes = 256;
+/// A shorter row runs the loop as it was written.
+constexpr std::uint64_t least_lanes = 8;
+/// How engine/backends/cpu/prelude/iterations.hpp marks the loop along a row.
+constexpr const char* row_mark = "llvm.loop.pipeline.initiationinterval";
+constexpr int row_mark_value = 0x6B696C6E;
+
+/// A stretch, wrapped in its loop over lanes.
+struct LaneLoop {
+  BasicBlock* way_in = nullptr;  ///< Holds the stretch's phis, outside the loop.
+  std::vector<BasicBlock*> blocks;
+  PHINode* lane = nullptr;
+  Instruction* top = nullptr;     ///< What comes from other stretches is put before this,
+  Instruction* bottom = nullptr;  ///< and what is left for the next one before this.
+  llvm::DenseMap<Value*, Value*> fetched;
+};
+
+class Rewriter {
+ public:
+  Rewriter(llvm::Loop& row, LockstepPlan plan, llvm::ScalarEvolution& evolution)
+      : row_(row),
+        function_(*row.getHeader()->getParent()),
+        plan_(std::move(plan)),
+        evolution_(evolution),
+        builder_(function_.getContext()) {}
+
+  void run() {
+    BasicBlock* const header = row_.getHeader();
+    BasicBlock* const preheader = row_.getLoopPreheader();
+    BasicBlock* const exit = row_.getExitBlock();
+    Instruction* const back_edge = row_.getLoopLatch()->getTerminator();
+    Value* const count = expand_count();
+    const std::vector<Index> indices = find_indices();
+    back_edge->setMetadata(llvm::LLVMContext::MD_loop, nullptr);
+    BasicBlock* const as_written = copy_row();
+    forget_alias_scopes();
+
+    BasicBlock* const strip = BasicBlock::Create(function_.getContext(), "", &function_, header);
+    replace(preheader->getTerminator(), [&] {
+      builder_.CreateCondBr(builder_.CreateICmpULT(count, builder_.getInt64(least_lanes)), as_written, strip);
+    });
+    builder_.SetInsertPoint(strip);
+    PHINode* const done = builder_.CreatePHI(builder_.getInt64Ty(), 2);
+    lanes_ = builder_.CreateBinaryIntrinsic(llvm::Intrinsic::umin, builder_.CreateNUWSub(count, done),
+                                            builder_.getInt64(strip_lanes));
+    builder_.CreateBr(header);
+
+    for (const Segment& stretch : plan_.stretches) wrap(stretch);
+    done->addIncoming(builder_.getInt64(0), preheader);
+    replace(back_edge, [&] {
+      Value* const next = builder_.CreateAdd(done, lanes_, "", true, true);
+      done->addIncoming(next, builder_.GetInsertBlock());
+      builder_.CreateCondBr(builder_.CreateICmpULT(next, count), strip, exit);
+    });
+    count_from_lane(indices, done);
+    for (LaneLoop& loop : loops_) pass_phis_through_arrays(loop);
+    fetch_operands();
+  }
+
+ private:
+  struct Index {
+    PHINode* phi;
+    Value* start;
+    Value* step;
+    bool no_signed_wrap;
+  };
+
+  void replace(Instruction* terminator, llvm::function_ref<void()> build) {
+    builder_.SetInsertPoint(terminator);
+    build();
+    terminator->eraseFromParent();
+  }
+
+  template <class Made>
+  Made* as_varying(Made* value) {
+    plan_.varying.insert(value);
+    return value;
+  }
+
+  [[nodiscard]] Value* expand_count() {
+    llvm::Type* const type = builder_.getInt64Ty();
+    const llvm::SCEV* count =
+        evolution_.getTripCountFromExitCount(evolution_.getBackedgeTakenCount(&row_), type, &row_);
+    return llvm::SCEVExpander(evolution_, function_.getDataLayout(), "lanes")
+        .expandCodeFor(count, type, row_.getLoopPreheader()->getTerminator());
+  }
+
+  [[nodiscard]] std::vector<Index> find_indices() const {
+    std::vector<Index> indices;
+    for (PHINode& phi : row_.getHeader()->phis()) {
+      const auto* series = llvm::cast<llvm::SCEVAddRecExpr>(evolution_.getSCEV(&phi));
+      indices.push_back({&phi, phi.getIncomingValueForBlock(row_.getLoopPreheader()),
+                         llvm::cast<llvm::SCEVConstant>(series->getOperand(1))->getValue(), series->hasNoSignedWrap()});
+    }
+    return indices;
+  }
+
+  /// Returns the copy's header.
+  [[nodiscard]] BasicBlock* copy_row() {
+    llvm::ValueToValueMapTy copies;
+    llvm::SmallVector<BasicBlock*> blocks;
+    for (BasicBlock* block : row_.blocks()) {
+      blocks.push_back(llvm::CloneBasicBlock(block, copies, "", &function_));
+      copies[block] = blocks.back();
+    }
+    llvm::remapInstructionsInBlocks(blocks, copies);
+    return blocks.front();
+  }
+
+  /// What `__restrict__` promises within one iteration would come to be read as a promise across lanes.
+  void forget_alias_scopes() {
+    for (BasicBlock* block : row_.blocks()) {
+      for (Instruction& instruction : llvm::make_early_inc_range(*block)) {
+        instruction.setMetadata(llvm::LLVMContext::MD_noalias, nullptr);
+        if (!isa<llvm::NoAliasScopeDeclInst>(instruction)) continue;
+        plan_.varying.erase(&instruction);
+        instruction.eraseFromParent();
+      }
+    }
+  }
+
+  void wrap(const Segment& stretch) {
+    LaneLoop& loop = loops_.emplace_back();
+    loop.way_in = stretch.blocks.front();
+    BasicBlock* const way_out = stretch.last->splitBasicBlock(stretch.last->getTerminator());
+    loop.blocks = stretch.blocks;
+    BasicBlock* const body = loop.blocks.front() = loop.way_in->splitBasicBlock(loop.way_in->getFirstNonPHI());
+    BasicBlock* const last = way_out->getSinglePredecessor();
+
+    builder_.SetInsertPoint(&body->front());
+    loop.lane = as_varying(builder_.CreatePHI(builder_.getInt64Ty(), 2));
+    loop.lane->addIncoming(builder_.getInt64(0), loop.way_in);
+    replace(last->getTerminator(), [&] {
+      loop.bottom = llvm::cast<Instruction>(builder_.CreateAdd(loop.lane, builder_.getInt64(1), "", true, true));
+      builder_.CreateCondBr(builder_.CreateICmpULT(loop.bottom, lanes_), body, way_out);
+    });
+    loop.lane->addIncoming(loop.bottom, last);
+    // A placeholder of its own, since `bottom` may be the body's first instruction.
+    builder_.SetInsertPoint(body->getFirstNonPHI());
+    loop.top = llvm::cast<Instruction>(builder_.CreateFreeze(loop.lane));
+
+    for (BasicBlock* block : loop.blocks) loop_of_[block] = loops_.size() - 1;
+    loop_of_[way_out] = loops_.size() - 1;
+  }
+
+  void count_from_lane(const std::vector<Index>& indices, Value* done) {
+    builder_.SetInsertPoint(loops_.front().top);
+    Value* const position = as_varying(builder_.CreateAdd(done, loops_.front().lane, "", true, true));
+    for (const auto& [phi, start, step, no_signed_wrap] : indices) {
+      Value* const steps = as_varying(builder_.CreateZExtOrTrunc(position, phi->getType()));
+      Value* const offset = as_varying(builder_.CreateMul(steps, step));
+      const bool exact = no_signed_wrap && steps == position && llvm::cast<llvm::ConstantInt>(step)->isOne();
+      retire(phi, as_varying(builder_.CreateAdd(start, offset, "", false, exact)));
+    }
+  }
+
+  void retire(PHINode* phi, Value* successor) {
+    phi->replaceAllUsesWith(successor);
+    plan_.varying.erase(phi);
+    phi->eraseFromParent();
+  }
+
+  /// An array of bits would not be vectorised.
+  [[nodiscard]] llvm::Type* stored_type(const Value* value) {
+    return value->getType()->isIntegerTy(1) ? builder_.getInt8Ty() : value->getType();
+  }
+
+  [[nodiscard]] Value* new_array(const Value* like) {
+    llvm::IRBuilder<> at_entry(&function_.getEntryBlock().front());
+    llvm::AllocaInst* const array = at_entry.CreateAlloca(llvm::ArrayType::get(stored_type(like), strip_lanes));
+    array->setAlignment(std::max(array->getAlign(), llvm::Align(64)));
+    array->setMetadata(lane_array_mark, llvm::MDNode::get(function_.getContext(), {}));
+    return array;
+  }
+
+  void store(Value* value, Value* array, const LaneLoop& loop) {
+    builder_.SetInsertPoint(loop.bottom);
+    Value* const element = builder_.CreateInBoundsGEP(stored_type(value), array, loop.lane);
+    builder_.CreateStore(builder_.CreateZExt(value, stored_type(value)), element);
+  }
+
+  [[nodiscard]] Value* load(const Value* like, Value* array, const LaneLoop& loop) {
+    builder_.SetInsertPoint(loop.top);
+    Value* const element = builder_.CreateInBoundsGEP(stored_type(like), array, loop.lane);
+    Value* const stored = as_varying(builder_.CreateLoad(stored_type(like), element));
+    return as_varying(builder_.CreateTrunc(stored, like->getType()));
+  }
+
+  void pass_phis_through_arrays(const LaneLoop& loop) {
+    for (PHINode& phi : llvm::make_early_inc_range(loop.way_in->phis())) {
+      if (!plan_.varying.contains(&phi)) continue;
+      Value* const array = new_array(&phi);
+      for (const llvm::Use& use : phi.incoming_values()) {
+        store(use.get(), array, loops_[loop_of_.at(phi.getIncomingBlock(use))]);
+      }
+      retire(&phi, load(&phi, array, loop));
+    }
+  }
+
+  /// Addresses are worked out again in each stretch, so that the vectoriser still sees how they step.
+  [[nodiscard]] bool follows_from_lane(Value* value) {
+    if (!plan_.varying.contains(value)) return true;
+    if (const auto known = follows_from_lane_.find(value); known != follows_from_lane_.end()) return known->second;
+    auto* const instruction = llvm::cast<Instruction>(value);
+    bool follows = value == loops_[loop_of_.at(instruction->getParent())].lane;
+    if (value->getType()->isIntOrPtrTy() &&
+        isa<llvm::BinaryOperator, llvm::CastInst, llvm::GetElementPtrInst, llvm::ICmpInst, llvm::SelectInst>(value)) {
+      follows = llvm::all_of(instruction->operands(), [&](Value* operand) { return follows_from_lane(operand); });
+    }
+    return follows_from_lane_[value] = follows;
+  }
+
+  /// The value as this loop's lane has it.
+  [[nodiscard]] Value* fetch(Value* value, LaneLoop& loop) {
+    if (!plan_.varying.contains(value)) return value;
+    auto* const instruction = llvm::cast<Instruction>(value);
+    const LaneLoop& home = loops_[loop_of_.at(instruction->getParent())];
+    if (&home == &loop) return value;
+    if (value == home.lane) return loop.lane;
+    if (Value* const known = loop.fetched.lookup(value)) return known;
+
+    if (follows_from_lane(value)) {
+      Instruction* const copy = instruction->clone();
+      for (llvm::Use& use : copy->operands()) use.set(fetch(use.get(), loop));
+      copy->insertBefore(loop.top);
+      return loop.fetched[value] = copy;
+    }
+    Value*& array = arrays_[value];
+    if (array == nullptr) store(value, array = new_array(value), home);
+    return loop.fetched[value] = load(value, array, loop);
+  }
+
+  void fetch_operands() {
+    // Replaced last, since `fetch` copies from the code as it was.
+    std::vector<std::pair<llvm::Use*, Value*>> replacements;
+    for (LaneLoop& loop : loops_) {
+      for (BasicBlock* block : loop.blocks) {
+        for (Instruction& instruction : *block) {
+          for (llvm::Use& use : instruction.operands()) replacements.emplace_back(&use, fetch(use.get(), loop));
+        }
+      }
+    }
+    for (const auto& [use, value] : replacements) use->set(value);
+  }
+
+  llvm::Loop& row_;
+  llvm::Function& function_;
+  LockstepPlan plan_;
+  llvm::ScalarEvolution& evolution_;
+  llvm::IRBuilder<> builder_;
+  Value* lanes_ = nullptr;  ///< In this strip.
+  std::vector<LaneLoop> loops_;
+  llvm::DenseMap<const BasicBlock*, std::size_t> loop_of_;
+  llvm::DenseMap<Value*, Value*> arrays_;
+  llvm::DenseMap<Value*, bool> follows_from_lane_;
+};
+
+[[nodiscard]] bool is_row(const llvm::Loop* loop) {
+  return llvm::getOptionalIntLoopAttribute(loop, row_mark) == row_mark_value;
+}
+
+/// Rewrites the first row that it can. LLVM may have made several, for the cases of a condition.
+[[nodiscard]] bool rewrite_one(llvm::Function& entry, llvm::FunctionAnalysisManager& analyses) {
+  analyses.invalidate(entry, llvm::LoopSimplifyPass().run(entry, analyses));
+  analyses.invalidate(entry, llvm::LCSSAPass().run(entry, analyses));
+  for (llvm::Loop* loop : analyses.getResult<llvm::LoopAnalysis>(entry).getLoopsInPreorder()) {
+    std::optional<LockstepPlan> plan = is_row(loop) ? plan_lockstep(*loop, analyses) : std::nullopt;
+    if (!plan) continue;
+    Rewriter(*loop, std::move(*plan), analyses.getResult<llvm::ScalarEvolutionAnalysis>(entry)).run();
+    analyses.invalidate(entry, llvm::PreservedAnalyses::none());
+    return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+bool run_rows_in_lockstep(llvm::Function& entry, llvm::FunctionAnalysisManager& analyses) {
+  bool changed = false;
+  while (rewrite_one(entry, analyses)) changed = true;
+  return changed;
+}
+
+}  // namespace kiln::cpu

@@ -1,0 +1,174 @@
+#include "engine/backends/cpu/plugin/passes.hpp"
+
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InlineAsm.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Transforms/IPO/GlobalDCE.h>
+#include <llvm/Transforms/IPO/Internalize.h>
+
+#include <functional>
+#include <map>
+#include <vector>
+
+#include "engine/backends/cpu/plugin/lockstep.hpp"
+
+namespace kiln::cpu {
+namespace {
+
+using llvm::Function;
+using llvm::Module;
+
+constexpr const char* start_symbol = "__kiln_start";
+constexpr const char* constructors_symbol = "llvm.global_ctors";
+/// About what a GPU's compiler uses. A call that stays in the loop keeps it from being vectorised.
+constexpr const char* inline_threshold = "3000";
+
+struct ModuleStep : llvm::PassInfoMixin<ModuleStep> {
+  explicit ModuleStep(std::function<void(Module&)> step) : change(std::move(step)) {}
+
+  llvm::PreservedAnalyses run(Module& module, llvm::ModuleAnalysisManager& /*analyses*/) const {
+    change(module);
+    return llvm::PreservedAnalyses::none();
+  }
+  static bool isRequired() { return true; }
+
+  std::function<void(Module&)> change;
+};
+
+/// Gives `__kiln_construct` its body, or drops `__kiln_start` if there is nothing to construct.
+void gather_constructors(Module& module) {
+  Function* const construct = module.getFunction("__kiln_construct");
+  llvm::GlobalVariable* const list = module.getNamedGlobal(constructors_symbol);
+  if (construct == nullptr) return;
+  if (list == nullptr) return module.getFunction(start_symbol)->eraseFromParent();
+
+  std::multimap<std::uint64_t, llvm::Value*> by_priority;
+  for (const llvm::Use& use : list->getInitializer()->operands()) {
+    const auto* entry = llvm::cast<llvm::Constant>(use.get());
+    by_priority.emplace(llvm::cast<llvm::ConstantInt>(entry->getOperand(0))->getZExtValue(), entry->getOperand(1));
+  }
+  llvm::IRBuilder<> builder(llvm::BasicBlock::Create(module.getContext(), "", construct));
+  for (const auto& [priority, constructor] : by_priority) builder.CreateCall(construct->getFunctionType(), constructor);
+  builder.CreateRetVoid();
+  list->eraseFromParent();
+}
+
+/// A failed `assert`, or a throw in the standard library, would end the host. They fail as a check does.
+void stop_instead_of_aborting(Module& module) {
+  Function* const stop = module.getFunction("__kiln_stop");
+  if (stop == nullptr) return;
+  for (Function& function : module) {
+    const llvm::StringRef name = function.getName();
+    const bool is_assert = name == "__assert_fail" && function.arg_size() > 0;
+    const bool is_throw = name.starts_with("_ZSt") && name.contains("__throw_");
+    if (!function.isDeclaration() || !(is_assert || is_throw || name == "abort")) continue;
+    llvm::IRBuilder<> builder(llvm::BasicBlock::Create(module.getContext(), "", &function));
+    const std::string called = llvm::demangle(name);
+    llvm::Value* text = is_assert ? function.getArg(0) : nullptr;
+    if (text == nullptr) text = builder.CreateGlobalString("the kernel called " + called.substr(0, called.find('(')));
+    builder.CreateCall(stop, text);
+    builder.CreateUnreachable();
+  }
+}
+
+void prepare(Module& module, const PassState& state) {
+  gather_constructors(module);
+  stop_instead_of_aborting(module);
+  llvm::internalizeModule(module, [&](const llvm::GlobalValue& value) {
+    return value.getName() == state.entry || value.getName() == start_symbol;
+  });
+  for (Function& function : module) {
+    if (!function.isDeclaration()) function.addFnAttr("function-inline-threshold", inline_threshold);
+  }
+}
+
+/// False if the kernel asks for its worker, and so may hold storage that one iteration hands on to the next.
+/// LLVM would keep the variable even unread, as it does any pointer, for leak checkers.
+bool drop_unread_worker(Module& module) {
+  llvm::GlobalVariable* const worker = module.getNamedGlobal("_ZL18__kiln_this_worker");
+  if (worker == nullptr) return true;
+  std::vector<llvm::StoreInst*> stores;
+  for (llvm::User* address : worker->users()) {
+    for (llvm::User* user : address->users()) stores.push_back(llvm::dyn_cast<llvm::StoreInst>(user));
+  }
+  if (llvm::is_contained(stores, nullptr)) return false;
+  for (llvm::StoreInst* store : stores) store->eraseFromParent();
+  return true;
+}
+
+struct Lockstep : llvm::PassInfoMixin<Lockstep> {
+  Lockstep(const PassState& pass_state, llvm::FunctionPassManager passes)
+      : state(pass_state), clean_up(std::move(passes)) {}
+
+  llvm::PreservedAnalyses run(Function& function, llvm::FunctionAnalysisManager& analyses) {
+    if (function.getName() != state.entry || state.reads_worker || !run_rows_in_lockstep(function, analyses)) {
+      return llvm::PreservedAnalyses::all();
+    }
+    if (llvm::verifyFunction(function)) {
+      function.getContext().emitError("kiln made invalid code of a loop in this kernel: build it with -fno-vectorize");
+      function.deleteBody();
+      return llvm::PreservedAnalyses::none();
+    }
+    clean_up.run(function, analyses);
+    return llvm::PreservedAnalyses::none();
+  }
+
+  const PassState& state;
+  llvm::FunctionPassManager clean_up;
+};
+
+/// PTX can be valid for the host's assembler too, where it would mean something else.
+void refuse_assembly(Function& function) {
+  for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function))) {
+    const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+    if (call == nullptr || !call->isInlineAsm()) continue;
+    if (llvm::cast<llvm::InlineAsm>(call->getCalledOperand())->getAsmString().empty()) continue;
+    function.getContext().diagnose(llvm::DiagnosticInfoInlineAsm(
+        instruction, "inline PTX or assembly can't run on the CPU back end: put it under #ifdef __CUDA_ARCH__"));
+    if (!call->getType()->isVoidTy()) instruction.replaceAllUsesWith(llvm::PoisonValue::get(call->getType()));
+    instruction.eraseFromParent();
+  }
+}
+
+void finish(Module& module, PassState& state) {
+  drop_unread_worker(module);
+  for (Function& function : module) refuse_assembly(function);
+  for (const llvm::GlobalVariable& variable : module.globals()) {
+    const bool is_state = !variable.isDeclaration() && !variable.isConstant() && !variable.isThreadLocal();
+    if (is_state && !variable.use_empty()) state.has_writable_globals = true;
+  }
+  if (state.inexact) {
+    llvm::Type* const byte = llvm::Type::getInt8Ty(module.getContext());
+    auto* marker = llvm::cast<llvm::GlobalVariable>(module.getOrInsertGlobal("__kiln_inexact", byte));
+    marker->setInitializer(llvm::ConstantInt::get(byte, 1));
+    marker->setConstant(true);
+  }
+}
+
+}  // namespace
+
+void add_passes(llvm::PassBuilder& builder, PassState& state) {
+  builder.registerPipelineStartEPCallback([&state](llvm::ModulePassManager& passes, llvm::OptimizationLevel) {
+    passes.addPass(ModuleStep([&state](Module& module) { prepare(module, state); }));
+    passes.addPass(llvm::GlobalDCEPass());
+    passes.addPass(ModuleStep([&state](Module& module) { state.reads_worker = !drop_unread_worker(module); }));
+  });
+  builder.registerVectorizerStartEPCallback([&](llvm::FunctionPassManager& passes, llvm::OptimizationLevel) {
+    if (!state.vectorize) return;
+    llvm::FunctionPassManager clean_up;
+    llvm::cantFail(builder.parsePassPipeline(
+        clean_up, "early-cse,loop-mssa(licm),loop(indvars,loop-deletion),instcombine<no-verify-fixpoint>,simplifycfg"));
+    passes.addPass(Lockstep(state, std::move(clean_up)));
+  });
+  builder.registerOptimizerLastEPCallback([&state](llvm::ModulePassManager& passes, llvm::OptimizationLevel) {
+    passes.addPass(llvm::GlobalDCEPass());
+    passes.addPass(ModuleStep([&state](Module& module) { finish(module, state); }));
+  });
+}
+
+}  // namespace kiln::cpu

@@ -1,0 +1,51 @@
+#include <oneapi/tbb/blocked_range.h>
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
+
+#include "engine/backends/cpu/plugin/compile.hpp"
+#include "engine/backends/cpu/plugin/link.hpp"
+#include "engine/backends/cpu/plugin_api.hpp"
+
+namespace kiln::cpu {
+namespace {
+
+class LlvmPlugin final : public Plugin {
+ public:
+  [[nodiscard]] const std::string& target() const override { return toolchain_.target; }
+  [[nodiscard]] const std::string& identity() const override { return toolchain_.identity; }
+
+  [[nodiscard]] backend::CompileResult compile(const backend::CompileJob& job) const override {
+    return compile_object(toolchain_, job);
+  }
+  [[nodiscard]] std::unique_ptr<LoadedCode> load(const std::string& object) const override {
+    return link_object(object);
+  }
+
+  void run_parallel(Pieces& pieces, std::int64_t first, std::int64_t last) const override {
+    using Segment = tbb::blocked_range<std::int64_t>;
+    // Isolated, or the caller could take up a task of the host's while it waits, with the engine's locks held.
+    tbb::this_task_arena::isolate([&] {
+      tbb::task_group_context context(tbb::task_group_context::isolated);  // The host's cancellations skip nothing.
+      tbb::parallel_for(
+          Segment(first, last),
+          [&](const Segment& stretch) {
+            pieces.run(stretch.begin(), stretch.end(), tbb::this_task_arena::current_thread_index());
+          },
+          context);
+    });
+  }
+
+  [[nodiscard]] int slots() const override { return tbb::this_task_arena::max_concurrency(); }
+
+ private:
+  Toolchain toolchain_ = find_toolchain();
+};
+
+}  // namespace
+}  // namespace kiln::cpu
+
+extern "C" [[gnu::visibility("default")]] const kiln::cpu::Plugin* kiln_cpu_plugin(std::uint32_t version) {
+  if (version != kiln::cpu::plugin_version) return nullptr;
+  static const auto* const plugin = new kiln::cpu::LlvmPlugin;  // Still there for the host's destructors.
+  return plugin;
+}

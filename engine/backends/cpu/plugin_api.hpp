@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "engine/backends/compiler.hpp"
+
+// The line between libkiln and the plug-in that holds Clang, ORC and oneTBB. Neither links the other.
+namespace kiln::cpu {
+
+/// Raise it with any change to this file, or to the types it names.
+inline constexpr std::uint32_t plugin_version = 2;
+
+/// An object file in executable memory, which is given back with this.
+class LoadedCode {
+ public:
+  virtual ~LoadedCode() = default;
+
+  /// Null if the object doesn't define it.
+  [[nodiscard]] virtual void* find(const std::string& symbol) = 0;
+};
+
+/// Work in numbered pieces that may run in any order, at once.
+class Pieces {
+ public:
+  virtual void run(std::int64_t first, std::int64_t last, int slot) noexcept = 0;
+
+ protected:
+  ~Pieces() = default;
+};
+
+/// Any thread may call any member. Failures throw std::runtime_error.
+class Plugin {
+ public:
+  [[nodiscard]] virtual const std::string& target() const = 0;
+  [[nodiscard]] virtual const std::string& identity() const = 0;
+  [[nodiscard]] virtual backend::CompileResult compile(const backend::CompileJob& job) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<LoadedCode> load(const std::string& object) const = 0;
+
+  /// A bound on the slots that `run_parallel` hands out when this thread calls it.
+  [[nodiscard]] virtual int slots() const = 0;
+  /// Returns when the calling thread and oneTBB's workers have run the pieces from `first` up to `last`.
+  virtual void run_parallel(Pieces& pieces, std::int64_t first, std::int64_t last) const = 0;
+
+ protected:
+  ~Plugin() = default;
+};
+
+/// The plug-in's one export. Null unless `version` is its own.
+using OpenPlugin = const Plugin*(std::uint32_t version);
+inline constexpr const char* open_plugin_symbol = "kiln_cpu_plugin";
+
+}  // namespace kiln::cpu

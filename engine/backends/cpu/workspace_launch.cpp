@@ -1,0 +1,57 @@
+#include "engine/backends/cpu/workspace_launch.hpp"
+
+#include <algorithm>
+
+#include "engine/support/arithmetic.hpp"
+
+namespace kiln::cpu {
+namespace {
+
+/// Keeps two workers' storage off one pair of cache lines.
+constexpr std::size_t slot_alignment = 128;
+
+/// The iterations behind one partial result. Only the range decides, so threads can't change the order of a sum.
+[[nodiscard]] index partial_length(index iterations) {
+  constexpr index short_range = 65'536;
+  constexpr index whole_vectors = 64;
+  const index length = divide_up(iterations, iterations < short_range ? 32 : 512);
+  return length < whole_vectors ? length : divide_up(length, whole_vectors) * whole_vectors;
+}
+
+}  // namespace
+
+WorkspaceLaunch::WorkspaceLaunch(const Range& range, const backend::WorkspaceRequest& request, int threads)
+    : units_{range.size()} {
+  const std::size_t arena_offset = round_up(request.scratch.thread, backend::space_alignment);
+  const std::size_t thread_bytes = round_up(arena_offset + range.control().arena_bytes, slot_alignment);
+  const std::size_t block_bytes = round_up(request.scratch.block, slot_alignment);
+  const Dim3& block = range.control().block;
+  const index length = !request.results.empty() ? partial_length(range.size())
+                       : block_bytes != 0       ? block.x * block.y * block.z
+                                                : 1;
+  const index pieces = divide_up(range.size(), length);
+
+  const std::size_t affordable = request.affordable(thread_bytes + block_bytes, range, "thread");
+  const index slots_in_use = std::min({index{threads}, pieces, static_cast<index>(affordable)});
+  if (slots_in_use < threads && thread_bytes + block_bytes != 0) {
+    // Too few slots for each thread to have its own, so each slot gets one stretch of the range.
+    const index together = divide_up(pieces, slots_in_use);
+    units_ = {range.size(), together * length, request.results.empty() ? together * length : length, true};
+  } else if (length != 1 || !request.results.empty()) {
+    units_ = {range.size(), length, length, false};
+  }
+
+  const std::size_t private_bytes = static_cast<std::size_t>(slots_in_use) * (thread_bytes + block_bytes);
+  const std::size_t ledger_bytes = request.results.size() * static_cast<std::size_t>(pieces) * backend::partial_bytes;
+  lent_.memory = reinterpret_cast<unsigned char*>(request.reserve(private_bytes + ledger_bytes, range));
+  lent_.request.__partials = lent_.memory + private_bytes;
+  lent_.request.__slots = pieces;
+  lent_.request.__block_bytes = static_cast<index>(block_bytes);
+  lent_.request.__thread_bytes = static_cast<index>(thread_bytes);
+  lent_.request.__arena_offset = static_cast<index>(arena_offset);
+  lent_.request.__arena_bytes = static_cast<index>(range.control().arena_bytes);
+  lent_.request.__piece_length = length;
+  std::ranges::copy(request.results, std::begin(lent_.results.__to));
+}
+
+}  // namespace kiln::cpu

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "engine/backends/compiler.hpp"
+#include "engine/backends/workspace_abi.hpp"
+
+// How the driver side calls what the compiler side generates. Cached code depends on every line of this.
+//
+//   extern "C" __global__ void symbol(Tile tile, const unsigned char* __restrict__ spill, unsigned char* work,
+//                                     Params params);
+//
+// Params is the closure's bytes, aligned to 16 and at least 16 long. An entry that borrows storage has a fifth
+// parameter, a __kiln_workspace, and finds its threads' storage at `work`. Its grid loops over the range, and Tile
+// gives only `begin`.
+namespace kiln::cuda {
+
+/// The part of a range that one grid covers; a range too large for one grid is launched as several tiles.
+/// Dimensions 0, 1 and 2 lie along x, y and z. At rank 4, z counts through extent[2] * extent[3], dimension 2 fastest.
+/// A thread's position along an axis, blockIdx * blockDim + threadIdx, always fits in 31 bits.
+struct Tile {
+  std::array<std::int64_t, 4> begin;
+  std::array<std::uint32_t, 4> extent;
+};
+static_assert(sizeof(Tile) + 2 * sizeof(void*) == backend::engine_param_bytes);
+
+static_assert(sizeof(__kiln_workspace) == backend::workspace_param_bytes);
+
+/// The second kernel of a reduction, `(__kiln_workspace, __kiln_results)`, launched as one block.
+inline constexpr const char* finish_symbol = "__kiln_finish";
+
+/// The `__constant__` array that holds the closure's constant bytes, where it has any.
+inline constexpr const char* bank_symbol = "__kiln_bank";
+
+/// Pinned host memory, written by the first thread whose `kiln::check` fails. `failed` is set last.
+struct FaultReport {
+  std::uint32_t failed;
+  std::uint32_t kernel;
+  std::array<char, 248> text;
+};
+
+/// The `__device__` variable that only a module which calls `kiln::check` has. The host sets it after the load.
+struct FaultSink {
+  std::uint32_t* claim;  ///< Device memory; the thread that turns it from 0 to 1 writes the report.
+  FaultReport* report;
+  std::uint64_t kernel;
+};
+inline constexpr const char* fault_sink_symbol = "_Z11__kiln_sinkILi0EE";
+
+}  // namespace kiln::cuda

@@ -1,0 +1,159 @@
+#include "engine/backends/cuda/driver/context.hpp"
+
+#include <kiln/error.hpp>
+
+#include <utility>
+
+#include "engine/support/text.hpp"
+
+namespace kiln::cuda {
+namespace {
+
+/// Past either of these, dropping something waits for the device, as cudaFree always does.
+constexpr std::size_t max_retired_bytes = std::size_t{256} << 20U;
+constexpr std::size_t max_retired_count = 1024;
+
+}  // namespace
+
+Context::Context(CUcontext handle, CUdevice device, bool primary)
+    : handle_(handle), device_(device), primary_(primary), faults_(*this) {
+  check(api().context_id(handle, &id_), "identify the CUDA context");
+  const RelaxedScope scope(*this);
+  check(api().stream_create(&service_stream_, CU_STREAM_NON_BLOCKING), "create a stream");
+}
+
+Context::~Context() {
+  if (!is_alive()) return;
+  if_alive([this] {
+    if (!retired_.empty() || faults_.is_open()) (void)wait_and_release();
+    faults_.close();
+    api().stream_destroy(service_stream_);
+  });
+  if (primary_) api().primary_release(device_);
+}
+
+void Context::if_alive(const std::function<void()>& clean_up) noexcept {
+  if (!is_alive()) return;
+  try {
+    const RelaxedScope scope(*this);
+    clean_up();
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): another thread has just destroyed it, or begun to exit.
+  }
+}
+
+int Context::attribute(CUdevice_attribute which) const {
+  int value = 0;
+  check(api().device_attribute(&value, which, device_), "read an attribute of the GPU");
+  return value;
+}
+
+bool Context::is_alive() const {
+  unsigned long long id = 0;
+  return api().context_id(handle_, &id) == CUDA_SUCCESS && id == id_;
+}
+
+void Context::push() const {
+  unsigned long long id = 0;
+  const CUresult result = driver_.context_id(handle_, &id);
+  if (result == CUDA_ERROR_NOT_INITIALIZED || result == CUDA_ERROR_DEINITIALIZED) check(result, "use the GPU");
+  if (result != CUDA_SUCCESS || id != id_) {
+    throw Error(
+        "this device's CUDA context has been destroyed. Ask the engine for the device again, and make new buffers");
+  }
+  check(driver_.context_push(handle_), "make the CUDA context current");
+}
+
+/// The legacy stream reports a capture on any blocking stream, kiln's own among them. Of the host's other streams only
+/// the last sighting is known.
+bool Context::may_be_capturing() const {
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  return captured_stream_ != nullptr || api().stream_is_capturing(CU_STREAM_LEGACY, &status) != CUDA_SUCCESS;
+}
+
+std::shared_ptr<std::byte> Context::allocate(std::size_t bytes, backend::MemoryKind kind) {
+  drop_orphans();
+  const RelaxedScope scope(*this);
+  const bool pinned = kind == backend::MemoryKind::pinned;
+  void* memory = nullptr;
+  const auto try_allocate = [&] {
+    if (pinned) return api().pinned_allocate(&memory, bytes, CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP);
+    CUdeviceptr address = 0;
+    const CUresult result = api().memory_allocate(&address, bytes);
+    memory = reinterpret_cast<void*>(address);
+    return result;
+  };
+  CUresult result = try_allocate();
+  if (result == CUDA_ERROR_OUT_OF_MEMORY && !may_be_capturing() && wait_and_release() == CUDA_SUCCESS)
+    result = try_allocate();
+  if (result != CUDA_SUCCESS) {
+    std::size_t free = 0;
+    std::size_t total = 0;
+    api().memory_info(&free, &total);
+    throw_driver_error(
+        result, concat("allocate ", with_commas(bytes), " bytes ",
+                       pinned ? "of pinned memory"
+                              : concat("on a GPU with ", with_commas(free), " of ", with_commas(total), " free")));
+  }
+  return {static_cast<std::byte*>(memory), [self = shared_from_this(), bytes, pinned](std::byte* address) {
+            self->retire([=] { pinned ? api().pinned_free(address) : api().memory_free(device_address(address)); },
+                         bytes);
+          }};
+}
+
+void Context::run_now(const std::function<CUresult(CUstream)>& enqueue, std::string_view action) {
+  const RelaxedScope scope(*this);
+  check(enqueue(service_stream_), action);
+  check(api().stream_synchronize(service_stream_), action);
+}
+
+void Context::synchronize() {
+  const RelaxedScope scope(*this);
+  check(wait_and_release(), "wait for the GPU");
+}
+
+CUresult Context::wait_and_release() {
+  drop_orphans();
+  // Only what was retired before the wait is known to be idle after it.
+  std::unique_lock lock(mutex_);
+  std::vector<std::function<void()>> retired = std::exchange(retired_, {});
+  const std::size_t bytes = std::exchange(retired_bytes_, 0);
+  lock.unlock();
+  const CUresult result = api().context_synchronize();
+  if (result == CUDA_SUCCESS) {
+    captured_stream_ = nullptr;
+    for (const std::function<void()>& release : retired) release();
+  } else {
+    lock.lock();
+    retired_.insert(retired_.end(), retired.begin(), retired.end());
+    retired_bytes_ += bytes;
+  }
+  return result;
+}
+
+void Context::retire(std::function<void()> release, std::size_t bytes) noexcept {
+  if (is_inherited()) return;
+  {
+    const std::lock_guard lock(mutex_);
+    retired_.push_back(std::move(release));
+    retired_bytes_ += bytes;
+    if (retired_bytes_ < max_retired_bytes && retired_.size() < max_retired_count) return;
+  }
+  if_alive([this] {
+    // A kernel's fault stays with the context, and the next call that can throw reports it.
+    if (!may_be_capturing()) (void)wait_and_release();
+  });
+}
+
+void Context::drop_orphans() {
+  if (is_inherited()) return;
+  std::vector<std::shared_ptr<const void>> orphans;  // Dropped after the lock is released.
+  const std::lock_guard lock(mutex_);
+  orphans.swap(orphans_);
+}
+
+void Context::drop_later(std::shared_ptr<const void> owned) {
+  const std::lock_guard lock(mutex_);
+  orphans_.push_back(std::move(owned));
+}
+
+}  // namespace kiln::cuda

@@ -1,0 +1,116 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "engine/backends/cuda/driver/api.hpp"
+#include "engine/backends/cuda/driver/fault_channel.hpp"
+#include "engine/backends/device.hpp"
+#include "engine/support/process/fork.hpp"
+
+namespace kiln::cuda {
+
+/// A CUDA context, which may be the host's, and what kiln has in it.
+///
+/// Launches retain nothing, so what is dropped may still be in use. It is retired, and released after the next wait
+/// for the whole context. Events on each stream would be finer, but the host may have destroyed a stream that kiln
+/// adopted, and cuMemFree waits for the device in any case.
+class Context : public std::enable_shared_from_this<Context> {
+ public:
+  /// Makes the context current, and leaves the thread's own as it found it.
+  class Scope {
+   public:
+    explicit Scope(const Context& context) : pushed_(!context.is_current()) {
+      if (pushed_) context.push();
+    }
+    Scope(const Scope&) = delete;
+    Scope& operator=(const Scope&) = delete;
+    ~Scope() {
+      CUcontext popped = nullptr;
+      if (pushed_) api().context_pop(&popped);
+    }
+
+   private:
+    bool pushed_;
+  };
+
+  /// Also allows the calls that a capture forbids, such as allocation, since they don't touch the captured stream.
+  class RelaxedScope {
+   public:
+    explicit RelaxedScope(const Context& context) : scope_(context) { api().exchange_capture_mode(&mode_); }
+    RelaxedScope(const RelaxedScope&) = delete;
+    RelaxedScope& operator=(const RelaxedScope&) = delete;
+    ~RelaxedScope() { api().exchange_capture_mode(&mode_); }
+
+   private:
+    Scope scope_;
+    CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
+  };
+
+  /// If `primary`, it takes over one retain of that context.
+  Context(CUcontext handle, CUdevice device, bool primary);
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+  ~Context();
+
+  [[nodiscard]] CUcontext handle() const { return handle_; }
+  [[nodiscard]] CUdevice device() const { return device_; }
+  [[nodiscard]] int attribute(CUdevice_attribute which) const;
+  /// False once the host has destroyed it, in a forked child, and while the process exits.
+  [[nodiscard]] bool is_alive() const;
+  [[nodiscard]] FaultChannel& faults() { return faults_; }
+
+  [[nodiscard]] std::shared_ptr<std::byte> allocate(std::size_t bytes, backend::MemoryKind kind);
+  /// Runs `enqueue` on a stream that nothing else waits for, and waits for that.
+  void run_now(const std::function<CUresult(CUstream)>& enqueue, std::string_view action);
+  /// Waits for all work, and releases what was retired before.
+  void synchronize();
+
+  /// Calls `release`, with the context current, once the work in flight is done.
+  void retire(std::function<void()> release, std::size_t bytes) noexcept;
+  /// For callbacks that may not call CUDA: keeps `owned` until the next `drop_orphans`.
+  void drop_later(std::shared_ptr<const void> owned);
+  void drop_orphans();
+  /// What was last seen of a stream. Waiting for the context would break a capture, so retirement waits for its end.
+  void note_capture(CUstream stream, bool capturing) {
+    if (capturing) {
+      captured_stream_ = stream;
+    } else if (captured_stream_.load(std::memory_order_relaxed) == stream) {
+      captured_stream_ = nullptr;
+    }
+  }
+
+ private:
+  [[nodiscard]] bool is_current() const {
+    // By ID, since a new context may get the handle of a destroyed one.
+    unsigned long long current = 0;
+    return driver_.context_id(nullptr, &current) == CUDA_SUCCESS && current == id_;
+  }
+  /// In a forked child, where the mutex may be locked for good.
+  [[nodiscard]] bool is_inherited() const { return made_in_ != fork_generation(); }
+  void push() const;
+  /// Calls `clean_up` with the context current, unless it is gone.
+  void if_alive(const std::function<void()>& clean_up) noexcept;
+  [[nodiscard]] bool may_be_capturing() const;
+  [[nodiscard]] CUresult wait_and_release();
+
+  const Api& driver_ = api();
+  CUcontext handle_;
+  CUdevice device_;
+  bool primary_;
+  unsigned long long id_ = 0;
+  std::uint32_t made_in_ = fork_generation();
+  CUstream service_stream_ = nullptr;
+  FaultChannel faults_;
+  std::atomic<CUstream> captured_stream_ = nullptr;
+
+  std::mutex mutex_;
+  std::vector<std::function<void()>> retired_;
+  std::size_t retired_bytes_ = 0;
+  std::vector<std::shared_ptr<const void>> orphans_;
+};
+
+}  // namespace kiln::cuda

@@ -1,0 +1,205 @@
+#include "engine/backends/cuda/driver/cuda_device.hpp"
+
+#include <kiln/error.hpp>
+
+#include <map>
+
+#include "engine/backends/cuda/driver/module.hpp"
+#include "engine/backends/cuda/driver/queue.hpp"
+#include "engine/backends/cuda/nvrtc_compiler.hpp"
+#include "engine/support/process/mutex.hpp"
+#include "engine/support/text.hpp"
+
+namespace kiln::cuda {
+namespace {
+
+constexpr int first_driver_with_large_params = 12'010;
+constexpr std::size_t old_param_limit = 4096;
+
+class Device final : public backend::Device {
+ public:
+  explicit Device(std::shared_ptr<Context> context)
+      : context_(std::move(context)),
+        compiler_(make_compiler(concat("sm_", context_->attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
+                                       context_->attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)))),
+        reaches_pageable_memory_(context_->attribute(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS) != 0) {
+    check(api().device_memory(&memory_bytes_, context_->device()), "read the size of the GPU's memory");
+  }
+
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+  /// What a graph handed back holds the context.
+  ~Device() override { context_->drop_orphans(); }
+
+  [[nodiscard]] std::string name() const override { return concat("cuda:", context_->device()); }
+  [[nodiscard]] std::string description() const override {
+    std::array<char, 256> name{};
+    check(api().device_name(name.data(), name.size(), context_->device()), "read the GPU's name");
+    return name.data();
+  }
+  [[nodiscard]] std::shared_ptr<const backend::Compiler> compiler() override { return compiler_; }
+  [[nodiscard]] std::optional<std::size_t> param_limit() const override {
+    return api().version < first_driver_with_large_params ? std::optional(old_param_limit) : std::nullopt;
+  }
+  [[nodiscard]] bool is_host() const override { return false; }
+  [[nodiscard]] std::size_t memory_bytes() const override { return memory_bytes_; }
+
+  [[nodiscard]] std::shared_ptr<std::byte> allocate(std::size_t bytes, backend::MemoryKind kind) override {
+    return context_->allocate(bytes, kind);
+  }
+  void copy_now(void* to, const void* from, std::size_t bytes) override {
+    context_->run_now(
+        [&](CUstream stream) { return api().copy(device_address(to), device_address(from), bytes, stream); },
+        "copy memory");
+  }
+  void zero_now(void* to, std::size_t bytes) override {
+    context_->run_now([&](CUstream stream) { return api().set_8(device_address(to), 0, bytes, stream); },
+                      "zero memory");
+  }
+
+  [[nodiscard]] std::optional<std::string> why_unreachable(const void* address, std::size_t bytes) override {
+    std::optional<std::string> why = check_allocation(device_address(address), bytes);
+    // A bare pointer may be the end of a range.
+    if (why && bytes == 0 && !check_allocation(device_address(address) - 1, 0)) why.reset();
+    return why;
+  }
+
+  [[nodiscard]] std::shared_ptr<backend::Queue> new_queue() override { return std::make_shared<Queue>(context_); }
+
+  [[nodiscard]] std::shared_ptr<backend::Queue> adopt(void* native) override {
+    auto* stream = static_cast<CUstream>(native);
+    auto queue = std::make_shared<Queue>(context_, stream);
+    // Its ID can't be read during a capture, and then nothing is kept resident for it anyway.
+    if (queue->capturing()) return queue;
+
+    const Context::Scope scope(*context_);
+    CUcontext owner = nullptr;
+    check(api().stream_context(stream, &owner), "adopt the stream");
+    if (owner != context_->handle()) {
+      throw Error(
+          "the stream belongs to another CUDA context. Make that context current, and ask the engine for its device");
+    }
+    unsigned long long id = 0;
+    check(api().stream_id(stream, &id), "adopt the stream");
+    const std::lock_guard lock(mutex_);
+    if (std::shared_ptr<Queue> known = adopted_[id].lock()) return known;
+    adopted_[id] = queue;
+    std::erase_if(adopted_, [](const auto& entry) { return entry.second.expired(); });
+    return queue;
+  }
+
+  void synchronize() override {
+    context_->synchronize();
+    context_->faults().throw_if_failed();
+  }
+
+  [[nodiscard]] std::shared_ptr<backend::Module> load(const backend::Image& image, const backend::EntrySpec& spec,
+                                                      const std::string& kernel) override {
+    return std::make_shared<Module>(context_, image, spec, kernel);
+  }
+
+ private:
+  [[nodiscard]] std::optional<std::string> check_allocation(CUdeviceptr address, std::size_t bytes) const {
+    const Context::Scope scope(*context_);
+    unsigned type = 0;
+    CUdeviceptr mapped = 0;
+    CUdeviceptr begin = 0;
+    std::size_t size = 0;
+    std::array names{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_POINTER,
+                     CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+    std::array<void*, names.size()> values{&type, &mapped, &begin, &size};
+    check(api().pointer_attributes(names.size(), names.data(), values.data(), address), "look a pointer up");
+    if (type == 0) {
+      if (reaches_pageable_memory_) return std::nullopt;
+      return "it is ordinary host memory, or has been freed";
+    }
+    if (mapped != address) return "it isn't mapped into this device's CUDA context";
+    if (size != 0 && bytes > size - (address - begin)) {
+      return concat("it is ", with_commas(bytes), " bytes long, but its allocation ends after ",
+                    with_commas(size - (address - begin)));
+    }
+    return std::nullopt;
+  }
+
+  std::shared_ptr<Context> context_;
+  std::shared_ptr<const backend::Compiler> compiler_;
+  bool reaches_pageable_memory_;
+  std::size_t memory_bytes_ = 0;
+  std::mutex mutex_;
+  std::map<unsigned long long, std::weak_ptr<Queue>> adopted_;
+};
+
+/// A context, and whether it is a primary one that the caller must release.
+struct Choice {
+  CUcontext handle = nullptr;
+  CUdevice device = 0;
+  bool primary = false;
+};
+
+/// cudaDeviceReset leaves the context that it destroyed current.
+[[nodiscard]] bool current_is_destroyed() {
+  const auto says_so = [](CUresult result) {
+    return result == CUDA_ERROR_CONTEXT_IS_DESTROYED || result == CUDA_ERROR_INVALID_CONTEXT;
+  };
+  unsigned long long id = 0;
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  return says_so(api().context_id(nullptr, &id)) || says_so(api().stream_is_capturing(CU_STREAM_LEGACY, &status));
+}
+
+[[nodiscard]] Choice choose_context(std::optional<int> ordinal) {
+  Choice current;
+  const bool has_current = api().context_current(&current.handle) == CUDA_SUCCESS && current.handle != nullptr &&
+                           api().context_device(&current.device) == CUDA_SUCCESS;
+  Choice primary{.device = current.device, .primary = true};
+  if (ordinal || !has_current) {
+    int count = 0;
+    check(api().device_count(&count), "count the GPUs");
+    if (ordinal.value_or(0) >= count)
+      throw Error(concat("there is no cuda:", ordinal.value_or(0), ": this process sees ", count,
+                         count == 1 ? " GPU" : " GPUs"));
+    check(api().device_get(&primary.device, ordinal.value_or(0)), "find the GPU");
+  }
+  const bool use_current = has_current && current.device == primary.device && !current_is_destroyed();
+  unsigned flags = 0;
+  int active = 0;
+  check(api().primary_state(primary.device, &flags, &active), "look at the GPU's primary context");
+  if (use_current && active == 0) return current;
+  // If the current context is the primary one, this retain keeps it when the host lets go of it.
+  check(api().primary_retain(&primary.handle, primary.device), "open the GPU's primary context");
+  if (!use_current || primary.handle == current.handle) return primary;
+  api().primary_release(primary.device);
+  return current;
+}
+
+}  // namespace
+
+std::optional<std::string> why_no_gpu() {
+  if (!api().failure.empty()) return api().failure;
+  int count = 0;
+  if (api().device_count(&count) == CUDA_SUCCESS && count == 0)
+    return "the NVIDIA driver sees no GPU. Check nvidia-smi and CUDA_VISIBLE_DEVICES";
+  return std::nullopt;
+}
+
+std::shared_ptr<backend::Device> open_device(std::optional<int> ordinal) {
+  if (const auto why = why_no_gpu()) throw Error(concat("no GPU can be used: ", *why));
+  static constinit Mutex mutex;
+  static constinit NoDestructor<std::map<unsigned long long, std::weak_ptr<Device>>> open;
+
+  const Choice choice = choose_context(ordinal);
+  unsigned long long id = 0;
+  check(api().context_id(choice.handle, &id), "identify the CUDA context");
+  auto& by_context = open.get();
+  const std::lock_guard lock(mutex);
+  std::erase_if(by_context, [](const auto& entry) { return entry.second.expired(); });
+  std::shared_ptr<Device> device = by_context[id].lock();
+  if (!device) {
+    by_context[id] = device =
+        std::make_shared<Device>(make_process_owned<Context>(choice.handle, choice.device, choice.primary));
+  } else if (choice.primary) {
+    api().primary_release(choice.device);
+  }
+  return device;
+}
+
+}  // namespace kiln::cuda

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <kiln/range.hpp>
+
+#include <algorithm>
+#include <array>
+#include <concepts>
+
+#include "engine/backends/cuda/abi.hpp"
+#include "engine/support/arithmetic.hpp"
+
+// How a range maps to blocks and grids.
+namespace kiln::cuda {
+
+using Extents = std::array<unsigned, 3>;
+
+/// A block of at most `threads` that is wide along the first dimension, and no larger than the range needs.
+[[nodiscard]] Extents block_for(const Range& range, unsigned threads);
+
+/// Calls `launch(tile, grid)` for each of the grids that cover a range. All but vast or very thin ranges take one,
+/// which spares every kernel a loop and 64-bit divisions.
+template <std::invocable<const Tile&, const Extents&> Launch>
+void for_each_tile(const Range& range, const Extents& block, const Launch& launch) {
+  constexpr index max_width = index{1} << 30U;
+  constexpr index max_blocks = 65'535;
+  const index max_depth = max_blocks * block[2];
+  const std::array<index, 4> step{max_width, max_blocks * block[1], max_depth,
+                                  range.rank() < 4 ? 1 : std::max<index>(1, max_depth / range.extent(2))};
+  std::array<index, 4> done{};
+  for (std::size_t moved = 0; moved < done.size();) {
+    Tile tile;
+    for (std::size_t d = 0; d < done.size(); ++d) {
+      tile.begin[d] = range.begin(static_cast<int>(d)) + done[d];
+      tile.extent[d] = static_cast<unsigned>(std::min(step[d], range.extent(static_cast<int>(d)) - done[d]));
+    }
+    const auto blocks = [&](unsigned extent, std::size_t axis) {
+      return extent <= block[axis] ? 1 : divide_up(extent, block[axis]);
+    };
+    launch(tile, {blocks(tile.extent[0], 0), blocks(tile.extent[1], 1), blocks(tile.extent[2] * tile.extent[3], 2)});
+
+    for (moved = 0; moved < done.size(); ++moved) {
+      done[moved] += tile.extent[moved];
+      if (done[moved] < range.extent(static_cast<int>(moved))) break;
+      done[moved] = 0;
+    }
+  }
+}
+
+}  // namespace kiln::cuda

@@ -1,0 +1,225 @@
+#include "engine/backends/cuda/driver/module.hpp"
+
+#include <kiln/error.hpp>
+
+#include <cmath>
+
+#include "engine/backends/cuda/driver/workspace_grid.hpp"
+#include "engine/support/text.hpp"
+
+namespace kiln::cuda {
+namespace {
+
+/// Larger blocks reach the same occupancy, and leave more of the GPU idle while the last ones finish.
+constexpr int max_default_threads = 256;
+constexpr unsigned finish_threads = 512;
+
+/// PTX names the compiler that wrote it in a comment.
+[[nodiscard]] std::string compiler_release(std::string_view code) {
+  constexpr std::string_view marker = "release ";
+  const std::size_t at = code.find(marker);
+  if (at == std::string_view::npos) return "a later version";
+  code.remove_prefix(at + marker.size());
+  return std::string(code.substr(0, code.find_first_not_of("0123456789.")));
+}
+
+[[nodiscard]] std::shared_ptr<CUmod_st> load(const std::shared_ptr<Context>& context, const backend::Image& image) {
+  CUmodule module = nullptr;
+  const CUresult result = api().module_load(&module, image.code.c_str());
+  if (result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION || result == CUDA_ERROR_INVALID_IMAGE ||
+      result == CUDA_ERROR_NO_BINARY_FOR_GPU) {
+    throw_driver_error(
+        result, concat("load code from NVRTC ", compiler_release(image.code), " with a driver for CUDA ",
+                       version_text(api().version), " (update the driver, or name an older NVRTC in KILN_NVRTC)"));
+  }
+  check(result, "load the kernel");
+  return {module, [context, bytes = image.code.size()](CUmodule loaded) {
+            context->retire([loaded] { api().module_unload(loaded); }, bytes);
+          }};
+}
+
+}  // namespace
+
+Module::Module(std::shared_ptr<Context> context, const backend::Image& image, const backend::EntrySpec& spec,
+               const std::string& kernel)
+    : context_(std::move(context)) {
+  const Context::RelaxedScope scope(*context_);
+  module_ = load(context_, image);
+  check(api().module_function(&function_, module_.get(), spec.symbol.c_str()), "find the kernel in its module");
+  if (spec.form.reductions != 0)
+    check(api().module_function(&finish_, module_.get(), finish_symbol), "find the reduction in its module");
+  if (spec.uses_workspace())
+    processors_ = static_cast<std::size_t>(context_->attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT));
+  CUdeviceptr address = 0;
+  if (spec.constant_bytes != 0) {
+    check(api().module_global(&address, nullptr, module_.get(), bank_symbol), "find the kernel's constant memory");
+    bank_ = reinterpret_cast<std::byte*>(address);
+  }
+  if (api().module_global(&address, nullptr, module_.get(), fault_sink_symbol) == CUDA_SUCCESS) {
+    const FaultSink sink = context_->faults().sink_for(kernel);
+    context_->run_now([&](CUstream stream) { return api().copy_to_device(address, &sink, sizeof sink, stream); },
+                      "set up kiln::check");
+  }
+
+  const int most = attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+  int blocks = 0;
+  int best = 0;
+  check(api().best_block_size(&blocks, &best, function_, nullptr, 0, std::min(most, max_default_threads)),
+        "choose a block size");
+  max_threads_ = static_cast<unsigned>(most);
+  default_threads_ = static_cast<unsigned>(std::max(best, 1));
+  static_shared_bytes_ = attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
+  allowed_shared_bytes_ = attribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
+}
+
+int Module::attribute(CUfunction_attribute which) const {
+  int value = 0;
+  check(api().function_attribute(&value, which, function_), "read an attribute of the kernel");
+  return value;
+}
+
+Extents Module::choose_block(const Range& range) const {
+  const Dim3& asked = range.control().block;
+  if (asked.x == 0) return block_for(range, default_threads_);
+  if (asked.x * asked.y * asked.z > max_threads_) {
+    throw Error(concat("a block of ", asked.x * asked.y * asked.z,
+                       " threads is too large: its registers or launch bounds allow ", max_threads_,
+                       ". Use a smaller block, or give the range launch_bounds for this one"));
+  }
+  return {static_cast<unsigned>(asked.x), static_cast<unsigned>(asked.y), static_cast<unsigned>(asked.z)};
+}
+
+inline unsigned Module::shared_bytes_for(const Range::Control& control, unsigned threads) {
+  const bool plain = control.shared_bytes == 0 && control.occupancy == 0 &&
+                     carve_out_.load(std::memory_order_relaxed) == CU_SHAREDMEM_CARVEOUT_DEFAULT;
+  return plain ? 0 : tune(control, threads);
+}
+
+void Module::launch(backend::Queue& queue, const Range& range, const std::byte* params, const std::byte* spill) {
+  const Context::Scope scope(*context_);
+  const Extents block = choose_block(range);
+  const unsigned shared_bytes = shared_bytes_for(range.control(), block[0] * block[1] * block[2]);
+
+  const auto launch_grid = [&](const Tile& tile, const Extents& grid) {
+    std::byte* work = nullptr;
+    std::array<void*, 4> arguments{const_cast<Tile*>(&tile), static_cast<void*>(&spill), static_cast<void*>(&work),
+                                   const_cast<std::byte*>(params)};
+    check(driver_.launch(function_, grid[0], grid[1], grid[2], block[0], block[1], block[2], shared_bytes,
+                         static_cast<CUstream>(queue.native()), arguments.data(), nullptr),
+          "launch");
+  };
+  if (!range.is_grid()) return for_each_tile(range, block, launch_grid);
+  launch_grid({}, {static_cast<unsigned>(range.extent(0)), static_cast<unsigned>(range.extent(1)),
+                   static_cast<unsigned>(range.extent(2))});
+}
+
+void Module::launch_with(const backend::WorkspaceRequest& request, backend::Queue& queue, const Range& range,
+                         const std::byte* params, const std::byte* spill) {
+  const Context::Scope scope(*context_);
+  const WorkspaceGrid lent(range, request,
+                           range.control().block.x == 0 ? Extents{default_threads_, 1, 1} : choose_block(range),
+                           processors_, static_cast<std::size_t>(static_shared_bytes_));
+  Range::Control control = range.control();
+  control.shared_bytes = lent.shared_bytes();
+  const unsigned shared_bytes = shared_bytes_for(control, lent.threads());
+  WorkspaceGrid::Terms terms = lent.reserve(resident_blocks(lent.threads(), shared_bytes));
+  if (range.is_grid() && terms.request.__partials != nullptr) {
+    constexpr std::array<std::byte, sizeof(int)> unheld{};
+    queue.fill(terms.request.__partials, unheld, static_cast<std::size_t>(terms.request.__slots));
+  }
+
+  auto* const stream = static_cast<CUstream>(queue.native());
+  Tile tile{{range.begin(0), range.begin(1), range.begin(2), range.begin(3)}, {}};
+  std::array<void*, 5> arguments{&tile, static_cast<void*>(&spill), static_cast<void*>(&terms.work),
+                                 const_cast<std::byte*>(params), &terms.request};
+  const Extents& block = lent.block();
+  check(driver_.launch(function_, terms.grid[0], terms.grid[1], terms.grid[2], block[0], block[1], block[2],
+                       shared_bytes, stream, arguments.data(), nullptr),
+        "launch");
+  if (finish_ == nullptr) return;
+  __kiln_results results{};
+  std::ranges::copy(request.results, std::begin(results.__to));
+  arguments = {&terms.request, &results};
+  check(driver_.launch(finish_, 1, 1, 1, finish_threads, 1, 1, 0, stream, arguments.data(), nullptr),
+        "finish the reduction");
+}
+
+std::size_t Module::resident_blocks(unsigned threads, unsigned shared_bytes) {
+  const std::lock_guard lock(mutex_);
+  if (residence_.threads != threads || residence_.shared_bytes != shared_bytes) {
+    int blocks = 0;
+    check(api().active_blocks(&blocks, function_, static_cast<int>(threads), shared_bytes), "compute the occupancy");
+    residence_ = {threads, shared_bytes, processors_ * static_cast<std::size_t>(std::max(blocks, 1))};
+  }
+  return residence_.blocks;
+}
+
+unsigned Module::tune(const Range::Control& control, unsigned threads) {
+  const std::lock_guard lock(mutex_);
+  if (tuning_.threads == threads && tuning_.shared_bytes == control.shared_bytes &&
+      tuning_.occupancy == control.occupancy) {
+    return tuning_.padded_bytes;
+  }
+  tuning_ = {};
+  residence_ = {};
+  const int limit = context_->attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+  if (control.shared_bytes > static_cast<std::size_t>(limit - static_shared_bytes_)) {
+    throw Error(concat("a block asks for ", with_commas(control.shared_bytes),
+                       " bytes of dynamic shared memory beside ",
+                       with_commas(static_cast<std::size_t>(static_shared_bytes_)),
+                       " of static, and this GPU's limit is ", with_commas(static_cast<std::size_t>(limit))));
+  }
+  const auto bytes = static_cast<int>(control.shared_bytes);
+  allow_shared(bytes);
+  if (control.occupancy == 0) set_carve_out(CU_SHAREDMEM_CARVEOUT_DEFAULT);
+  const unsigned padded =
+      control.occupancy == 0 ? static_cast<unsigned>(bytes) : pad_for_occupancy(control.occupancy, threads, bytes);
+  tuning_ = {threads, control.shared_bytes, control.occupancy, padded};
+  return padded;
+}
+
+/// Carves out little more shared memory than the blocks wanted need, which leaves the rest to the L1 cache. The GPU
+/// rounds that up to one of a few sizes, so each block's share is then padded until no further block fits.
+unsigned Module::pad_for_occupancy(double occupancy, unsigned threads, int shared_bytes) {
+  const double capacity = context_->attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
+  const int wanted = std::max(1, static_cast<int>(occupancy * capacity / threads));
+  const int reserved = context_->attribute(CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK);
+  // At a launch the driver adds each block's reserved bytes to the carve-out, which its calculator doesn't. The two
+  // pick the same size if those bytes are a small part of a block's, and the carve-out is the least that gives it.
+  const int per_block = std::max(static_shared_bytes_ + shared_bytes + reserved, 4 * reserved);
+  const double share = static_cast<double>(wanted) * per_block /
+                       context_->attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR);
+  const auto blocks_that_fit = [&](int percent, int bytes) {
+    set_carve_out(percent);
+    allow_shared(bytes);
+    int blocks = 0;
+    check(api().active_blocks(&blocks, function_, static_cast<int>(threads), static_cast<std::size_t>(bytes)),
+          "compute the occupancy");
+    return blocks;
+  };
+  constexpr int granule = 128;
+  const int limit = context_->attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN) - static_shared_bytes_;
+  int percent = std::clamp(static_cast<int>(std::ceil(100 * share)), 1, 100);
+  int bytes = shared_bytes;
+  while (blocks_that_fit(percent, bytes) > wanted && bytes + granule <= limit) bytes += granule;
+  const int reached = blocks_that_fit(percent, bytes);
+  while (percent > 1 && blocks_that_fit(percent - 1, bytes) == reached) --percent;
+  set_carve_out(percent);
+  return static_cast<unsigned>(bytes);
+}
+
+void Module::set_carve_out(int percent) {
+  if (percent == carve_out_) return;
+  check(api().set_function_attribute(function_, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, percent),
+        "set the shared-memory carve-out");
+  carve_out_ = percent;
+}
+
+void Module::allow_shared(int bytes) {
+  if (bytes <= allowed_shared_bytes_) return;
+  check(api().set_function_attribute(function_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, bytes),
+        "allow more shared memory");
+  allowed_shared_bytes_ = bytes;
+}
+
+}  // namespace kiln::cuda

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "engine/backends/cuda/driver/context.hpp"
+#include "engine/backends/cuda/driver/geometry.hpp"
+
+namespace kiln::cuda {
+
+class Module final : public backend::Module {
+ public:
+  Module(std::shared_ptr<Context> context, const backend::Image& image, const backend::EntrySpec& spec,
+         const std::string& kernel);
+
+  [[nodiscard]] std::byte* constant_bank() const override { return bank_; }
+  void launch(backend::Queue& queue, const Range& range, const std::byte* params, const std::byte* spill) override;
+  void launch_with(const backend::WorkspaceRequest& request, backend::Queue& queue, const Range& range,
+                   const std::byte* params, const std::byte* spill) override;
+  void wait_for(backend::Queue& queue) override {
+    const Context::RelaxedScope scope(*context_);
+    queue.synchronize();
+  }
+
+ private:
+  /// What a launch with shared memory or an occupancy asked for, and what the function was set to for it.
+  struct Tuning {
+    unsigned threads = 0;
+    std::size_t shared_bytes = 0;
+    double occupancy = 0;
+    unsigned padded_bytes = 0;
+  };
+
+  struct Residence {
+    unsigned threads = 0;
+    unsigned shared_bytes = 0;
+    std::size_t blocks = 0;
+  };
+
+  [[nodiscard]] int attribute(CUfunction_attribute which) const;
+  [[nodiscard]] Extents choose_block(const Range& range) const;
+  /// Returns the dynamic shared memory to launch with.
+  [[nodiscard]] unsigned shared_bytes_for(const Range::Control& control, unsigned threads);
+  /// The blocks that the GPU runs at once.
+  [[nodiscard]] std::size_t resident_blocks(unsigned threads, unsigned shared_bytes);
+  [[nodiscard]] unsigned tune(const Range::Control& control, unsigned threads);
+  [[nodiscard]] unsigned pad_for_occupancy(double occupancy, unsigned threads, int shared_bytes);
+  void set_carve_out(int percent);
+  void allow_shared(int bytes);
+
+  const Api& driver_ = api();
+  std::shared_ptr<Context> context_;
+  std::shared_ptr<CUmod_st> module_;
+  CUfunction function_ = nullptr;
+  CUfunction finish_ = nullptr;  ///< Of a reduction.
+  std::size_t processors_ = 0;
+  std::byte* bank_ = nullptr;
+  unsigned max_threads_ = 0;
+  unsigned default_threads_ = 0;
+  int static_shared_bytes_ = 0;
+
+  std::mutex mutex_;
+  Tuning tuning_;
+  Residence residence_;
+  int allowed_shared_bytes_ = 0;
+  std::atomic<int> carve_out_ = CU_SHAREDMEM_CARVEOUT_DEFAULT;
+};
+
+}  // namespace kiln::cuda

@@ -1,0 +1,131 @@
+#include "engine/backends/cuda/driver/queue.hpp"
+
+#include <kiln/error.hpp>
+
+#include <algorithm>
+#include <cstring>
+
+#include "engine/backends/cuda/driver/staging_buffer.hpp"
+
+namespace kiln::cuda {
+namespace {
+
+/// What a graph owns. Its destructor runs on a thread of the driver's, which may not call CUDA.
+struct GraphProperty {
+  std::shared_ptr<Context> context;
+  std::shared_ptr<const void> owned;
+
+  static void hand_back(void* pointer) {
+    auto* property = static_cast<GraphProperty*>(pointer);
+    Context& context = *property->context;
+    context.drop_later(std::shared_ptr<const GraphProperty>(property));
+  }
+};
+
+/// The shortest of 1, 2 and 4 bytes that the pattern repeats, which the driver can set directly. Empty if none.
+[[nodiscard]] std::span<const std::byte> unit_of(std::span<const std::byte> pattern, CUdeviceptr to) {
+  for (const std::size_t size : {1U, 2U, 4U}) {
+    if (pattern.size() % size == 0 && to % size == 0 &&
+        std::ranges::equal(pattern.subspan(size), pattern.first(pattern.size() - size))) {
+      return pattern.first(size);
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+Queue::Queue(std::shared_ptr<Context> context) : context_(std::move(context)), owned_(true) {
+  const Context::RelaxedScope scope(*context_);
+  check(api().stream_create(&stream_, CU_STREAM_DEFAULT), "create a stream");
+}
+
+Queue::~Queue() {
+  if (owned_ && context_->is_alive()) api().stream_destroy(stream_);
+}
+
+void Queue::copy(void* to, const void* from, std::size_t bytes) {
+  const Context::Scope scope(*context_);
+  check(driver_.copy(device_address(to), device_address(from), bytes, stream_), "copy memory");
+}
+
+void Queue::set(CUdeviceptr to, std::span<const std::byte> pattern, std::size_t count) {
+  unsigned value = 0;
+  std::memcpy(&value, pattern.data(), pattern.size());
+  check(pattern.size() == 1   ? api().set_8(to, static_cast<unsigned char>(value), count, stream_)
+        : pattern.size() == 2 ? api().set_16(to, static_cast<unsigned short>(value), count, stream_)
+                              : api().set_32(to, value, count, stream_),
+        "fill memory");
+}
+
+void Queue::fill(void* to, std::span<const std::byte> pattern, std::size_t count) {
+  const Context::Scope scope(*context_);
+  const CUdeviceptr begin = device_address(to);
+  const std::size_t bytes = pattern.size() * count;
+  if (const auto unit = unit_of(pattern, begin); !unit.empty()) return set(begin, unit, bytes / unit.size());
+
+  // The first element is set piece by piece, which a graph can capture, and then doubled.
+  const std::size_t piece = pattern.size() % 4 == 0 && begin % 4 == 0 ? 4 : 1;
+  for (std::size_t done = 0; done < pattern.size(); done += piece) set(begin + done, pattern.subspan(done, piece), 1);
+  for (std::size_t done = pattern.size(); done < bytes; done *= 2) {
+    check(api().copy(begin + done, begin, std::min(done, bytes - done), stream_), "fill memory");
+  }
+}
+
+void Queue::wait(backend::Queue& other) {
+  const auto& awaited = static_cast<const Queue&>(other);
+  const Context::Scope their_scope(*awaited.context_);
+  CUevent created = nullptr;
+  check(api().event_create(&created, CU_EVENT_DISABLE_TIMING), "create an event");
+  const std::unique_ptr<CUevent_st, PFN_cuEventDestroy_v4000> event(created, api().event_destroy);
+  check(api().event_record(event.get(), awaited.stream_), "record an event");
+  const Context::Scope our_scope(*context_);
+  check(api().stream_wait(stream_, event.get(), 0), "make a stream wait");
+}
+
+void Queue::synchronize() {
+  {
+    const Context::Scope scope(*context_);
+    check(api().stream_synchronize(stream_), "wait for a stream");
+  }
+  context_->note_capture(stream_, false);
+  context_->drop_orphans();
+  context_->faults().throw_if_failed();
+}
+
+std::unique_ptr<backend::StagingBuffer> Queue::new_staging_buffer(std::size_t bytes) {
+  try {
+    return std::make_unique<StagingBuffer>(context_, stream_, bytes);
+  } catch (const Error&) {
+    return nullptr;  // Ordinary memory serves, more slowly.
+  }
+}
+
+bool Queue::capturing() {
+  const Context::Scope scope(*context_);
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  check(driver_.stream_is_capturing(stream_, &status), "use the stream");
+  const bool capturing = status != CU_STREAM_CAPTURE_STATUS_NONE;
+  if (!owned_) context_->note_capture(stream_, capturing);
+  return capturing;
+}
+
+void Queue::give_to_graph(std::shared_ptr<const void> owned) {
+  const Context::RelaxedScope scope(*context_);
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  CUgraph graph = nullptr;
+  check(api().stream_capture_info(stream_, &status, nullptr, &graph, nullptr, nullptr), "find the graph under capture");
+  if (status != CU_STREAM_CAPTURE_STATUS_ACTIVE) check(CUDA_ERROR_STREAM_CAPTURE_INVALIDATED, "add to the graph");
+
+  auto property = std::make_unique<GraphProperty>(context_, std::move(owned));
+  CUuserObject object = nullptr;
+  check(
+      api().user_object_create(&object, property.get(), GraphProperty::hand_back, 1, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC),
+      "give a launch's data to the graph");
+  std::ignore = property.release();
+  const CUresult result = api().graph_retain(graph, object, 1, CU_GRAPH_USER_OBJECT_MOVE);
+  if (result != CUDA_SUCCESS) api().user_object_release(object, 1);
+  check(result, "give a launch's data to the graph");
+}
+
+}  // namespace kiln::cuda

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+
+#include "engine/backends/cuda/driver/context.hpp"
+
+namespace kiln::cuda {
+
+class Queue final : public backend::Queue {
+ public:
+  /// Makes a stream that, like one from cudaStreamCreate, keeps order with the legacy default stream.
+  explicit Queue(std::shared_ptr<Context> context);
+  /// The host's stream is touched only inside the host's calls, since the host may destroy it before its handle.
+  Queue(std::shared_ptr<Context> context, CUstream adopted) : context_(std::move(context)), stream_(adopted) {}
+  Queue(const Queue&) = delete;
+  Queue& operator=(const Queue&) = delete;
+  ~Queue() override;
+
+  void copy(void* to, const void* from, std::size_t bytes) override;
+  void fill(void* to, std::span<const std::byte> pattern, std::size_t count) override;
+  void wait(backend::Queue& other) override;
+  void synchronize() override;
+  [[nodiscard]] std::unique_ptr<backend::StagingBuffer> new_staging_buffer(std::size_t bytes) override;
+  [[nodiscard]] void* native() const override { return stream_; }
+  [[nodiscard]] bool capturing() override;
+  void give_to_graph(std::shared_ptr<const void> owned) override;
+
+ private:
+  void set(CUdeviceptr to, std::span<const std::byte> pattern, std::size_t count);
+
+  const Api& driver_ = api();
+  std::shared_ptr<Context> context_;
+  CUstream stream_ = nullptr;
+  bool owned_ = false;
+};
+
+}  // namespace kiln::cuda

@@ -1,0 +1,99 @@
+#include "engine/backends/cuda/driver/workspace_grid.hpp"
+
+#include <algorithm>
+
+#include "engine/support/arithmetic.hpp"
+
+namespace kiln::cuda {
+namespace {
+
+using backend::space_alignment;
+
+constexpr std::size_t warp_lanes = 32;
+/// Positions within a grid fit in 31 bits.
+constexpr std::size_t max_grid_threads = std::size_t{1} << 30U;
+constexpr std::size_t region_alignment = 256;
+/// A reduction has this many blocks for each that runs at once, which evens out slow and fast multiprocessors.
+constexpr std::size_t reduction_waves = 4;
+
+/// Whole warps, if there is at least one.
+[[nodiscard]] std::size_t whole_warps(std::size_t threads) {
+  return threads < warp_lanes ? threads : threads - threads % warp_lanes;
+}
+
+}  // namespace
+
+WorkspaceGrid::WorkspaceGrid(const Range& range, const backend::WorkspaceRequest& request, const Extents& block,
+                             std::size_t processors, std::size_t static_shared_bytes)
+    : range_(range),
+      request_(request),
+      block_(block),
+      arena_offset_(round_up(request.scratch.thread, space_alignment)),
+      // An arena is there twice, interleaved and not: see kiln::Local.
+      thread_bytes_(arena_offset_ + 2 * round_up(range.control().arena_bytes, space_alignment)),
+      shared_bytes_(range.control().shared_bytes) {
+  if (range.is_grid()) {
+    if (!backend::fits_shared_memory(request.scratch.block, static_shared_bytes, range)) {
+      global_block_bytes_ = round_up(request.scratch.block, region_alignment);
+    } else if (request.scratch.block != 0) {
+      shared_bytes_ = round_up(shared_bytes_, space_alignment) + request.scratch.block;
+    }
+    affordable_blocks_ =
+        request.affordable(round_up(threads(), warp_lanes) * thread_bytes_ + global_block_bytes_, range, "block");
+    return;
+  }
+  const std::size_t affordable = whole_warps(request.affordable(thread_bytes_, range, "thread"));
+  std::size_t count = std::min({std::size_t{threads()}, affordable, static_cast<std::size_t>(range.size())});
+  // Under a tight budget, smaller blocks reach more multiprocessors.
+  if (range.control().block.x == 0) count = std::min(count, std::max(whole_warps(affordable / processors), warp_lanes));
+  block_ = {static_cast<unsigned>(count), 1, 1};
+  affordable_blocks_ = affordable / count;
+}
+
+std::size_t WorkspaceGrid::blocks_for_range(std::size_t resident_blocks) const {
+  const std::size_t needed = divide_up(static_cast<std::size_t>(range_.size()), threads());
+  const std::size_t most = thread_bytes_ != 0          ? std::min(resident_blocks, affordable_blocks_)
+                           : !request_.results.empty() ? resident_blocks * reduction_waves
+                                                       : max_grid_threads / threads();
+  // The fewest that take no more turns, so that the last turn is as full as the rest.
+  return divide_up(needed, divide_up(needed, most));
+}
+
+WorkspaceGrid::Terms WorkspaceGrid::reserve(std::size_t resident_blocks) const {
+  Terms terms{};
+  std::size_t slots = 0;
+  std::size_t ledger_bytes = 0;
+  if (range_.is_grid()) {
+    terms.grid = {static_cast<unsigned>(range_.extent(0)), static_cast<unsigned>(range_.extent(1)),
+                  static_cast<unsigned>(range_.extent(2))};
+    const std::size_t blocks = static_cast<std::size_t>(range_.size()) / threads();
+    slots = thread_bytes_ + global_block_bytes_ == 0 ? blocks : std::min({blocks, resident_blocks, affordable_blocks_});
+    if (slots < blocks) ledger_bytes = slots * sizeof(int);
+  } else {
+    slots = blocks_for_range(resident_blocks);
+    terms.grid = {static_cast<unsigned>(slots), 1, 1};
+    ledger_bytes = request_.results.size() * slots * backend::partial_bytes;
+  }
+  const std::size_t lanes = std::min(slots * threads(), warp_lanes);
+  const std::size_t blocks_at = round_up(round_up(slots * threads(), lanes) * thread_bytes_, region_alignment);
+  const std::size_t ledger_at = blocks_at + slots * global_block_bytes_;
+  terms.work = request_.reserve(ledger_at + ledger_bytes, range_);
+
+  auto* const memory = reinterpret_cast<unsigned char*>(terms.work);
+  const std::size_t own_shared_bytes = round_up(range_.control().shared_bytes, space_alignment);
+  terms.request = {
+      .__extent = {range_.extent(0), range_.extent(1), range_.extent(2), range_.extent(3)},
+      .__iterations = static_cast<std::size_t>(range_.size()),
+      .__partials = ledger_bytes == 0 ? nullptr : memory + ledger_at,
+      .__slots = static_cast<index>(slots),
+      .__block_memory = global_block_bytes_ == 0 ? nullptr : memory + blocks_at,
+      .__block_bytes = static_cast<index>(global_block_bytes_ == 0 ? own_shared_bytes : global_block_bytes_),
+      .__thread_bytes = static_cast<index>(thread_bytes_),
+      .__arena_offset = static_cast<index>(arena_offset_),
+      .__arena_bytes = static_cast<index>(range_.control().arena_bytes),
+      .__lanes = static_cast<index>(lanes),
+      .__piece_length = 0};
+  return terms;
+}
+
+}  // namespace kiln::cuda

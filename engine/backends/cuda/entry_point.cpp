@@ -1,0 +1,110 @@
+#include "engine/backends/cuda/entry_point.hpp"
+
+#include <algorithm>
+
+#include "engine/backends/cuda/abi.hpp"
+#include "engine/backends/cuda/device_headers.hpp"
+#include "engine/backends/workspace.hpp"
+#include "engine/support/text.hpp"
+
+namespace kiln::cuda {
+namespace {
+
+// The prelude made these macros harmless. Undefined, they are the attributes' own reserved spellings.
+constexpr std::string_view real_attributes = R"(
+#undef __global__
+#undef __constant__
+#undef __launch_bounds__
+#undef __grid_constant__
+#if __CUDA_ARCH__ >= 700
+#define __kiln_in_place __attribute__((__grid_constant__))
+#else
+#define __kiln_in_place
+#endif
+)";
+
+constexpr std::string_view position_text =
+#include "embedded/cuda_position.hpp.inc"
+    ;
+
+constexpr std::string_view kernel_head = "extern \"C\" __attribute__((__global__))";
+/// Iterations of a reduction that a thread runs together, to keep enough loads in flight.
+constexpr int reduction_batch = 8;
+
+[[nodiscard]] std::string launch_bounds(const backend::LaunchForm& form) {
+  if (form.max_threads == 0) return "";
+  return concat(" __attribute__((__launch_bounds__(", form.max_threads,
+                form.min_blocks > 0 ? concat(", ", form.min_blocks) : "", ")))");
+}
+
+/// Declares __p0 and on, the thread's position in the tile, and returns if it lies outside.
+[[nodiscard]] std::string positions(int rank) {
+  if (rank == 0) return "";
+  std::string code;
+  std::string outside;
+  for (int axis = 0; axis < std::min(rank, 3); ++axis) {
+    const bool shared = axis == 2 && rank == 4;
+    const std::string name = shared ? "__z" : concat("__p", axis);
+    code += concat("  const unsigned ", name, " = __kiln_", "xyz"[axis], "();\n");
+    outside +=
+        concat(axis > 0 ? " || " : "", name, " >= __tile.__extent[", axis, "]", shared ? " * __tile.__extent[3]" : "");
+  }
+  code += concat("  if (", outside, ") return;\n");
+  if (rank == 4) code += "  const unsigned __p3 = __z / __tile.__extent[2], __p2 = __z - __p3 * __tile.__extent[2];\n";
+  return code;
+}
+
+/// The rest of an entry that borrows storage, from its last parameter.
+[[nodiscard]] std::string workspace_body(const backend::EntrySpec& spec, std::string_view spaces) {
+  const backend::LaunchForm& form = spec.form;
+  const std::string totals = backend::totals_type(form);
+  // Iterations that share one thread's storage can't overlap.
+  const int batch = form.reductions != 0 && !form.arena && !spec.private_arrays.pooled ? reduction_batch : 1;
+  std::string body = backend::iteration_lambda(spec, spaces);
+  if (spec.debug && form.rank != 0) body = concat("__kiln_noting(__tile, __workspace.__extent, ", body, ")");
+  std::string code =
+      concat(", const __kiln_workspace __workspace) {\n  ",
+             form.rank == 0 ? "__kiln_call_block("
+                            : concat("__kiln_call_range<", form.rank, ", ", totals, ", ", batch, ">(__tile, "),
+             "__work, __workspace, ", body, ");\n}\n");
+  if (form.reductions == 0) return code;
+  return concat(code, kernel_head, " void ", finish_symbol,
+                "(const __kiln_workspace __workspace, const __kiln_results __results) {\n  __kiln_finish_totals<",
+                totals, ">(__workspace, __results);\n}\n");
+}
+
+}  // namespace
+
+std::string write_entry_point(const backend::EntrySpec& spec) {
+  std::string code(real_attributes);
+  code += concat("struct alignas(", backend::space_alignment, ") __kiln_entry_params { unsigned char __bytes[",
+                 std::max(spec.param_bytes, backend::space_alignment), "]; };\n");
+  if (spec.constant_bytes > 0) {
+    code += concat("alignas(", backend::space_alignment, ") __attribute__((__constant__)) unsigned char ", bank_symbol,
+                   "[", spec.constant_bytes, "];\n");
+  }
+  const std::string spaces =
+      concat("__params.__bytes, ", spec.constant_bytes > 0 ? bank_symbol : "nullptr", ", __spill");
+  code += concat(kernel_head, launch_bounds(spec.form), " void ", spec.symbol,
+                 "(\n    const __kiln_tile __tile, const unsigned char* __restrict__ __spill, "
+                 "unsigned char* __restrict__ __work,\n    const __kiln_in_place __kiln_entry_params __params");
+  if (spec.uses_workspace()) return code + workspace_body(spec, spaces);
+  code += concat(") {\n", positions(spec.form.rank), spec.debug ? "  __kiln_note_tile(__tile, __tile.__extent);\n" : "",
+                 "  __kiln_call(", spaces);
+  for (int axis = 0; axis < spec.form.rank; ++axis) code += concat(", __tile.__begin[", axis, "] + __p", axis);
+  return code + ");\n}\n";
+}
+
+std::string write_debug_prelude(const backend::EntrySpec& spec) {
+  return concat("#define check __kiln_report\n", device_prelude(),
+                "#undef check\nconstexpr int __kiln_rank = ", spec.form.rank,
+                ";\nconstexpr bool __kiln_loops = ", spec.uses_workspace() ? "true" : "false", ";\n", position_text);
+}
+
+std::string_view workspace_text() {
+  return
+#include "embedded/cuda_workspace.hpp.inc"
+      ;
+}
+
+}  // namespace kiln::cuda

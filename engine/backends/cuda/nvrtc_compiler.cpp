@@ -1,0 +1,193 @@
+#include "engine/backends/cuda/nvrtc_compiler.hpp"
+
+#include <kiln/error.hpp>
+
+#include <algorithm>
+#include <charconv>
+
+#include "engine/backends/cuda/abi.hpp"
+#include "engine/backends/cuda/ascii_names.hpp"
+#include "engine/backends/cuda/device_headers.hpp"
+#include "engine/backends/cuda/entry_point.hpp"
+#include "engine/backends/cuda/nvrtc_library.hpp"
+#include "engine/backends/cuda/nvrtc_log.hpp"
+#include "engine/backends/cuda/nvrtc_search.hpp"
+#include "engine/backends/cuda/ptx/divergence.hpp"
+#include "engine/backends/cuda/writable_globals.hpp"
+#include "engine/support/text.hpp"
+
+namespace kiln::cuda {
+namespace {
+
+/// Every NVRTC that kiln takes knows all GPUs before this one.
+constexpr int first_unforeseen_arch = 100;
+/// An architecture further than this beyond NVRTC's newest is taken for a typing error.
+constexpr int furthest_arch_ahead = 60;
+
+[[nodiscard]] int arch_number(std::string_view arch) {
+  if (arch.starts_with("sm_")) {
+    std::string_view digits = arch.substr(3);
+    if (digits.ends_with('a') || digits.ends_with('f')) digits.remove_suffix(1);
+    int number = 0;
+    std::from_chars(digits.data(), digits.data() + digits.size(), number);
+    if (number >= 10 && digits == std::to_string(number)) return number;
+  }
+  throw Error(concat(in_quotes(arch), " is no GPU architecture: write one such as \"sm_80\", \"sm_90\" or \"sm_90a\""));
+}
+
+/// NVRTC copies a file's name into line information with its quotation marks bare, and then can't read its own PTX.
+[[nodiscard]] std::string without_quotes_in_file_names(std::string text) {
+  constexpr std::string_view quote = "\\042";
+  for (std::size_t at = text.find(quote); at != npos; at = text.find(quote, at + 1)) {
+    if (text.compare(text.rfind('\n', at) + 1, 6, "#line ") == 0) text.replace(at, quote.size(), "'");
+  }
+  return text;
+}
+
+/// So many bytes of spilled registers stay in the L1 cache, even with a multiprocessor full of threads.
+constexpr std::uint64_t max_harmless_spill = 128;
+
+/// The most that each thread can have while a multiprocessor runs as many as it holds.
+[[nodiscard]] int registers_for_all_threads(int arch) {
+  if (arch == 75) return 64;
+  return arch <= 80 || arch == 90 || arch == 100 || arch == 103 ? 32 : 40;
+}
+
+[[nodiscard]] bool sets_registers(const std::string& option) { return option.find("maxrregcount") != npos; }
+
+class NvrtcCompiler final : public backend::Compiler {
+ public:
+  explicit NvrtcCompiler(std::string_view arch) : target_(arch), number_(arch_number(arch)), file_(find_nvrtc()) {}
+
+  [[nodiscard]] const std::string& target() const override { return target_; }
+  [[nodiscard]] std::optional<std::string> identity() const override {
+    if (!file_) return std::nullopt;
+    return concat("nvrtc-", file_->build);
+  }
+  [[nodiscard]] std::string remedy() const override { return nvrtc_remedy(); }
+  [[nodiscard]] std::size_t max_param_bytes() const override {
+    return number_ >= 70 && library().is_at_least(12, 1) ? 32'764 : 4'096;
+  }
+
+  [[nodiscard]] bool has_shared_memory() const override { return true; }
+
+  [[nodiscard]] std::string_view prelude() const override { return device_prelude(); }
+  [[nodiscard]] std::string debug_prelude(const backend::EntrySpec& spec) const override {
+    return write_debug_prelude(spec);
+  }
+  [[nodiscard]] std::string_view workspace_prelude() const override { return workspace_text(); }
+  [[nodiscard]] std::string entry_point(const backend::EntrySpec& spec) const override {
+    return write_entry_point(spec);
+  }
+
+  [[nodiscard]] backend::DivergentReads divergent_reads(const backend::CompileResult& result,
+                                                        const backend::EntrySpec& spec,
+                                                        std::span<const std::string> symbols) const override {
+    std::vector<std::string> names{spec.symbol + "_param_3", bank_symbol};
+    names.insert(names.end(), symbols.begin(), symbols.end());
+    const std::vector<bool> reads = ptx::read_divergently(result.assembly, spec.symbol, names);
+    return {reads[0], reads[1], {reads.begin() + 2, reads.end()}};
+  }
+
+  [[nodiscard]] backend::CompileResult compile(const backend::CompileJob& job) const override {
+    const NvrtcLibrary& nvrtc = library();
+    const std::string arch = arch_to_compile(nvrtc);
+    const DeviceHeaders own = device_headers(job);
+    const auto readable = [lines = std::ranges::count(job.options, line_info_option()) != 0](std::string_view text) {
+      return lines ? without_quotes_in_file_names(with_ascii_names(text)) : with_ascii_names(text);
+    };
+    std::vector<const backend::SourceFile*> headers;
+    headers.reserve(job.headers.size() + own.files.size());
+    std::vector<backend::SourceFile> users = job.headers;
+    for (backend::SourceFile& header : users) {
+      header.text = readable(header.text);
+      headers.push_back(&header);
+    }
+    for (const backend::SourceFile& header : own.files) {
+      if (std::ranges::count(job.headers, header.name, &backend::SourceFile::name) == 0) headers.push_back(&header);
+    }
+    std::vector<std::string> flags = options(nvrtc, arch, job);
+    if (!own.needs_runtime_api && nvrtc.is_at_least(12, 4)) flags.emplace_back("--minimal");
+    const std::string source = readable(job.source);
+    const bool capped = job.needs_threads && std::ranges::none_of(job.options, sets_registers);
+    if (capped) flags.push_back(concat("--maxrregcount=", registers_for_all_threads(number_)));
+    NvrtcLibrary::Output output = nvrtc.compile(source, headers, flags);
+    // One wide instruction can need more registers than the cap.
+    const bool cap_refused = !output.compiled && output.log.find("registers") != npos;
+    if (capped && (cap_refused || spilled_bytes(output.log) > max_harmless_spill)) {
+      flags.pop_back();
+      output = nvrtc.compile(source, headers, flags);
+    }
+    output.log = with_original_names(output.log);
+
+    backend::CompileResult result;
+    if (output.compiled && output.cubin.empty()) {
+      output.log += "error: the kernel's options leave NVRTC with no code to run: remove those that set its output\n";
+    } else if (output.compiled) {
+      backend::Image& image = result.image.emplace();
+      // The driver compiles PTX for a GPU that NVRTC doesn't know. The cubin's figures are then estimates.
+      image.code = arch == target_ ? std::move(output.cubin) : output.ptx;
+      image.has_writable_globals = has_writable_globals(output.ptx);
+      read_resources(output.log, job.symbol, image);
+    }
+    read_diagnostics(output.log, result);
+    if (result.missing_header.find("cuda/std/") != std::string::npos && nvrtc.include_dirs().size() < 2) {
+      result.log +=
+          "The standard headers need the toolkit's (the packages cuda-cccl and cuda-cudart-dev): install "
+          "them beside NVRTC, or set CUDA_HOME.\n";
+    }
+    result.assembly = std::move(output.ptx);
+    return result;
+  }
+
+ private:
+  [[nodiscard]] const NvrtcLibrary& library() const {
+    if (!file_) throw Error(concat("compiling for ", target_, " needs NVRTC, which wasn't found; ", remedy()));
+    return NvrtcLibrary::open(file_->path);
+  }
+
+  [[nodiscard]] std::string arch_to_compile(const NvrtcLibrary& nvrtc) const {
+    const std::vector<int>& known = nvrtc.architectures();
+    const bool plain = target_ == concat("sm_", number_);
+    const int first_with_suffix = target_.ends_with('a') ? 90 : 100;
+    if (std::ranges::binary_search(known, number_) && (plain || number_ >= first_with_suffix)) return target_;
+    if (plain && number_ >= first_unforeseen_arch && number_ <= known.back() + furthest_arch_ahead) {
+      return concat("sm_", *std::prev(std::ranges::lower_bound(known, number_)));
+    }
+    std::string list;
+    for (const int number : known) list += concat(list.empty() ? "" : ", ", "sm_", number);
+    throw Error(concat("NVRTC ", nvrtc.version(), " can't compile for ", target_, ". It supports ", list,
+                       "; set KILN_NVRTC to use another version"));
+  }
+
+  [[nodiscard]] static std::vector<std::string> options(const NvrtcLibrary& nvrtc, const std::string& arch,
+                                                        const backend::CompileJob& job) {
+    std::vector<std::string> flags{"--gpu-architecture=" + arch, "--std=c++20", "--device-as-default-execution-space",
+                                   "--device-int128", "--ptxas-options=-v"};
+    // CCCL defines INT_MAX and its kin again, to the same values.
+    flags.emplace_back("--diag-suppress=47");
+    // Its cache would initialise CUDA, which a later fork doesn't survive.
+    if (nvrtc.is_at_least(12, 9)) flags.emplace_back("--no-cache");
+    if (job.fast_math) flags.emplace_back("--use_fast_math");
+    if (!job.fma) flags.emplace_back("--fmad=false");
+    for (const std::filesystem::path& folder : nvrtc.include_dirs()) flags.push_back("-I" + folder.string());
+    for (const std::string& option : job.options) {
+      // Clang's spelling is taken too, so that one kernel, and one record of it, serves both back ends.
+      if (option == "-ffp-contract=off" && job.fma) flags.emplace_back("--fmad=false");
+      if (!option.starts_with("-ffp-contract=")) flags.push_back(option);
+    }
+    return flags;
+  }
+
+  std::string target_;
+  int number_;
+  std::shared_ptr<const NvrtcFile> file_;
+};
+
+}  // namespace
+
+std::shared_ptr<const backend::Compiler> make_compiler(std::string_view arch) {
+  return std::make_shared<NvrtcCompiler>(arch);
+}
+
+}  // namespace kiln::cuda

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "engine/backends/compiler.hpp"
+
+namespace kiln::cuda {
+
+/// NVRTC, loaded. It stays loaded until the process ends.
+class NvrtcLibrary {
+ public:
+  struct Output {
+    bool compiled = false;
+    std::string log;
+    std::string ptx;
+    std::string cubin;
+  };
+
+  /// Loads a file on its first use. Throws Error if it is no NVRTC that kiln can use.
+  [[nodiscard]] static const NvrtcLibrary& open(const std::filesystem::path& path);
+
+  [[nodiscard]] bool is_at_least(int major, int minor) const {
+    return std::pair(major_, minor_) >= std::pair(major, minor);
+  }
+  /// "13.0".
+  [[nodiscard]] std::string version() const;
+  /// In rising order, 90 for sm_90.
+  [[nodiscard]] const std::vector<int>& architectures() const { return architectures_; }
+  [[nodiscard]] const std::vector<std::filesystem::path>& include_dirs() const { return include_dirs_; }
+
+  /// Throws Error if NVRTC fails for another reason than the source or the options.
+  [[nodiscard]] Output compile(const std::string& source, std::span<const backend::SourceFile* const> headers,
+                               std::span<const std::string> options) const;
+
+ private:
+  explicit NvrtcLibrary(std::filesystem::path path);
+  template <class Function>
+  [[nodiscard]] Function* function(const char* name) const;
+
+  std::filesystem::path path_;
+  void* handle_ = nullptr;
+  int major_ = 0;
+  int minor_ = 0;
+  std::vector<int> architectures_;
+  std::vector<std::filesystem::path> include_dirs_;
+};
+
+}  // namespace kiln::cuda

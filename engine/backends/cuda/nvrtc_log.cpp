@@ -1,0 +1,85 @@
+#include "engine/backends/cuda/nvrtc_log.hpp"
+
+#include <cxxabi.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cstdlib>
+#include <memory>
+
+#include "engine/support/text.hpp"
+
+namespace kiln::cuda {
+namespace {
+
+/// What lies between the first `open` and the next `close`; empty if there is no `open`.
+[[nodiscard]] std::string_view between(std::string_view text, std::string_view open, std::string_view close) {
+  const std::size_t at = text.find(open);
+  if (at == npos) return {};
+  text.remove_prefix(at + open.size());
+  return text.substr(0, text.find(close));
+}
+
+[[nodiscard]] std::uint64_t to_number(std::string_view digits, int base = 10) {
+  std::uint64_t number = 0;
+  std::from_chars(digits.data(), digits.data() + digits.size(), number, base);
+  return number;
+}
+
+[[nodiscard]] std::uint64_t number_before(std::string_view text, std::string_view unit) {
+  const std::size_t end = text.find(unit);
+  if (end == npos) return 0;
+  text = text.substr(0, end);
+  return to_number(text.substr(text.rfind(' ') + 1));
+}
+
+[[nodiscard]] std::string demangled(std::string_view name) {
+  std::string mangled(name);
+  if (!name.starts_with("_Z")) return mangled;
+  const std::unique_ptr<char, void (*)(void*)> text(abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr),
+                                                    &std::free);
+  return text ? text.get() : mangled;
+}
+
+}  // namespace
+
+void read_resources(std::string_view log, std::string_view symbol, backend::Image& image) {
+  const std::string_view report = between(log, concat("Function properties for ", symbol, '\n'), "Function properties");
+  image.registers = static_cast<std::uint32_t>(number_before(report, " registers"));
+  image.shared_bytes = number_before(report, " bytes smem");
+  image.local_bytes =
+      std::max(number_before(report, " bytes stack frame"), number_before(report, " bytes cumulative stack size"));
+}
+
+std::uint64_t spilled_bytes(std::string_view log) {
+  constexpr std::string_view unit = " bytes spill stores";
+  std::uint64_t bytes = 0;
+  for (std::size_t at = log.find(unit); at != npos; at = log.find(unit)) {
+    bytes += number_before(log, unit);
+    log.remove_prefix(at + unit.size());
+  }
+  return bytes;
+}
+
+void read_diagnostics(std::string_view log, backend::CompileResult& result) {
+  while (!log.empty()) {
+    const std::string_view line = log.substr(0, log.find('\n'));
+    log.remove_prefix(std::min(line.size() + 1, log.size()));
+    if (line.starts_with("ptxas info") || line.find(" bytes stack frame, ") != npos) continue;
+    if (const std::string_view name = between(line, "Unresolved extern function '", "'"); !name.empty()) {
+      result.log += concat("error: the function ", demangled(name),
+                           " is called but defined nowhere: define it in the kernel's source or in a header\n");
+      continue;
+    }
+    result.log += concat(line, '\n');
+    if (result.image) continue;
+    if (const std::string_view used = between(line, "too much global constant data (0x", " "); !used.empty()) {
+      result.constant_excess = to_number(used, 16) - to_number(between(line, "bytes, 0x", " "), 16);
+    }
+    for (const char* failure : {"error: cannot open source file \"", "error: could not open source file \""}) {
+      if (result.missing_header.empty()) result.missing_header = between(line, failure, "\"");
+    }
+  }
+}
+
+}  // namespace kiln::cuda

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string_view>
+
+#include "engine/backends/cuda/ptx/budget.hpp"
+#include "engine/backends/cuda/ptx/module.hpp"
+
+namespace kiln::cuda::ptx {
+
+/// Throws Unresolved on text that it can't follow. An opcode that it doesn't know is no such case.
+[[nodiscard]] Module parse(std::string_view text, Budget& budget);
+
+}  // namespace kiln::cuda::ptx

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <kiln/range.hpp>
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "engine/backends/compiler.hpp"
+#include "engine/backends/staging_buffer.hpp"
+#include "engine/backends/workspace.hpp"
+
+// Everything that a Device hands out keeps alive what it needs, and may be dropped while work that uses it is in
+// flight: the back end puts off the release. Any thread may call any member. Failures throw kiln::Error.
+namespace kiln::backend {
+
+/// Work that runs in the order it was given.
+class Queue {
+ public:
+  virtual ~Queue() = default;
+
+  /// Between any two of host, pinned and device memory. Ordinary host memory is done with on return.
+  virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
+  /// Null where there is none to be had, or nothing to gain.
+  [[nodiscard]] virtual std::unique_ptr<StagingBuffer> new_staging_buffer(std::size_t /*bytes*/) { return nullptr; }
+  /// Writes `count` copies of the pattern.
+  virtual void fill(void* to, std::span<const std::byte> pattern, std::size_t count) = 0;
+  /// Later work here waits for the work that `other`, of the same back end, has now.
+  virtual void wait(Queue& other) = 0;
+  /// Also throws for a failed `kiln::check`, once.
+  virtual void synchronize() = 0;
+  [[nodiscard]] virtual void* native() const = 0;
+
+  /// Whether work is being recorded into a graph, not run.
+  [[nodiscard]] virtual bool capturing() = 0;
+  /// Keeps `owned` for as long as the graph under capture, or an instance of it, lives.
+  virtual void give_to_graph(std::shared_ptr<const void> owned) = 0;
+
+  /// What all the unbound launches here borrow from.
+  [[nodiscard]] Workspace& workspace() { return workspace_; }
+
+ private:
+  Workspace workspace_;
+};
+
+/// One load of an image, with a constant bank of its own.
+class Module {
+ public:
+  virtual ~Module() = default;
+
+  /// Where to copy the closure's constant bytes; null if there are none.
+  [[nodiscard]] virtual std::byte* constant_bank() const = 0;
+  /// Runs a range that isn't empty. `params` is read before the call returns.
+  virtual void launch(Queue& queue, const Range& range, const std::byte* params, const std::byte* spill) = 0;
+  /// The same for an entry that borrows. The caller holds the workspace's lock.
+  virtual void launch_with(const WorkspaceRequest& /*request*/, Queue& queue, const Range& range,
+                           const std::byte* params, const std::byte* spill) {
+    launch(queue, range, params, spill);
+  }
+  /// Waits for a queue that isn't being captured, in a way that leaves the captures of others whole.
+  virtual void wait_for(Queue& queue) { queue.synchronize(); }
+};
+
+enum class MemoryKind : std::uint8_t { device, pinned };
+
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  /// "cpu" or "cuda:0".
+  [[nodiscard]] virtual std::string name() const = 0;
+  /// The hardware, for people.
+  [[nodiscard]] virtual std::string description() const = 0;
+  /// Throws, saying what to install, if the device can hold buffers but not run kernels.
+  [[nodiscard]] virtual std::shared_ptr<const Compiler> compiler() = 0;
+  /// Set where the driver takes fewer parameter bytes than a compiler might assume.
+  [[nodiscard]] virtual std::optional<std::size_t> param_limit() const = 0;
+  /// Whether the host can read the device's own memory.
+  [[nodiscard]] virtual bool is_host() const = 0;
+  /// All of a GPU's memory; 0 for any other device.
+  [[nodiscard]] virtual std::size_t memory_bytes() const { return 0; }
+
+  /// Uninitialised, and aligned to 256 bytes.
+  [[nodiscard]] virtual std::shared_ptr<std::byte> allocate(std::size_t bytes, MemoryKind kind) = 0;
+  /// These two are complete on return, wait for no queue, and may be called during a capture.
+  virtual void copy_now(void* to, const void* from, std::size_t bytes) = 0;
+  virtual void zero_now(void* to, std::size_t bytes) = 0;
+  /// Why a kernel couldn't use these bytes, if it couldn't.
+  [[nodiscard]] virtual std::optional<std::string> why_unreachable(const void* address, std::size_t bytes) = 0;
+
+  [[nodiscard]] virtual std::shared_ptr<Queue> new_queue() = 0;
+  /// The same object for the same stream of the host's.
+  [[nodiscard]] virtual std::shared_ptr<Queue> adopt(void* native) = 0;
+  /// Waits for every queue. Also throws for a failed `kiln::check`, once.
+  virtual void synchronize() = 0;
+
+  /// `kernel` is the user's name for it, for messages.
+  [[nodiscard]] virtual std::shared_ptr<Module> load(const Image& image, const EntrySpec& spec,
+                                                     const std::string& kernel) = 0;
+};
+
+}  // namespace kiln::backend

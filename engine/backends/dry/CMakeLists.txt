@@ -1,0 +1,2 @@
+target_sources(kiln_engine PRIVATE
+  dry_device.cpp)

@@ -1,0 +1,104 @@
+#include "engine/codegen/compile_request.hpp"
+
+#include <kiln/range.hpp>
+
+#include "engine/layout/shape_codec.hpp"
+#include "engine/source/text_file.hpp"
+#include "engine/support/bytes.hpp"
+
+namespace kiln::codegen {
+namespace {
+
+void write_origins(ByteWriter& out, const layout::Shape& shape) {
+  if (!shape.methods.empty()) {
+    out.text(shape.origin.text);
+    out.text(shape.origin.file);
+    out.number(shape.origin.line);
+  }
+  for (const layout::Shape& child : shape.children) write_origins(out, child);
+}
+
+void read_origins(ByteReader& in, layout::Shape& shape) {
+  if (!shape.methods.empty()) shape.origin = {std::string(in.text()), std::string(in.text()), in.number<int>()};
+  for (layout::Shape& child : shape.children) read_origins(in, child);
+}
+
+}  // namespace
+
+std::string encode_request(const source::KernelText& text, const VariantSpec& spec) {
+  ByteWriter out;
+  out.text(text.entry);
+  out.text(text.source);
+  out.number(text.defines.size());
+  for (const Define& define : text.defines) {
+    out.text(define.name);
+    out.text(define.value);
+  }
+  out.number(text.options.size());
+  for (const std::string& option : text.options) out.text(option);
+  out.number(text.fast_math);
+  out.number(text.fma);
+  out.number(text.weight);
+  out.number(spec.param_limit);
+  out.number(spec.form.rank);
+  out.number(spec.form.max_threads);
+  out.number(spec.form.min_blocks);
+  out.text(layout::encode(spec.shape));
+  if (spec.form.arena || spec.form.reductions != 0 || spec.has_lines()) {
+    out.number(spec.form.arena);
+    out.number(spec.form.reductions);
+  }
+  if (spec.has_lines()) {
+    out.number(spec.debug_level);
+    write_origins(out, spec.shape);
+  }
+  return out.take();
+}
+
+DecodedRequest decode_request(std::string_view bytes) {
+  ByteReader in(bytes);
+  DecodedRequest request;
+  auto& [text, spec] = request;
+  text.entry = in.text();
+  text.source = in.text();
+  for (std::size_t count = in.count(); count > 0; --count) {
+    const std::string_view name = in.text();
+    text.defines.emplace_back(std::string(name), std::string(in.text()));
+  }
+  for (std::size_t count = in.count(); count > 0; --count) text.options.emplace_back(in.text());
+  text.fast_math = in.number<bool>();
+  text.fma = in.number<bool>();
+  text.weight = in.number(Weight::heavy);
+  spec.param_limit = in.number<std::size_t>();
+  spec.form = {in.number(Range::max_rank), in.number<int>(), in.number<int>()};
+  spec.shape = layout::decode_shape(in.text());
+  if (!in.at_end()) {
+    spec.form.arena = in.number<bool>();
+    spec.form.reductions = in.number();
+    ByteReader::require(spec.form.reductions == 0 ? spec.form.arena || !in.at_end() : spec.form.rank != 0);
+    for (std::uint64_t rest = spec.form.reductions; rest != 0; rest >>= 8U)
+      ByteReader::require((rest & 0xFFU) >= 0x08 && (rest & 0xFFU) < 0x20);
+  }
+  if (!in.at_end()) {
+    spec.debug_level = in.number(DebugLevel::debug);
+    ByteReader::require(spec.has_lines());
+    read_origins(in, spec.shape);
+  }
+  ByteReader::require(in.at_end());
+  return request;
+}
+
+CompileRequest::CompileRequest(const source::KernelSource& kernel, const VariantSpec& spec)
+    : kernel_(kernel), spec_(spec), headers_(kernel.headers()) {
+  resolve_preambles(spec.shape);
+}
+
+void CompileRequest::resolve_preambles(const layout::Shape& shape) {
+  for (const layout::Shape& child : shape.children) resolve_preambles(child);
+  for (const std::string& preamble : shape.preambles) {
+    if (!preambles_.contains(preamble))
+      preambles_[preamble] = headers_.resolve(source::normalize(preamble, "a preamble"));
+  }
+}
+
+}  // namespace kiln::codegen

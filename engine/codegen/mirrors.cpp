@@ -1,0 +1,303 @@
+#include "engine/codegen/mirrors.hpp"
+
+#include <algorithm>
+#include <set>
+#include <unordered_map>
+#include <utility>
+
+#include "engine/codegen/enum_source.hpp"
+#include "engine/codegen/leaf_source.hpp"
+#include "engine/codegen/methods_source.hpp"
+#include "engine/codegen/private_source.hpp"
+#include "engine/layout/private_arrays.hpp"
+#include "engine/layout/shared_struct.hpp"
+#include "engine/support/text.hpp"
+
+namespace kiln::codegen {
+namespace {
+
+using Kind = layout::Shape::Kind;
+
+/// Stands for a mirror's own name in its text, so that equal texts are found before one is chosen.
+constexpr std::string_view self = "__kiln_self";
+
+[[nodiscard]] std::string initializer(const layout::Shape& shape) {
+  return shape.kind == Kind::scalar ? concat(" = ", literal(shape.type, *shape.constant)) : "{}";
+}
+
+void collect_objects(const layout::Slot& slot, std::vector<const layout::Slot*>& objects) {
+  if (slot.shape->kind == Kind::array || slot.children.empty()) return;
+  objects.push_back(&slot);
+  for (const layout::Slot& member : slot.children) collect_objects(member, objects);
+}
+
+class Generator {
+ public:
+  enum class Splits : bool { ignored, shown };
+
+  /// The `twins` are written as if they were split.
+  Generator(Splits splits, std::span<const layout::Slot* const> probed, std::set<const layout::Slot*> twins)
+      : splits_(splits), probed_(probed), twins_(std::move(twins)) {}
+
+  /// The objects, outside arrays, that would have the same type as a split one if each lay in one piece. They must
+  /// still have, or `c ? model.u : model.v` would stop compiling at the size where only one of them spills.
+  [[nodiscard]] static std::set<const layout::Slot*> twins_of_split_objects(const layout::Slot& root) {
+    if (std::ranges::none_of(root.children, &layout::Slot::split)) return {};
+    Generator whole(Splits::ignored, {}, {});
+    std::vector<const layout::Slot*> objects;
+    for (std::size_t i = 0; i < root.children.size(); ++i) {
+      (void)whole.type_of(root.children[i], root.shape->child_path("", i));
+      collect_objects(root.children[i], objects);
+    }
+    std::set<std::string> split_types;
+    for (const layout::Slot* object : objects) {
+      if (object->split) split_types.insert(whole.types_.at(object));
+    }
+    std::erase_if(objects, [&](const layout::Slot* object) { return !split_types.contains(whole.types_.at(object)); });
+    return {objects.begin(), objects.end()};
+  }
+
+  [[nodiscard]] Mirrors generate(const layout::Layout& layout, std::string_view entry) {
+    const layout::Slot& root = layout.root();
+    has_private_ = layout::private_use_of(*root.shape).any;
+    for (std::size_t i = 0; i < probed_.size(); ++i) {
+      out_.definitions +=
+          concat("extern \"C\" { __constant__ __align__(16) unsigned char ", probe_symbol(i), "[16]; }\n");
+    }
+    std::string arguments;
+    for (std::size_t i = 0; i < root.children.size(); ++i) {
+      const layout::Slot& argument = root.children[i];
+      const std::string type = type_of(argument, root.shape->child_path("", i));
+      out_.argument_types.push_back(type);
+      const std::string object = argument.bytes == 0 ? folded_argument(argument, type, i) : object_of(argument, 0);
+      arguments += concat(", ", object);
+      if (has_private_) locals_ += zeroing(*argument.shape, concat('(', object, ')'));
+    }
+    if (zeroes_for_block(*root.shape)) locals_ += "  __kiln_block_ready();\n";
+    out_.call_start = concat(
+        "__kiln_call(const unsigned char* __kiln_param, const unsigned char* __kiln_constant, "
+        "const unsigned char* __kiln_spill, ",
+        has_private_ ? "const __kiln_place& __kiln_where, " : "", "__kiln_Index... __kiln_i) {\n", locals_);
+    out_.entry_call = concat("::", entry, "(__kiln_i...", arguments, ")");
+    out_.enums = enums_.definitions(shared_);
+    return std::move(out_);
+  }
+
+ private:
+  /// The name of a type that mirrors the slot, defined by now.
+  [[nodiscard]] std::string type_of(const layout::Slot& slot, const std::string& path) {
+    const layout::Shape& shape = *slot.shape;
+    if (shape.type.enumeration) enums_.note(shape.type, path);
+    out_.definitions += shared_.check(shape, path);
+    const std::string pointee = concat(shape.read_only ? "const " : "", spell(shape.type));
+    std::string type;
+    switch (shape.kind) {
+      case Kind::scalar: type = spell(shape.type); break;
+      case Kind::pointer: type = pointee + "*"; break;
+      case Kind::span: type = concat("__kiln_span<", pointee, ">"); break;
+      case Kind::unknown: type = "__kiln_unknown"; break;
+      case Kind::array: type = array_type(slot, path); break;
+      default: type = struct_type(slot, path);
+    }
+    if (layout::is_private(shape)) type = private_type(shape, members_types_[&slot] = type, listed_);
+    // After the members' own, which it may build on.
+    for (const std::string& preamble : shape.preambles) {
+      if (std::ranges::find(out_.preambles, preamble, &Mirrors::Preamble::text) == out_.preambles.end()) {
+        out_.preambles.push_back({path, preamble});
+      }
+    }
+    return types_[&slot] = alias(type);
+  }
+
+  /// An alias can take `const` in front, and keeps the user's later macros away from the spelling.
+  [[nodiscard]] std::string alias(const std::string& type) {
+    const auto [found, added] = aliases_.try_emplace(type, concat("__kiln_type", aliases_.size()));
+    if (added) out_.definitions += concat("using ", found->second, " = ", type, ";\n");
+    return found->second;
+  }
+
+  [[nodiscard]] std::string array_type(const layout::Slot& slot, const std::string& path) {
+    const layout::Shape& shape = *slot.shape;
+    out_.has_arrays = true;
+    const bool outer = std::exchange(listed_, true);
+    const std::string element = type_of(slot.children.front(), shape.child_path(path, 0));
+    listed_ = outer;
+    const std::string parameters = concat(element, ", ", shape.length.value_or(0));
+    std::string body;
+    if (slot.form == layout::ArrayForm::view) {
+      body = concat(" : __kiln_array<__kiln_view<", element, ">> {\n");
+    } else if (slot.form == layout::ArrayForm::far) {
+      body = concat(" : __kiln_array<__kiln_far<", parameters, ">> {\n");
+    } else if (slot.form == layout::ArrayForm::stored) {
+      body = concat(" : __kiln_array<__kiln_stored<", parameters, ">> {\n", copy_guard(slot, false));
+    } else if (shape.length == 0U) {
+      body = concat(" : __kiln_array<__kiln_empty<", element, ">> {\n");
+    } else {
+      const std::string values = define(concat(" {\n  static constexpr ", element, " __kiln_elements[", *shape.length,
+                                               "] = {", elements_of(shape), "};\n"),
+                                        "", slot, path);
+      body = concat(" : __kiln_array<__kiln_folded<", values, ", ", parameters, ">> {\n");
+    }
+    return define(body, "", slot, path);
+  }
+
+  [[nodiscard]] static std::string elements_of(const layout::Shape& array) {
+    const layout::LeafType& type = array.children.front().type;
+    std::string source;
+    for (std::string_view rest = array.constant ? std::string_view(*array.constant) : ""; !rest.empty();
+         rest.remove_prefix(layout::size_of(type))) {
+      source += concat("\n      ", literal(type, rest.substr(0, layout::size_of(type))), ",");
+    }
+    return source;
+  }
+
+  [[nodiscard]] static std::string copy_guard(const layout::Slot& slot, bool thin) {
+    if (slot.bytes <= max_copyable_bytes) return "";
+    // A mirror of references must stay an aggregate, and a stored one must keep its size.
+    return thin ? "  __kiln_uncopyable __kiln_guard{};\n" : concat("  ", self, "(const ", self, "&) = delete;\n");
+  }
+
+  [[nodiscard]] std::string struct_type(const layout::Slot& slot, const std::string& path) {
+    const layout::Shape& shape = *slot.shape;
+    const bool thin = is_thin(slot);
+    std::string body = " {\n";
+    std::string checks;
+    for (std::size_t i = 0; i < slot.children.size(); ++i) {
+      const layout::Slot& member = slot.children[i];
+      const std::string name = member_name(shape, i);
+      // Dependent, so that `if constexpr` in the methods discards.
+      const std::string type = concat("__kiln_late<__kiln_D, ", type_of(member, shape.child_path(path, i)), ">");
+      if (member.bytes == 0) {
+        body += concat("  static constexpr ", type, " ", name, initializer(*member.shape), ";\n");
+      } else if (thin) {
+        body += concat("  const ", type, "& ", name, ";\n");
+      } else {
+        body += concat("  ", type, " ", name, ";\n");
+        checks += concat(" && __kiln_offset(", self, "<>, ", name, ") == ", member.offset);
+      }
+    }
+    body += copy_guard(slot, thin);
+    body += built_in_methods(shape);
+    if (!thin) checks = concat("sizeof(", self, "<>) == ", std::max<std::size_t>(slot.bytes, 1), checks);
+    return define(body, checks, slot, path);
+  }
+
+  /// Defines a struct from its text after the name, unless there is one like it.
+  [[nodiscard]] std::string define(const std::string& body, const std::string& checks, const layout::Slot& slot,
+                                   const std::string& path) {
+    const std::string& methods = slot.shape->methods;
+    const auto [found, added] =
+        structs_.try_emplace(concat(body, '\0', methods), concat("__kiln_mirror", out_.types.size()));
+    const std::string& name = found->second;
+    if (added) {
+      out_.types.push_back({path, slot.bytes});
+      out_.definitions +=
+          concat("template <class __kiln_D = __kiln_dependent>\nstruct ", name, replace_all(body, self, name));
+      if (!methods.empty())
+        out_.definitions += concat(methods_source(*slot.shape, path), "\n", line_marker(generated_file));
+      out_.definitions += "};\n";
+      if (!checks.empty()) {
+        out_.definitions += concat(
+            "static_assert(", replace_all(checks, self, name), ", ",
+            string_literal(concat("the mirror of ", path, " has an unexpected layout: methods can't add data members")),
+            ");\n");
+      }
+    }
+    return name + "<>";
+  }
+
+  [[nodiscard]] bool is_thin(const layout::Slot& slot) const {
+    const bool binds = has_private_ && !listed_;
+    if (splits_ == Splits::ignored || slot.shape->kind == Kind::array) return false;
+    if (slot.split || twins_.contains(&slot)) return true;
+    if (probed_.empty() && twins_.empty() && !binds) return false;
+    return std::ranges::any_of(slot.children, [&](const layout::Slot& member) {
+      return (binds && layout::is_private(*member.shape)) || std::ranges::find(probed_, &member) != probed_.end() ||
+             is_thin(member);
+    });
+  }
+
+  /// An expression for the slot's mirror, given where its parent begins.
+  [[nodiscard]] std::string object_of(const layout::Slot& slot, std::size_t parent_offset) {
+    if (!layout::is_private(*slot.shape)) return members_of(slot, types_.at(&slot), parent_offset);
+    const std::string members = members_of(slot, members_types_.at(&slot), parent_offset);
+    std::string name = concat("__kiln_local", locals_count_++);
+    locals_ += private_local(*slot.shape, types_.at(&slot), name, members);
+    return name;
+  }
+
+  [[nodiscard]] std::string members_of(const layout::Slot& slot, const std::string& type, std::size_t parent_offset) {
+    const std::size_t offset = slot.split ? 0 : parent_offset + slot.offset;
+    if (!is_thin(slot)) {
+      const auto probe = std::ranges::find(probed_, &slot);
+      const std::string_view base = slot.space == Space::param      ? "__kiln_param"
+                                    : slot.space == Space::constant ? "__kiln_constant"
+                                                                    : "__kiln_spill";
+      return concat("*reinterpret_cast<const ", type, "*>(",
+                    probe == probed_.end() ? concat(base, " + ", offset)
+                                           : probe_symbol(static_cast<std::size_t>(probe - probed_.begin())),
+                    ")");
+    }
+    std::string members;
+    for (const layout::Slot& member : slot.children) {
+      if (member.bytes != 0) members += concat(members.empty() ? "" : ", ", object_of(member, offset));
+    }
+    std::string name = concat("__kiln_local", locals_count_++);
+    locals_ += concat("  const ", type, " ", name, "{", members, "};\n");
+    return name;
+  }
+
+  [[nodiscard]] std::string folded_argument(const layout::Slot& slot, const std::string& type, std::size_t position) {
+    std::string name = concat("__kiln_argument", position);
+    out_.definitions += concat("constexpr ", type, " ", name, "_value", initializer(*slot.shape), ";\n");
+    locals_ += concat("  const ", type, " ", name, " = ", name, "_value;\n");
+    return name;
+  }
+
+  Splits splits_;
+  std::span<const layout::Slot* const> probed_;
+  std::set<const layout::Slot*> twins_;
+  Mirrors out_;
+  layout::SharedStructs shared_;
+  std::string locals_;
+  std::size_t locals_count_ = 0;
+  bool has_private_ = false;
+  bool listed_ = false;  ///< Inside a vector.
+  std::unordered_map<const layout::Slot*, std::string> types_;
+  std::unordered_map<const layout::Slot*, std::string>
+      members_types_;  ///< Of private arrays, whose own types wrap these.
+  std::unordered_map<std::string, std::string> aliases_;
+  std::unordered_map<std::string, std::string> structs_;
+  EnumSource enums_;
+};
+
+}  // namespace
+
+std::string member_name(const layout::Shape& parent, std::size_t position) {
+  switch (parent.kind) {
+    case Kind::object:
+    case Kind::record: return parent.children[position].member;
+    case Kind::pair: return layout::tuple_member_name(true, position);
+    case Kind::optional: return position == 0 ? "__kiln_present" : "__kiln_value";
+    case Kind::variant:
+      if (position == 0) return "__kiln_held";
+      [[fallthrough]];
+    default: return concat("__kiln_", position);
+  }
+}
+
+std::string Mirrors::call(bool returns_term) const {
+  return concat(line_marker(generated_file), "template <class... __kiln_Index>\ninline __attribute__((always_inline)) ",
+                returns_term ? "auto " : "void ", call_start, returns_term ? "  return " : "  (void)", entry_call,
+                ";\n}\n");
+}
+
+Mirrors generate_mirrors(const layout::Layout& layout, std::string_view entry,
+                         std::span<const layout::Slot* const> probed) {
+  return Generator(Generator::Splits::shown, probed, Generator::twins_of_split_objects(layout.root()))
+      .generate(layout, entry);
+}
+
+std::string probe_symbol(std::size_t position) { return concat("__kiln_probe", position); }
+
+}  // namespace kiln::codegen

@@ -1,0 +1,57 @@
+#include <kiln/error.hpp>
+#include <kiln/template_name.hpp>
+
+#include <algorithm>
+
+#include "engine/layout/shared_struct.hpp"
+#include "engine/support/text.hpp"
+
+namespace kiln::detail {
+namespace {
+
+[[nodiscard]] std::string spell_enumerator(const LeafInfo& info, Word bits) {
+  std::string_view names = info.enumerators;
+  for (const Word value : info.values) {
+    const std::string_view name = arguments::next_listed_name(names);
+    if (value == bits) return concat(layout::qualified_name(info), "::", name.substr(name.find_last_of(": ") + 1));
+  }
+  throw Error(concat("the template argument ", static_cast<std::int64_t>(bits), " is no enumerator of ", info.name,
+                     " that KILN_ENUM lists"));
+}
+
+/// So that an `auto` parameter gets the type too. C++ has none for what is narrower than int.
+[[nodiscard]] std::string_view integer_suffix(Scalar scalar) {
+  switch (scalar) {
+    case Scalar::unsigned_int: return "U";
+    case Scalar::long_: return "L";
+    case Scalar::unsigned_long: return "UL";
+    case Scalar::long_long: return "LL";
+    case Scalar::unsigned_long_long: return "ULL";
+    default: return "";
+  }
+}
+
+}  // namespace
+
+std::string spell_type(Scalar scalar, const LeafInfo* info) {
+  if (info != nullptr) return layout::qualified_name(*info);
+  return replace_all(layout::spelling_of(scalar), "__kiln_complex", "kiln::Complex");
+}
+
+std::string spell_value(Scalar scalar, const LeafInfo* info, Word bits, bool is_signed) {
+  if (info != nullptr) return spell_enumerator(*info, bits);
+  if (scalar == Scalar::bool_) return bits != 0 ? "true" : "false";
+  const std::string_view suffix = integer_suffix(scalar);
+  if (!is_signed || static_cast<std::int64_t>(bits) >= 0) return concat(bits, suffix);
+  // A literal is never negative, and the lowest value has no positive one in its type.
+  const bool lowest = -bits == Word{1} << (8 * layout::size_of(scalar) - 1);
+  return lowest ? concat('-', ~bits, suffix, " - 1") : concat('-', -bits, suffix);
+}
+
+std::string spell_instance(std::string_view name, std::initializer_list<std::string> arguments) {
+  std::string list;
+  for (const std::string& argument : arguments) list += concat(list.empty() ? "" : ", ", argument);
+  return concat(name, '<', list, '>');
+}
+
+}  // namespace kiln::detail

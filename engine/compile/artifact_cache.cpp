@@ -1,0 +1,179 @@
+#include "engine/compile/artifact_cache.hpp"
+
+#include <kiln/error.hpp>
+
+#include <algorithm>
+#include <limits>
+#include <stdexcept>
+
+#include "engine/explain/nearest_entry.hpp"
+#include "engine/explain/shape_comparison.hpp"
+#include "engine/support/environment.hpp"
+#include "engine/support/text.hpp"
+
+namespace kiln::compile {
+namespace {
+
+constexpr std::size_t max_results = 8;
+/// Explaining a compile in the log mustn't take longer than the compile.
+constexpr std::size_t entries_compared_for_log = 256;
+constexpr std::size_t every_entry = std::numeric_limits<std::size_t>::max();
+
+[[nodiscard]] bool has_same_headers(const Artifact& artifact, const codegen::CompileRequest& request) {
+  if (artifact.late_includes.empty()) return true;
+  source::HeaderSet headers = request.headers();
+  for (const std::string& spelling : artifact.late_includes) (void)headers.add(spelling);
+  return headers.digest() == artifact.headers;
+}
+
+/// With no compiler installed, any compiler's result serves.
+[[nodiscard]] std::optional<Artifact> usable_artifact(const Manifest& manifest, const codegen::CompileRequest& request,
+                                                      const std::optional<std::string>& compiler,
+                                                      ArtifactCache::Failure failure) {
+  for (const Manifest::Result& result : manifest.results) {
+    if (!result.is_runnable()) continue;
+    if (compiler && result.compiler != compiler) continue;
+    Artifact artifact = decode_artifact(result.artifact);
+    if ((artifact.image || failure == ArtifactCache::Failure::store) && has_same_headers(artifact, request))
+      return artifact;
+  }
+  return std::nullopt;
+}
+
+[[nodiscard]] cache::Accept taking(std::optional<Artifact>& found, const codegen::CompileRequest& request,
+                                   const backend::Compiler& compiler, ArtifactCache::Failure failure) {
+  return [&found, &request, identity = compiler.identity(), failure](std::string_view blob) {
+    found = usable_artifact(decode_manifest(blob), request, identity, failure);
+    return found.has_value();
+  };
+}
+
+/// Other compilers' results under the same key are kept.
+void add_earlier_results(Manifest& manifest, const std::optional<std::string>& stored) {
+  if (!stored) return;
+  try {
+    for (Manifest::Result& result : decode_manifest(*stored).results) {
+      const bool replaced = result.abi == launch_abi && result.compiler == manifest.results.front().compiler;
+      if (!replaced && manifest.results.size() < max_results) manifest.results.push_back(std::move(result));
+    }
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the lookup has logged it, and it is being replaced.
+  }
+}
+
+}  // namespace
+
+ArtifactCache::ArtifactCache(const EngineOptions& options, const Log& log)
+    : log_(log), cache_only_(options.cache_only.value_or(environment_flag("KILN_CACHE_ONLY"))) {
+  if (!options.disk_cache) return;
+  try {
+    cache::Settings settings = cache::settings_from_environment(options.cache_dir);
+    settings.log = [log](cache::Severity severity, std::string_view message) {
+      severity == cache::Severity::warning ? log.warn(message) : log.info(message);
+    };
+    store_.emplace(std::move(settings));
+  } catch (const std::invalid_argument& error) {
+    throw Error(error.what());
+  }
+}
+
+std::optional<Artifact> ArtifactCache::find(const codegen::CompileRequest& request, const backend::Compiler& compiler,
+                                            Failure failure) const {
+  std::optional<Artifact> found;
+  if (store_)
+    (void)store_->find(key_of(request, Manifest::of(request, compiler.target())),
+                       taking(found, request, compiler, failure));
+  return found;
+}
+
+ArtifactCache::Obtained ArtifactCache::obtain(const codegen::CompileRequest& request, const backend::Compiler& compiler,
+                                              Failure failure) const {
+  Obtained obtained = find_or_build(request, compiler, failure);
+  if (log_.wants_info() && obtained.artifact.image && obtained.lacking.empty()) recent_.note(request, compiler);
+  return obtained;
+}
+
+ArtifactCache::Obtained ArtifactCache::find_or_build(const codegen::CompileRequest& request,
+                                                     const backend::Compiler& compiler, Failure failure) const {
+  std::optional<Artifact> found = find(request, compiler, failure);
+  if (found) return {std::move(*found), false};
+  const std::optional<std::string> identity = compiler.identity();
+  if (!identity || cache_only_) return obtain_without_compiling(request, compiler);
+
+  Manifest manifest = Manifest::of(request, compiler.target());
+  const cache::Key key = key_of(request, manifest);
+  // A log callback may have been called by the very thread that holds this lock.
+  const cache::Claim claim =
+      store_ && !Log::in_callback() ? store_->lock(key, taking(found, request, compiler, failure)) : cache::Claim();
+  if (found) return {std::move(*found), false};
+
+  if (log_.wants_info()) {
+    log_.info(concat("kernel ", in_quotes(request.kernel().text().entry), " needs a compile for ",
+                     short_target(compiler.target()), ". ", why_missed(request, compiler, entries_compared_for_log)));
+  }
+  Artifact artifact = build_artifact(request, compiler);
+  if (request.headers().may_miss_a_header()) {
+    log_.info("it isn't stored: a macro spells an #include with an absolute path, so edits there would go unnoticed");
+  } else if (store_ && (artifact.image || failure == Failure::store)) {
+    manifest.results.push_back({.compiler = *identity, .artifact = encode(artifact)});
+    add_earlier_results(manifest, store_->peek_own(key));
+    store_->put(key, encode(manifest));
+  }
+  return {std::move(artifact), true};
+}
+
+ArtifactCache::Obtained ArtifactCache::obtain_without_compiling(const codegen::CompileRequest& request,
+                                                                const backend::Compiler& compiler) const {
+  std::vector<Demotions> candidates;
+  for_each_relative(request, every_entry, [&](const Manifest& entry) {
+    if (entry.target != compiler.target()) return;
+    Demotions lacking = explain::lacking_folds(request.spec().shape, codegen::decode_request(entry.request).spec.shape);
+    if (!lacking.empty() &&
+        codegen::encode_request(request.kernel().text(), demoted(request.spec(), lacking)) == entry.request)
+      candidates.push_back(std::move(lacking));
+  });
+  std::ranges::stable_sort(candidates, {}, &Demotions::size);
+  for (Demotions& lacking : candidates) {
+    const codegen::VariantSpec spec = demoted(request.spec(), lacking);
+    if (std::optional<Artifact> found =
+            find(codegen::CompileRequest(request.kernel(), spec), compiler, Failure::forget))
+      return {std::move(*found), false, std::move(lacking)};
+  }
+  throw Error(concat(
+      "it isn't in the cache for ", short_target(compiler.target()),
+      cache_only_ ? ", and KILN_CACHE_ONLY or cache_only forbids a compile. " : ", and no compiler is installed. ",
+      why_missed(request, compiler, every_entry),
+      "\nRecord the run with KILN_RECORD=FILE, and fill the cache with `kiln warm FILE`",
+      cache_only_ ? "" : ". To compile here: " + compiler.remedy()));
+}
+
+std::string ArtifactCache::why_missed(const codegen::CompileRequest& request, const backend::Compiler& compiler,
+                                      std::size_t most) const {
+  if (recent_.has(request, compiler)) {
+    return concat("This engine has had it before and unloaded it, and ",
+                  store_ ? "the disk cache didn't keep it." : "disk_cache is off.");
+  }
+  // Of entries that are equally near, the first is named: so the one that was used last.
+  explain::NearestEntry nearest(request, compiler.target(), compiler.identity());
+  recent_.for_each_relative(request, [&](const Manifest& entry) { nearest.consider(entry); });
+  if (!store_ && !nearest.has_any()) return "This engine has no variant of it yet, and disk_cache is off.";
+  for_each_relative(request, most, [&](const Manifest& entry) { nearest.consider(entry); });
+  return nearest.explain();
+}
+
+void ArtifactCache::for_each_relative(const codegen::CompileRequest& request, std::size_t most,
+                                      const std::function<void(const Manifest&)>& visit) const {
+  if (!store_) return;
+  std::vector<cache::Key> keys = store_->list_by_use(group_of(request));
+  keys.resize(std::min(keys.size(), most));
+  // Refusing each blob goes on to the same key in the other tiers.
+  const cache::Accept look = [&](std::string_view blob) {
+    try {
+      visit(decode_manifest(blob));
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): another version's entry is no nearer than none.
+    }
+    return false;
+  };
+  for (const cache::Key& key : keys) (void)store_->peek(key, look);
+}
+
+}  // namespace kiln::compile

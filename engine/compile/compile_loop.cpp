@@ -1,0 +1,167 @@
+#include "engine/compile/compile_loop.hpp"
+
+#include <kiln/error.hpp>
+
+#include <algorithm>
+
+#include "engine/codegen/line_info.hpp"
+#include "engine/codegen/module_source.hpp"
+#include "engine/codegen/workspace_source.hpp"
+#include "engine/compile/manifest.hpp"
+#include "engine/compile/nvtx_range.hpp"
+#include "engine/explain/compile_errors.hpp"
+#include "engine/layout/placement.hpp"
+#include "engine/support/arithmetic.hpp"
+#include "engine/support/text.hpp"
+
+namespace kiln::compile {
+namespace {
+
+using layout::Part;
+
+class Builder {
+ public:
+  Builder(const codegen::CompileRequest& request, const backend::Compiler& compiler)
+      : request_(request),
+        text_(request.kernel().text()),
+        compiler_(compiler),
+        layout_(request.spec().shape),
+        headers_(request.headers()) {
+    facts_.weight = text_.weight;
+    facts_.param_limit = compiler.max_param_bytes();
+    if (request.spec().param_limit != 0) facts_.param_limit = std::min(facts_.param_limit, request.spec().param_limit);
+    facts_.param_limit -= std::min(facts_.param_limit, entry().extra_param_bytes());
+  }
+
+  [[nodiscard]] Artifact build() {
+    // Each further round has learnt a fact, and there are only so many to learn.
+    for (;;) {
+      layout::place(layout_, facts_);
+      const codegen::Mirrors mirrors = codegen::generate_mirrors(layout_, text_.entry);
+      backend::CompileResult result = compile(mirrors);
+      if (result.image ? learn_from_code(result) : learn_from_failure(result)) continue;
+      if (!result.image) artifact_.failure = explain::explain_failure(result.log, request_, headers_, mirrors);
+      artifact_.image = std::move(result.image);
+      artifact_.assignments = layout_.assignments();
+      artifact_.headers = headers_.digest();
+      return std::move(artifact_);
+    }
+  }
+
+  [[nodiscard]] backend::CompileResult compile_again(const Artifact& built) {
+    layout_.assign(built.assignments);
+    for (const std::string& spelling : built.late_includes) (void)headers_.add(spelling);
+    if (headers_.digest() != built.headers) throw Error("its headers have changed or moved since it was built");
+    return compile(codegen::generate_mirrors(layout_, text_.entry));
+  }
+
+ private:
+  [[nodiscard]] backend::EntrySpec entry() const { return codegen::entry_spec(text_, request_.spec(), layout_); }
+
+  [[nodiscard]] backend::CompileResult compile(const codegen::Mirrors& mirrors) const {
+    const std::string source = codegen::variant_source(request_, compiler_, mirrors, entry());
+    std::vector<backend::SourceFile> headers = codegen::headers_to_compile(request_, headers_);
+    const backend::LaunchForm& form = request_.spec().form;
+    std::vector<std::string> options = text_.options;
+    if (request_.spec().has_lines()) options.push_back(compiler_.line_info_option());
+    return compiler_.compile(
+        {.source = codegen::preludes(compiler_, mirrors, entry()) +
+                   codegen::workspace_preludes(compiler_, entry(), source, headers) + source,
+         .headers = std::move(headers),
+         .symbol = entry().symbol,
+         .options = std::move(options),
+         .fast_math = text_.fast_math,
+         .fma = text_.fma,
+         .needs_threads = entry().private_arrays.pooled && form.rank != 0 && form.max_threads == 0});
+  }
+
+  [[nodiscard]] bool learn_from_failure(const backend::CompileResult& result) {
+    if (!result.missing_header.empty() && headers_.add(result.missing_header)) {
+      artifact_.late_includes.push_back(result.missing_header);
+      return true;
+    }
+    const std::size_t used = layout_.bytes(Space::constant);
+    if (result.constant_excess == 0 || used == 0) return false;
+    facts_.bank_bytes = used - std::min(used, round_up(result.constant_excess, backend::space_alignment));
+    return true;
+  }
+
+  [[nodiscard]] bool learn_from_code(const backend::CompileResult& result) {
+    const bool second_bank_would_split_globals =
+        result.image->has_writable_globals && layout_.bytes(Space::constant) != 0;
+    facts_.writable_globals |= result.image->has_writable_globals;
+    const bool found_divergent = facts_.weight != Weight::heavy && find_divergent_tables(result);
+    return found_divergent || second_bank_would_split_globals;
+  }
+
+  [[nodiscard]] static bool may_move(const Part& part) {
+    return part.is_table() && !part.asked && part.slot->bytes > layout::small_table_bytes;
+  }
+
+  /// The code shows which spaces are read divergently. Only where several tables share one is a probe needed.
+  [[nodiscard]] bool find_divergent_tables(const backend::CompileResult& result) {
+    const std::vector<Part>& parts = layout_.parts();
+    const auto is_exposed = [](const Part& part) { return may_move(part) && part.assignment.space != Space::global; };
+    if (probed_ || std::ranges::none_of(parts, is_exposed)) return false;
+
+    const backend::DivergentReads reads = compiler_.divergent_reads(result, entry(), {});
+    std::vector<std::size_t> suspects;
+    bool certain = true;
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+      const Space space = parts[i].assignment.space;
+      if (!is_exposed(parts[i]) || !(space == Space::param ? reads.params : reads.bank)) continue;
+      suspects.push_back(i);
+      certain &= std::ranges::count_if(parts, [&](const Part& other) {
+                   return other.is_table() && other.assignment.space == space;
+                 }) == 1;
+    }
+    const std::size_t known = facts_.divergent.size();
+    if (certain || !probe()) facts_.divergent.insert(suspects.begin(), suspects.end());
+    return facts_.divergent.size() != known;
+  }
+
+  /// Compiles with each table as a symbol of its own. False if that tells nothing.
+  [[nodiscard]] bool probe() {
+    std::vector<std::size_t> positions;
+    std::vector<const layout::Slot*> tables;
+    std::vector<std::string> symbols;
+    for (std::size_t i = 0; i < layout_.parts().size(); ++i) {
+      if (!may_move(layout_.parts()[i])) continue;
+      symbols.push_back(codegen::probe_symbol(tables.size()));
+      tables.push_back(layout_.parts()[i].slot);
+      positions.push_back(i);
+    }
+    const backend::CompileResult result = compile(codegen::generate_mirrors(layout_, text_.entry, tables));
+    if (!result.image) return false;
+    const backend::DivergentReads reads = compiler_.divergent_reads(result, entry(), symbols);
+    for (std::size_t i = 0; i < positions.size(); ++i) {
+      if (reads.symbols[i]) facts_.divergent.insert(positions[i]);
+    }
+    return probed_ = true;
+  }
+
+  const codegen::CompileRequest& request_;
+  const source::KernelText& text_;
+  const backend::Compiler& compiler_;
+  layout::Layout layout_;
+  layout::PlacementFacts facts_;
+  source::HeaderSet headers_;
+  Artifact artifact_;
+  bool probed_ = false;
+};
+
+}  // namespace
+
+Artifact build_artifact(const codegen::CompileRequest& request, const backend::Compiler& compiler) {
+  const CompileRange range(concat("compile ", request.kernel().text().entry, " for ", short_target(compiler.target())));
+  return Builder(request, compiler).build();
+}
+
+std::string assembly_of(const Artifact& artifact, const codegen::CompileRequest& request,
+                        const backend::Compiler& compiler) {
+  backend::CompileResult result = Builder(request, compiler).compile_again(artifact);
+  if (!result.image) throw Error("it no longer compiles:\n" + result.log);
+  return std::move(result.assembly);
+}
+
+}  // namespace kiln::compile

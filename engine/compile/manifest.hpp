@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cache/digest.hpp"
+#include "cache/key.hpp"
+#include "engine/codegen/compile_request.hpp"
+#include "engine/compile/compile_loop.hpp"
+
+// What the engine stores under one key. `number` and `text` are in support/bytes.hpp.
+//
+//   manifest = version recipe:text target:text count (name:text digest)* count include_dir:text* count result*
+//              [file:text]
+//   result   = abi generator compiler:text artifact:text
+//   artifact = count (space reason)* count late_include:text* headers:digest
+//              (0 failure:text | 1 code:text registers local_bytes shared_bytes has_writable_globals)
+//   digest   = high low
+//
+// The key's id is XXH3-128 of `recipe:text target:text headers:digest path:text*`, and its group that of the
+// entry's name. Only code with line information has the paths of its files there, and `file`.
+namespace kiln::compile {
+
+/// How the runtime lays out a closure and calls a module. Code of another version can't be run.
+inline constexpr std::uint32_t launch_abi = 1;
+/// Goes up when generated code changes: the preludes, kiln's standard headers, the mirrors, an entry point or a pass.
+/// None of those is in a compiler's identity, where a change would make every warmed entry miss.
+inline constexpr std::uint32_t generator_version = 1;
+/// Code of earlier generators serves, so that a warmed cache outlives an upgrade, back to this one. Raise it with
+/// `generator_version` when the change mends a wrong result.
+inline constexpr std::uint32_t oldest_sound_generator = 1;
+
+struct Manifest {
+  struct Header {
+    std::string name;
+    cache::Digest digest;
+  };
+  struct Result {
+    std::uint32_t abi = launch_abi;
+    std::uint32_t generator = generator_version;
+    std::string compiler;  ///< Its identity.
+    std::string artifact;  ///< Encoded, so that a result of another ABI is kept without being understood.
+
+    /// Whether this version of kiln may run it.
+    [[nodiscard]] bool is_runnable() const { return abi == launch_abi && generator >= oldest_sound_generator; }
+  };
+
+  std::string request;
+  std::string target;
+  std::vector<Header> headers;
+  std::vector<std::string> include_dirs;  ///< As they were when it was built; for people, not for lookups.
+  std::vector<Result> results;            ///< The newest first.
+  std::string file{};                     ///< The kernel's, if line information names it.
+
+  /// With no results yet.
+  [[nodiscard]] static Manifest of(const codegen::CompileRequest& request, const std::string& target);
+};
+
+/// For people: a CPU's target without its long list of features.
+[[nodiscard]] inline std::string_view short_target(std::string_view target) {
+  return target.substr(0, target.find('+'));
+}
+
+[[nodiscard]] cache::Digest group_of(const codegen::CompileRequest& request);
+[[nodiscard]] cache::Key key_of(const codegen::CompileRequest& request, const Manifest& manifest);
+
+[[nodiscard]] std::string encode(const Manifest& manifest);
+[[nodiscard]] std::string encode(const Artifact& artifact);
+/// These two throw Error on bytes that `encode` didn't give.
+[[nodiscard]] Manifest decode_manifest(std::string_view bytes);
+[[nodiscard]] Artifact decode_artifact(std::string_view bytes);
+
+}  // namespace kiln::compile

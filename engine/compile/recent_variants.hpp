@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+#include <list>
+
+#include "engine/compile/manifest.hpp"
+#include "engine/support/process/mutex.hpp"
+
+namespace kiln::compile {
+
+/// The last few variants that an engine obtained, without their code. They explain a compile where the disk cache is
+/// off, full or unwritable. Any thread may use it.
+class RecentVariants {
+ public:
+  void note(const codegen::CompileRequest& request, const backend::Compiler& compiler);
+  [[nodiscard]] bool has(const codegen::CompileRequest& request, const backend::Compiler& compiler) const;
+  /// Visits those of kernels with this one's name, the newest first.
+  void for_each_relative(const codegen::CompileRequest& request,
+                         const std::function<void(const Manifest&)>& visit) const;
+
+ private:
+  struct Noted {
+    cache::Key key;
+    Manifest manifest;
+  };
+
+  mutable Mutex mutex_;
+  std::list<Noted> noted_;
+};
+
+}  // namespace kiln::compile

@@ -1,0 +1,40 @@
+#include "engine/compile/record.hpp"
+
+#include "cache/hex.hpp"
+#include "engine/support/json_writer.hpp"
+
+namespace kiln::compile {
+
+std::string record_line(const RecordedVariant& variant) {
+  const source::KernelText& text = variant.text;
+  source::KernelText rest = text;
+  rest.entry = rest.source = "";
+  rest.defines.clear();
+  rest.options.clear();
+  rest.fast_math = false;
+  rest.fma = true;
+
+  const auto folder = [](const std::filesystem::path& path) { return path.string(); };
+  const auto macro = [](const Define& define) { return define.name + '=' + define.value; };
+  const auto demotion = [](const layout::Specialization& untried) {
+    const bool length = untried.what == layout::Specialization::What::length;
+    return Json::object({{"path", untried.path}, {"what", length ? "length" : "value"}});
+  };
+  const auto file = [](const MemoryFile& held) { return Json::object({{"name", held.name}, {"bytes", held.bytes}}); };
+  Json line = Json::object({{"kiln_record", record_version},
+                            {"entry", text.entry},
+                            {"file", variant.file.string()},
+                            {"include_dirs", Json::array(variant.include_dirs, folder)},
+                            {"defines", Json::array(text.defines, macro)},
+                            {"options", Json::array(text.options)},
+                            {"fast_math", text.fast_math},
+                            {"fma", text.fma},
+                            {"demotion", variant.demotion},
+                            {"untried", Json::array(variant.untried, demotion)},
+                            {"source", text.source},
+                            {"variant", cache::to_hex(codegen::encode_request(rest, variant.spec))}});
+  if (variant.files) line.add("files", Json::array(*variant.files, file));
+  return line.text();
+}
+
+}  // namespace kiln::compile

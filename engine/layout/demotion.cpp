@@ -1,0 +1,79 @@
+#include "engine/layout/demotion.hpp"
+
+#include <algorithm>
+#include <concepts>
+
+#include "cache/digest.hpp"
+
+namespace kiln::layout {
+namespace {
+
+using What = Specialization::What;
+
+constexpr std::size_t max_values_remembered = 256;
+
+/// Calls `visit(node, specialization)` for all that could be demoted.
+template <class Node, std::invocable<Node&, const Specialization&> Visit>
+void for_each_specialization(Node& shape, const Visit& visit, const std::string& path = "",
+                             bool stays_in_place = false) {
+  // A run-time length would move the elements to global memory.
+  if (shape.place) stays_in_place = shape.place != Space::global;
+  if (shape.constant) visit(shape, {path, What::value});
+  if (shape.length && !shape.length_is_typed && !stays_in_place) visit(shape, {path, What::length});
+  for (std::size_t i = 0; i < shape.children.size(); ++i) {
+    if (!shape.is_selector(i))
+      for_each_specialization(shape.children[i], visit, shape.child_path(path, i), stays_in_place);
+  }
+}
+
+}  // namespace
+
+Shape demote(Shape shape, std::span<const Specialization> chosen) {
+  if (chosen.empty()) return shape;
+  const std::set<Specialization> wanted(chosen.begin(), chosen.end());
+  for_each_specialization(shape, [&](Shape& node, const Specialization& found) {
+    if (!wanted.contains(found)) return;
+    node.constant.reset();
+    node.folded_unasked = false;
+    if (found.what == What::length) node.length.reset();
+  });
+  return shape;
+}
+
+void Demoter::observe(const Shape& shape) {
+  for_each_specialization(shape, [this](const Shape& node, const Specialization& found) {
+    History& history = histories_[found];
+    if (history.values.size() == max_values_remembered) return;
+    const bool length = found.what == What::length;
+    history.values.insert(length ? *node.length : cache::Digest::of(*node.constant).low);
+    const bool restless =
+        length ? history.values.size() >= max_lengths : node.folded_unasked && history.values.size() > 1;
+    if (restless && history.state == State::folded) history.state = State::demoted;
+  });
+}
+
+std::vector<Specialization> Demoter::demoted_in(const Shape& shape) const {
+  std::vector<Specialization> demoted;
+  for_each_specialization(shape, [&](const Shape& /*node*/, const Specialization& found) {
+    if (histories_.at(found).state == State::demoted) demoted.push_back(found);
+  });
+  std::ranges::sort(demoted);
+  return demoted;
+}
+
+std::vector<Specialization> Demoter::demote_restless(const Shape& shape) {
+  std::vector<Specialization> candidates;
+  std::size_t most = 0;
+  for_each_specialization(shape, [&](const Shape& /*node*/, const Specialization& found) {
+    const History& history = histories_.at(found);
+    if (history.state != State::demoted) most = std::max(most, history.values.size());
+    if (history.state == State::folded && history.values.size() > 1) candidates.push_back(found);
+  });
+  // A choice among a few stencil orders stays folded beside a step counter.
+  std::erase_if(candidates,
+                [&](const Specialization& found) { return 2 * histories_.at(found).values.size() <= most; });
+  for (const Specialization& found : candidates) histories_.at(found).state = State::demoted;
+  return candidates;
+}
+
+}  // namespace kiln::layout

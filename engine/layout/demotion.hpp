@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/layout/shape.hpp"
+
+namespace kiln::layout {
+
+/// A fold or a length that can become a run-time value.
+struct Specialization {
+  enum class What : std::uint8_t { value, length };
+
+  std::string path;
+  What what = What::value;
+
+  friend auto operator<=>(const Specialization&, const Specialization&) = default;
+};
+
+/// The shape with these as run-time values.
+[[nodiscard]] Shape demote(Shape shape, std::span<const Specialization> chosen);
+
+/// Decides, from the sequence of one kernel's shapes and nothing else, what to stop specialising on.
+class Demoter {
+ public:
+  /// A vector's length is demoted when this many have been met at its path.
+  static constexpr std::size_t max_lengths = 5;
+
+  void observe(const Shape& shape);
+  /// What is to be demoted in this shape, sorted.
+  [[nodiscard]] std::vector<Specialization> demoted_in(const Shape& shape) const;
+  /// Demotes the folds of this shape that change most, and returns them.
+  [[nodiscard]] std::vector<Specialization> demote_restless(const Shape& shape);
+  /// The kernel needs it as a constant.
+  void pin(const Specialization& needed) { histories_[needed].state = State::pinned; }
+
+ private:
+  enum class State : std::uint8_t { folded, demoted, pinned };
+  struct History {
+    std::set<std::size_t> values;  ///< Hashes of those seen, up to a bound.
+    State state = State::folded;
+  };
+
+  std::map<Specialization, History> histories_;
+};
+
+}  // namespace kiln::layout

@@ -1,0 +1,149 @@
+#include "engine/layout/layout.hpp"
+
+#include <kiln/error.hpp>
+
+#include <algorithm>
+#include <functional>
+
+#include "engine/backends/compiler.hpp"
+#include "engine/support/arithmetic.hpp"
+#include "engine/support/text.hpp"
+
+namespace kiln::layout {
+namespace {
+
+using Kind = Shape::Kind;
+
+constexpr std::size_t pointer_bytes = 8;
+/// A smaller shared array costs less as copies than as a pointer to follow.
+constexpr std::size_t min_shared_bytes = 256;
+/// Elements without bytes are a constant array in the code, which is slow to compile when long.
+constexpr std::size_t max_empty_elements = 1024;
+
+struct Context {
+  std::optional<Space> asked;
+  bool in_array = false;
+};
+
+[[nodiscard]] Slot measure(const Shape& shape, Context context);
+
+void measure_array(Slot& slot, Context context) {
+  const Shape& shape = *slot.shape;
+  const Slot& element = slot.children.emplace_back(measure(shape.children.front(), {context.asked, true}));
+  const std::size_t length = shape.length.value_or(0);
+  if (length > 2 * detail::max_closure_bytes / slot.stride()) throw Error("the closure is larger than 1 GB");
+  const std::size_t bytes = length * slot.stride();
+  const bool pinned = context.asked && context.asked != Space::global;
+  if (!shape.length) {
+    slot.form = ArrayForm::view;
+  } else if (shape.constant || length == 0 || (element.bytes == 0 && length <= max_empty_elements)) {
+    slot.form = ArrayForm::folded;
+  } else if ((context.in_array && shape.place == Space::global) ||
+             (shape.shared && bytes >= min_shared_bytes && !pinned)) {
+    slot.form = ArrayForm::far;
+  }
+  if (slot.form == ArrayForm::stored) {
+    slot.bytes = bytes;
+    slot.alignment = element.alignment;
+  } else if (slot.points_to_global()) {
+    slot.bytes = slot.form == ArrayForm::view ? 2 * pointer_bytes : pointer_bytes;
+    slot.alignment = pointer_bytes;
+  }
+}
+
+void pack_members(Slot& slot) {
+  std::size_t end = 0;
+  for (Slot& member : slot.children) {
+    if (member.bytes == 0) continue;
+    member.offset = round_up(end, member.alignment);
+    end = member.offset + member.bytes;
+    slot.alignment = std::max(slot.alignment, member.alignment);
+  }
+  slot.bytes = round_up(end, slot.alignment);
+}
+
+Slot measure(const Shape& shape, Context context) {
+  if (shape.place) context.asked = shape.place;
+  Slot slot{.shape = &shape, .children = {}};
+  if (shape.kind == Kind::array) {
+    measure_array(slot, context);
+  } else if (shape.kind == Kind::pointer || shape.kind == Kind::span) {
+    slot.bytes = shape.kind == Kind::span ? 2 * pointer_bytes : pointer_bytes;
+    slot.alignment = pointer_bytes;
+  } else if (shape.kind == Kind::scalar && !shape.constant) {
+    slot.bytes = size_of(shape.type);
+    slot.alignment = alignment_of(shape.type);
+  } else {
+    for (const Shape& child : shape.children) slot.children.push_back(measure(child, context));
+    pack_members(slot);
+  }
+  return slot;
+}
+
+[[nodiscard]] bool is_part(const Slot& slot) { return slot.shape->kind == Kind::array || slot.children.empty(); }
+
+void collect_parts(Slot& slot, const std::string& path, std::optional<Space> asked, std::vector<Part>& parts) {
+  if (slot.bytes == 0) return;
+  if (slot.shape->place) asked = slot.shape->place;
+  if (is_part(slot)) return parts.push_back({&slot, path, asked, {}});
+  for (std::size_t i = 0; i < slot.children.size(); ++i) {
+    collect_parts(slot.children[i], slot.shape->child_path(path, i), asked, parts);
+  }
+}
+
+/// Finds which objects are split, and gathers the pieces that lie directly in a space.
+void settle(Slot& slot, std::vector<Slot*>& pieces) {
+  if (is_part(slot)) return;
+  std::optional<Space> space;
+  slot.split = slot.shape->kind == Kind::arguments;
+  for (Slot& member : slot.children) {
+    if (member.bytes == 0) continue;
+    settle(member, pieces);
+    slot.split |= member.split || (space && space != member.space);
+    space = member.space;
+  }
+  slot.space = space.value_or(Space::param);
+  if (!slot.split) return pack_members(slot);
+  for (Slot& member : slot.children) {
+    if (member.bytes != 0 && !member.split) pieces.push_back(&member);
+  }
+}
+
+}  // namespace
+
+Layout::Layout(const Shape& shape) : root_(measure(shape, {})) {
+  collect_parts(root_, "", std::nullopt, parts_);
+  assign(assignments());
+}
+
+void Layout::assign(std::span<const Assignment> assignments) {
+  if (assignments.size() != parts_.size()) throw Error("a stored layout doesn't belong to this closure");
+  for (std::size_t i = 0; i < parts_.size(); ++i) {
+    parts_[i].assignment = assignments[i];
+    parts_[i].slot->space = assignments[i].space;
+  }
+  std::vector<Slot*> pieces;
+  root_.split = true;
+  settle(root_, pieces);
+  std::ranges::stable_sort(pieces, std::greater(), &Slot::alignment);
+  bytes_ = {};
+  for (Slot* piece : pieces) {
+    std::size_t& end = bytes_[static_cast<std::size_t>(piece->space)];
+    piece->offset = end;
+    end += piece->bytes;
+  }
+}
+
+std::vector<Assignment> Layout::assignments() const {
+  std::vector<Assignment> all;
+  all.reserve(parts_.size());
+  for (const Part& part : parts_) all.push_back(part.assignment);
+  return all;
+}
+
+std::size_t Layout::total_param_bytes() const {
+  return backend::engine_param_bytes +
+         round_up(std::max<std::size_t>(bytes(Space::param), 1), backend::space_alignment);
+}
+
+}  // namespace kiln::layout

@@ -1,0 +1,129 @@
+#include "engine/layout/shape.hpp"
+
+#include <kiln/error.hpp>
+
+#include <array>
+#include <set>
+
+#include "engine/layout/shared_struct.hpp"
+#include "engine/support/text.hpp"
+
+namespace kiln::layout {
+namespace {
+
+struct ScalarFacts {
+  std::string_view spelling;
+  std::size_t size;
+};
+
+constexpr std::array<ScalarFacts, 21> scalar_facts{{{"bool", 1},
+                                                    {"char", 1},
+                                                    {"signed char", 1},
+                                                    {"unsigned char", 1},
+                                                    {"short", 2},
+                                                    {"unsigned short", 2},
+                                                    {"int", 4},
+                                                    {"unsigned", 4},
+                                                    {"long", 8},
+                                                    {"unsigned long", 8},
+                                                    {"long long", 8},
+                                                    {"unsigned long long", 8},
+                                                    {"wchar_t", 4},
+                                                    {"char8_t", 1},
+                                                    {"char16_t", 2},
+                                                    {"char32_t", 4},
+                                                    {"float", 4},
+                                                    {"double", 8},
+                                                    {"__kiln_complex<float>", 8},
+                                                    {"__kiln_complex<double>", 16},
+                                                    {"void", 1}}};
+
+void require_name(std::string_view name, std::string_view what, const std::string& path) {
+  if (is_usable_name(name)) return;
+  throw Error(
+      concat(path, " has ", what, " named ", in_quotes(name),
+             ", which a kernel can't spell. Use a C++ identifier that isn't a keyword and doesn't begin with __"));
+}
+
+void check_enum(const EnumType& type, const std::string& path) {
+  std::string_view rest = type.name;
+  for (std::size_t end = rest.find("::"); end != std::string_view::npos; end = rest.find("::")) {
+    require_name(rest.substr(0, end), "an enum in a scope", path);
+    rest.remove_prefix(end + 2);
+  }
+  require_name(rest, "an enum", path);
+  for (const EnumType::Enumerator& enumerator : type.enumerators) require_name(enumerator.name, "an enumerator", path);
+}
+
+void check_names(const Shape& shape, const std::string& path) {
+  if (shape.type.enumeration) check_enum(*shape.type.enumeration, path);
+  for (const SharedType& type : shape.type.structs) {
+    check_spelling(type, path);
+    for (const SharedType::Member& member : type.members) require_name(member.name, "a member", path);
+  }
+  std::set<std::string_view> names;
+  for (std::size_t i = 0; i < shape.children.size(); ++i) {
+    const Shape& child = shape.children[i];
+    if (shape.kind == Shape::Kind::object || shape.kind == Shape::Kind::record) {
+      require_name(child.member, "a member", path);
+      if (!names.insert(child.member).second) {
+        throw Error(concat(path, " has two members named ", in_quotes(child.member), ". Give each a name of its own"));
+      }
+    }
+    check_names(child, shape.child_path(path, i));
+  }
+}
+
+}  // namespace
+
+std::string step_into(std::string_view path, std::string_view step) {
+  const bool at_argument = path.find(' ') == path.rfind(' ');
+  return concat(path, at_argument ? " " : "", step);
+}
+
+std::string Shape::child_path(std::string_view path, std::size_t child) const {
+  if (kind == Kind::arguments) return concat("argument ", child + 1);
+  if (kind == Kind::optional) return std::string(path);
+  const std::string start = step_into(path, "");
+  switch (kind) {
+    case Kind::array: return start + "[]";
+    case Kind::tuple: return start + tuple_member_name(false, child);
+    case Kind::pair: return concat(start, '.', tuple_member_name(true, child));
+    case Kind::scratch:
+    case Kind::slices: return child == 0 ? std::string(path) : start + private_member_step(child);
+    case Kind::variant:
+      return child == 0 ? std::string(path) : start + tuple_member_name(false, children[child].alternative);
+    default: return concat(start, '.', children[child].member);
+  }
+}
+
+std::size_t size_of(Scalar scalar) { return scalar_facts.at(static_cast<std::size_t>(scalar)).size; }
+
+std::size_t alignment_of(Scalar scalar) {
+  return size_of(scalar) / (scalar == Scalar::complex_float || scalar == Scalar::complex_double ? 2 : 1);
+}
+
+std::size_t size_of(const LeafType& type) {
+  return type.structs.empty() ? size_of(type.scalar) : type.structs[0].bytes;
+}
+
+std::size_t alignment_of(const LeafType& type) {
+  return type.structs.empty() ? alignment_of(type.scalar) : type.structs[0].alignment;
+}
+
+bool is_integer(Scalar scalar) { return scalar < Scalar::float_; }
+
+std::string_view spelling_of(Scalar scalar) { return scalar_facts.at(static_cast<std::size_t>(scalar)).spelling; }
+
+std::string tuple_member_name(bool pair, std::size_t position) {
+  if (pair) return position == 0 ? "first" : "second";
+  return concat('<', position, '>');
+}
+
+std::string private_member_step(std::size_t position) {
+  return position == 0 ? "" : concat(".extent(", position - 1, ")");
+}
+
+void check_names(const Shape& root) { check_names(root, ""); }
+
+}  // namespace kiln::layout

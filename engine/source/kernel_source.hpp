@@ -1,0 +1,66 @@
+#pragma once
+
+#include <kiln/options.hpp>
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/source/header_set.hpp"
+
+namespace kiln::source {
+
+/// What the user said of a kernel that its code depends on. It holds no path.
+struct KernelText {
+  std::string entry;
+  std::string source;  ///< Normalised.
+  std::vector<Define> defines;
+  std::vector<std::string> options;  ///< Less -I and -D.
+  bool fast_math = false;
+  bool fma = true;
+  Weight weight = Weight::automatic;
+};
+
+/// A kernel's text, checked, with the headers that it includes as they were when it was made.
+class KernelSource {
+ public:
+  /// `file` names the source in messages; it is empty for a string. Throws Error on a bad entry, macro or option.
+  /// With `files`, relative folders lie among those.
+  KernelSource(KernelText text, std::vector<std::filesystem::path> include_dirs, std::filesystem::path file,
+               const std::optional<std::vector<MemoryFile>>& files = std::nullopt);
+
+  [[nodiscard]] static KernelSource from_string(std::string_view source, std::string_view entry,
+                                                const KernelOptions& options);
+  [[nodiscard]] static KernelSource from_file(const std::filesystem::path& file, std::string_view entry,
+                                              const KernelOptions& options);
+
+  [[nodiscard]] const KernelText& text() const { return text_; }
+  [[nodiscard]] const std::vector<std::filesystem::path>& include_dirs() const { return include_dirs_; }
+  [[nodiscard]] const std::filesystem::path& file() const { return file_; }
+  /// Null if all its files are on disk.
+  [[nodiscard]] const source::MemoryFiles* memory() const { return memory_.get(); }
+  [[nodiscard]] const source::HeaderSet& headers() const { return headers_; }
+  /// The source with its includes under the names that `headers` gives them.
+  [[nodiscard]] const std::string& resolved() const { return resolved_; }
+
+ private:
+  using Memory = std::shared_ptr<const source::MemoryFiles>;
+
+  KernelSource(Memory memory, KernelText text, std::vector<std::filesystem::path> include_dirs,
+               std::filesystem::path file);
+  [[nodiscard]] static KernelSource from_options(const Memory& memory, std::string source, std::string_view entry,
+                                                 const KernelOptions& options, const std::filesystem::path& file);
+
+  // In the order that the constructor needs.
+  Memory memory_;
+  std::vector<std::filesystem::path> include_dirs_;
+  KernelText text_;
+  std::filesystem::path file_;
+  source::HeaderSet headers_;
+  std::string resolved_;
+};
+
+}  // namespace kiln::source

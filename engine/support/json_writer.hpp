@@ -1,0 +1,48 @@
+#pragma once
+
+#include <concepts>
+#include <ranges>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace kiln {
+
+/// A JSON value, as one line of ASCII, which no editor's choice of encoding can change.
+class Json {
+ public:
+  /// A string; or {"hex": "..."} for bytes that aren't UTF-8, as a path's may be.
+  Json(std::string_view text);
+  Json(const std::string& text) : Json(std::string_view(text)) {}
+  Json(const char* text) : Json(std::string_view(text)) {}
+  Json(std::same_as<bool> auto value) : text_(value ? "true" : "false") {}
+  template <std::integral Number>
+    requires(!std::same_as<Number, bool>)
+  Json(Number value) : text_(std::to_string(value)) {}
+
+  [[nodiscard]] static Json object(std::initializer_list<std::pair<std::string_view, Json>> members);
+  /// Of what `convert` gives for each element.
+  template <std::ranges::range Elements, std::invocable<std::ranges::range_reference_t<const Elements>> Convert>
+  [[nodiscard]] static Json array(const Elements& elements, const Convert& convert) {
+    Json json;
+    for (const auto& element : elements) json.append(Json(convert(element)).text_);
+    json.text_ = '[' + json.text_ + ']';
+    return json;
+  }
+  [[nodiscard]] static Json array(const std::ranges::range auto& elements) {
+    return array(elements, [](const auto& element) { return Json(element); });
+  }
+
+  /// Gives an object one more member.
+  void add(std::string_view name, const Json& value);
+
+  [[nodiscard]] const std::string& text() const { return text_; }
+
+ private:
+  Json() = default;
+  void append(const std::string& item) { (text_ += text_.empty() ? "" : ",") += item; }
+
+  std::string text_;
+};
+
+}  // namespace kiln

@@ -1,0 +1,2 @@
+target_sources(kiln_engine PRIVATE
+  background.cpp exit.cpp fork.cpp mutex.cpp toolchain_call.cpp)
