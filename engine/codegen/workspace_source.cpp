@@ -10,8 +10,9 @@ namespace kiln::codegen {
 namespace {
 
 constexpr std::string_view lending_types =
-#include "embedded/totals.hpp.inc"
 #include "embedded/workspace_abi.hpp.inc"
+// This uses the types above, so clang-format must not sort it before them.
+#include "embedded/totals.hpp.inc"
     ;
 constexpr std::string_view private_prelude =
 #include "embedded/private_arrays.hpp.inc"
