@@ -27,7 +27,7 @@ class LaunchCase {
     std::iota(one.begin(), one.end(), 1.0);
     std::iota(other.begin(), other.end(), 1e7);
     std::iota(third.begin(), third.end(), 2e7);
-    peers_.by_copy(one);
+    peers_.as_kokkos(one);
   }
 
   /// More states than kiln keeps of a table, so that every launch has new bytes to send.
@@ -63,7 +63,7 @@ class LaunchCase {
     session_.add({name_ + ", bound", times[2], "bare launch", times[0], at_most(bound_target)});
     if (!with_peers) return;
     // In rounds of their own: the train after one with large parameters runs up to a tenth faster, whatever it is.
-    against("Kokkos's route", trial([&](int) { return peers_.by_copy(one), one.back(); }), "bare launch", bare_launch,
+    against("Kokkos's route", trial([&](int) { return peers_.as_kokkos(one), one.back(); }), "bare launch", bare_launch,
             {});
     if (one.size() * sizeof(double) > PeerRoutes::max_param_bytes) return;
     against("Jitify2's route", trial([&](int) { return peers_.in_parameters(one), one.back(); }), "bare launch",
@@ -76,8 +76,8 @@ class LaunchCase {
     session_.add({name_ + ", " + what, times[0], route, times[1], target});
   }
 
-  [[nodiscard]] Trial copies() {
-    return trial([this](int n) { return peers_.by_copy(nth(n)), nth(n).back(); });
+  [[nodiscard]] Trial kokkos_route() {
+    return trial([this](int n) { return peers_.as_kokkos(nth(n)), nth(n).back(); });
   }
 
  private:
@@ -105,11 +105,12 @@ void table_cost(Session& session, const Engine& engine, const std::string& name,
   const auto launch = [&](const std::vector<double>& closure) {
     return kernel(test.stream(), range(1), test.out(), closure), closure.back();
   };
+  // Where Kokkos uses parameters its route is a bare launch, and kiln has no target.
   test.against("one value changes", test.trial([&](int) { return ++table.back(), launch(table); }), "Kokkos's route",
-               test.copies());
+               test.kokkos_route(), bytes == 64 ? Target{} : at_most(1));
   if (bytes == 64) return;
   test.against("every value changes", test.trial([&](int n) { return launch(test.nth(n)); }), "Kokkos's route",
-               test.copies());
+               test.kokkos_route());
 }
 
 void fields_cost(Session& session, const Engine& engine) {
@@ -126,11 +127,26 @@ void fields_cost(Session& session, const Engine& engine) {
                test.trial([&](int n) { return test.peers().in_parameters(test.nth(n)), test.nth(n).back(); }));
   wrapped::Model shorter = models[1];
   shorter.fields.erase(shorter.fields.begin());
-  test.against("two lengths out of rhythm", test.trial([&](int n) { return launch(n % 3 == 0 ? shorter : models[0]); }),
-               "bare launch", test.trial([&](int) { return test.peers().bare(), std::nullopt; }), {});
+  test.against("two lengths, in the order AAB",
+               test.trial([&](int n) { return launch(n % 3 == 0 ? shorter : models[0]); }), "bare launch",
+               test.trial([&](int) { return test.peers().bare(), std::nullopt; }), {});
   test.against("one value changes",
                test.trial([&](int) { return ++models[0].fields.back().offset, launch(models[0]); }), "Kokkos's route",
-               test.copies());
+               test.kokkos_route());
+}
+
+/// Memory that isn't a kiln::Buffer is checked with the driver whenever its address changes.
+void raw_pointer_cost(Session& session, const Engine& engine) {
+  LaunchCase test(session, engine, "two raw pointers", 64);
+  const Kernel kernel = engine.kernel(
+      "void sum(kiln::index, const auto& out, const double* a, const double* b) { out[0] = *a + *b; }", "sum");
+  const Buffer<double> values = engine.device("cuda").upload(std::vector<double>{1, 2});
+  const auto launch = [&](int first) {
+    return kernel(test.stream(), range(1), test.out(), values.data() + first, values.data() + 1 - first), 3.0;
+  };
+  const Trial bare_launch = test.trial([&](int) { return test.peers().bare(), std::nullopt; });
+  test.against("unchanged", test.trial([&](int) { return launch(0); }), "bare launch", bare_launch, {});
+  test.against("swapped each time", test.trial([&](int n) { return launch(n % 2); }), "bare launch", bare_launch, {});
 }
 
 void launch_cost(Session& session) {
@@ -145,6 +161,7 @@ void launch_cost(Session& session) {
   table_cost(session, engine, "1 MB", megabyte, 15);
   LaunchCase frozen(session, engine, "1 MB frozen", megabyte);
   frozen.unchanged(engine.kernel(table_source, "last"), Frozen(frozen.one), frozen.one.back(), 1.15, false);
+  raw_pointer_cost(session, engine);
 }
 
 const Registration cost_entry({"gpu-launch-cost",

@@ -6,6 +6,8 @@
 namespace kiln::bench {
 namespace {
 
+// Kokkos's ConstantMemoryUseThreshold and ConstantMemoryUsage.
+constexpr std::size_t min_constant_bytes = 512;
 constexpr std::size_t max_constant_bytes = 32'768;
 
 [[nodiscard]] std::string routes_source(std::size_t bytes) {
@@ -23,7 +25,7 @@ constexpr std::size_t max_constant_bytes = 32'768;
 
 PeerRoutes::PeerRoutes(const Device& device, std::size_t closure_bytes, const Buffer<double>& out)
     : stream_(bare::native(device.stream())),
-      resident_(device.zeros<double>(closure_bytes / sizeof(double))),
+      on_device_(device.zeros<double>(closure_bytes / sizeof(double))),
       staging_(device.pinned<double>(max_constant_bytes / sizeof(double))),
       out_(out.data()),
       module_(bare::compile(routes_source(closure_bytes), device.target())),
@@ -42,15 +44,16 @@ void PeerRoutes::launch(CUfunction function, const void* second) {
 }
 
 void PeerRoutes::bare() {
-  const double* last = resident_.data() + resident_.size() - 1;
+  const double* last = on_device_.data() + on_device_.size() - 1;
   launch(from_pointer_, static_cast<const void*>(&last));
 }
 
 void PeerRoutes::in_parameters(std::span<const double> closure) { launch(from_parameters_, closure.data()); }
 
-void PeerRoutes::by_copy(std::span<const double> closure) {
+void PeerRoutes::as_kokkos(std::span<const double> closure) {
+  if (closure.size_bytes() < min_constant_bytes) return in_parameters(closure);
   if (closure.size_bytes() > max_constant_bytes) {
-    BARE_CUDA(cuMemcpyHtoDAsync, bare::address(resident_.data()), closure.data(), closure.size_bytes(), stream_);
+    BARE_CUDA(cuMemcpyHtoDAsync, bare::address(on_device_.data()), closure.data(), closure.size_bytes(), stream_);
     return bare();
   }
   BARE_CUDA(cuEventSynchronize, bank_free_);

@@ -18,18 +18,19 @@ class PeerRoutes {
   PeerRoutes& operator=(const PeerRoutes&) = delete;
   ~PeerRoutes();
 
-  /// No closure: two pointers, the second to `resident`'s last double.
+  /// No closure: two pointers, the second to the last double of `on_device_`.
   void bare();
   /// Jitify2's route.
   void in_parameters(std::span<const double> closure);
-  /// Kokkos's: wait until the last launch has read constant memory, copy, launch. Above 32 KB, copy to global memory.
-  void by_copy(std::span<const double> closure);
+  /// Kokkos's route. A closure under 512 bytes goes in parameters. One under 32 KB is copied to constant memory, once
+  /// the last launch has finished with that, and a larger one to global memory.
+  void as_kokkos(std::span<const double> closure);
 
  private:
   void launch(CUfunction function, const void* second);
 
   CUstream stream_;
-  Buffer<double> resident_;
+  Buffer<double> on_device_;
   Buffer<double> staging_;
   double* out_;
   bare::Module module_;
