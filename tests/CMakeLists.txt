@@ -53,8 +53,8 @@ endfunction()
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
 list(FILTER suites EXCLUDE REGEX "/support/CMakeLists.txt$")
 if(KILN_SANITIZE)
-  # These time the code, or build programs of their own.
-  list(FILTER suites EXCLUDE REGEX "/(bench|host_errors|install)/CMakeLists.txt$")
+  # These time the code, build programs of their own, or repeat other suites.
+  list(FILTER suites EXCLUDE REGEX "/(bench|host_errors|install|optimized)/CMakeLists.txt$")
 endif()
 foreach(suite IN LISTS suites)
   cmake_path(GET suite PARENT_PATH folder)
