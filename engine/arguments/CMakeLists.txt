@@ -1,2 +1,2 @@
 target_sources(kiln_engine PRIVATE
-  argument_buffer.cpp description.cpp masked_compare.cpp recording.cpp snapshot.cpp value.cpp)
+  argument_buffer.cpp description.cpp recording.cpp snapshot.cpp value.cpp)

@@ -13,7 +13,8 @@
 
 namespace kiln::arguments {
 
-/// The storage behind a ArgumentWriter. Walking the same shape again allocates nothing.
+/// The storage behind an ArgumentWriter: the words, and the snapshots of large tables that they point to. Flattening
+/// arguments of the same structure again allocates nothing.
 class ArgumentBuffer final : public detail::ArgumentWriter {
  public:
   enum class Retain : bool { nothing, buffers };
@@ -23,67 +24,57 @@ class ArgumentBuffer final : public detail::ArgumentWriter {
   };
 
   ArgumentBuffer() = default;
-  /// For the launches of one kernel. Give the queue if no other will copy from the snapshots.
+  /// For the launches of one kernel. Give a queue only if no other will copy from the snapshots.
   explicit ArgumentBuffer(Word kernel, backend::Queue* queue = nullptr) : queue_(queue) { kernel_ = kernel; }
   ArgumentBuffer(const ArgumentBuffer&) = delete;
   ArgumentBuffer& operator=(const ArgumentBuffer&) = delete;
   ~ArgumentBuffer() = default;
 
-  /// Replaces the words of the last walk.
-  void walk(detail::Arguments arguments, Retain retain = Retain::nothing);
-  /// The same, but by a skim if a recent trace has the arguments' structure. The first to be tried is the one that
-  /// `age` others were used after.
-  void skim_or_walk(detail::Arguments arguments, std::size_t age);
-  /// Makes ready for ages below `count`, so that a launch which repeats an earlier one allocates nothing.
-  void prepare_traces(std::size_t count);
+  /// Writes every word of the arguments, in place of the last ones. Throws Error for a closure that kiln refuses.
+  ArgumentRecording& flatten(detail::Arguments arguments, Retain retain = Retain::nothing);
+  /// Brings an earlier recording up to date with the arguments, which is about twenty times as fast as `flatten`.
+  /// Returns false, and leaves the recording as it was, if their structures differ.
+  [[nodiscard]] bool compare(detail::Arguments arguments, ArgumentRecording& earlier);
 
-  /// Of the last walk or skim.
-  [[nodiscard]] const ArgumentRecording& trace() const { return *trace_; }
-  [[nodiscard]] std::span<const Word> words() const { return trace_->words(); }
-  /// Compares the next walk's large table at this position with a snapshot that another buffer took.
-  void start_from(std::size_t position, const Snapshot& snapshot);
+  void walk(detail::Arguments arguments) { flatten(arguments); }
+  /// What the last `flatten` wrote.
+  [[nodiscard]] std::span<const Word> words() const { return flattened_.words(); }
+  /// Makes the next `flatten` compare its nth large table with a snapshot that another buffer took.
+  void start_from(std::size_t nth, const Snapshot& snapshot);
   [[nodiscard]] const std::vector<Retained>& retained() const { return retained_; }
   void release_retained() { retained_.clear(); }
 
  private:
   friend class detail::ArgumentWriter;
 
-  struct Shared {
+  /// A shared_ptr's object that has been written, and that later pointers to it refer back to.
+  struct Remembered {
     Word number;
     std::size_t position;
-    std::size_t word_bytes;  ///< What parsing it again will cost.
-    /// Keeps a temporary's address from being taken by another object during the walk.
+    std::size_t word_bytes;  ///< Each reference is parsed anew, so it counts this much towards the size limit.
+    /// Keeps a temporary alive, so that no other object among the arguments gets its address.
     std::shared_ptr<const void> owner;
   };
   struct PointeeHash {
     std::size_t operator()(const detail::Pointee& pointee) const { return std::hash<const void*>()(pointee.address); }
   };
-  struct SharedObjects {
-    std::pmr::unsynchronized_pool_resource pool;
-    std::pmr::unordered_map<detail::Pointee, Shared, PointeeHash> by_pointee{&pool};
-  };
 
-  enum class Skimmed : std::uint8_t { alike, lost, faulty };
-
-  [[nodiscard]] std::size_t affordable_traces() const;
-  [[nodiscard]] Skimmed skim(detail::Arguments arguments);
   [[nodiscard]] ArgumentRecording& with_room(std::size_t words);
   [[nodiscard]] const Snapshot& next_snapshot(const void* data, std::size_t bytes);
-  void forget_shared();
-  void release();
+  void forget_pointees();
   void require_room(std::size_t bytes);
 
   backend::Queue* queue_ = nullptr;
-  std::unique_ptr<ArgumentRecording> trace_ = std::make_unique<ArgumentRecording>();
-  std::vector<std::unique_ptr<ArgumentRecording>> older_;  ///< The last used first.
-  std::uint64_t generation_ = 0;
-  std::size_t outside_bytes_ = 0;  ///< Of snapshots, and of the words that repeats stand for.
+  ArgumentRecording flattened_;
+  ArgumentRecording* compared_ = nullptr;  ///< Valid during `compare`.
+  std::size_t outside_bytes_ = 0;          ///< What counts towards the size limit, besides the words.
   std::size_t snapshot_bytes_ = 0;
   bool retaining_ = false;
-  std::deque<SnapshotKeeper> snapshots_;  ///< The walk's Nth large table is compared with the Nth of these.
+  std::deque<SnapshotKeeper> snapshots_;  ///< The nth large table of the arguments is compared with the nth of these.
   std::size_t snapshots_used_ = 0;
   std::vector<std::byte> staged_;
-  std::unique_ptr<SharedObjects> shared_;
+  std::pmr::unsynchronized_pool_resource pool_;
+  std::pmr::unordered_map<detail::Pointee, Remembered, PointeeHash> pointees_{&pool_};
   std::vector<Retained> retained_;
 };
 

@@ -19,7 +19,7 @@
 
 // The names in a hand-written `fields` can be learnt only by running it, and an empty vector has no object to run it
 // on. A default-constructed one usually serves, but its pointers are null and the rule may follow them. So that run
-// happens in a child process, once a type: a crash there costs only the description.
+// happens in a child process, once for each type. If it crashes, the type stays unknown.
 namespace kiln::arguments {
 namespace {
 
@@ -31,11 +31,11 @@ bool in_trial = false;
 
 [[nodiscard]] std::vector<Word> run(Describer describer) {
   ArgumentBuffer buffer;
-  buffer.walk([describer](detail::ArgumentWriter& walk) { describer(walk); });
+  buffer.flatten([describer](detail::ArgumentWriter& writer) { describer(writer); });
   return {buffer.words().begin(), buffer.words().end()};
 }
 
-/// Sends the words, then their count to show that they are whole.
+/// Sends the words, then their count to show that none is missing.
 [[noreturn]] void run_as_child(Describer describer, int output) {
   in_trial = true;
   ::prctl(PR_SET_DUMPABLE, 0);

@@ -6,7 +6,7 @@
 
 namespace kiln::arguments {
 
-/// The words that stand for a type, so that an empty vector of it has an element type. Kept for the process's life.
+/// The words that describe a type, so that an empty vector of it has an element type. They are never freed.
 [[nodiscard]] std::span<const detail::Word> description_of(detail::Describer describer);
 
 }  // namespace kiln::arguments

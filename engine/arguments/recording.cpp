@@ -1,17 +1,15 @@
 #include "engine/arguments/recording.hpp"
 
-#include <algorithm>
 #include <cstring>
-#include <utility>
 
 namespace kiln::arguments {
 
 using detail::Role;
-using detail::Segment;
 
 Word word_at(const void* bytes, std::size_t size, std::size_t offset) {
   const std::byte* from = static_cast<const std::byte*>(bytes) + offset;
   Word word = 0;
+  // A copy of constant size is a single load.
   if (size - offset >= sizeof word) {
     std::memcpy(&word, from, sizeof word);
   } else {
@@ -20,22 +18,22 @@ Word word_at(const void* bytes, std::size_t size, std::size_t offset) {
   return word;
 }
 
-void ArgumentRecording::reserve_like(const ArgumentRecording& other) {
-  words_.reserve(other.words_.capacity());
-  baseline_.reserve(other.baseline_.capacity());
-  origins_.reserve(other.origins_.capacity());
-  change_log_.reserve(other.change_log_.capacity());
+bool agree(const Word* one, const Word* other, std::span<const Word> mask) {
+  // Long enough to vectorise, and short enough that a difference is seen early.
+  constexpr std::size_t chunk_words = 64;
+  Word differences = 0;
+  for (std::size_t begin = 0; begin < mask.size() && differences == 0; begin += chunk_words) {
+    const std::size_t end = std::min(begin + chunk_words, mask.size());
+    for (std::size_t i = begin; i < end; ++i) differences |= (one[i] ^ other[i]) & mask[i];
+  }
+  return differences == 0;
 }
 
-void ArgumentRecording::begin_walk(std::uint64_t generation) {
-  whole_ = false;
+void ArgumentRecording::clear() {
   words_.clear();
   baseline_.clear();
-  origins_.clear();
+  positions_.clear();
   segment_ = {};
-  generation_ = generation;
-  basis_ = 0;
-  changes_ = 0;
 }
 
 void ArgumentRecording::put_fixed(Word word) {
@@ -67,8 +65,6 @@ void ArgumentRecording::put_bytes(Role role, const void* bytes, std::size_t size
   }
 }
 
-void ArgumentRecording::put_in_baseline(Word word) { add_to_segment(Role::shaping, word); }
-
 void ArgumentRecording::put_repeat(std::size_t position, Word number) {
   segment_.add_fixed(detail::head(detail::Token::repeat));
   put_in_baseline(number);
@@ -77,36 +73,43 @@ void ArgumentRecording::put_repeat(std::size_t position, Word number) {
 }
 
 void ArgumentRecording::add_to_segment(Role role, Word word) {
-  if (segment_.words() == Segment::max_words) end_segment();
+  if (segment_.words() == detail::Segment::max_words) end_segment();
   segment_.add_word(role);
   append_to_baseline(role, word);
 }
 
 void ArgumentRecording::append_to_baseline(Role role, Word word) {
   baseline_.push_back(word);
-  origins_.push_back(role == Role::value ? static_cast<std::uint32_t>(words_.size()) : no_origin);
+  positions_.push_back(role == Role::value ? static_cast<std::uint32_t>(words_.size()) : not_a_value);
 }
 
 void ArgumentRecording::end_segment() {
-  if (segment_.blank()) return;
-  append_to_baseline(Role::shaping, segment_.digest());
+  if (segment_.empty()) return;
+  append_to_baseline(Role::shaping, segment_.hash());
   segment_ = {};
 }
 
 void ArgumentRecording::complete_baseline() {
+  constexpr std::size_t max_presized_changes = 16'384;
   end_segment();
-  baseline_size_ = baseline_.size();
-  baseline_.resize(baseline_size_ + Segment::max_words + 1);
-  origins_.resize(baseline_.size(), no_origin);
-  change_log_.resize(std::min(baseline_size_, max_changes));
-  whole_ = true;
+  log_.resize(std::min(baseline_.size() + 1, max_presized_changes));
+  baseline_.resize(baseline_.size() + padding_words);
+  positions_.resize(baseline_.size(), not_a_value);
 }
 
-void ArgumentRecording::undo_skim() {
-  whole_ = basis_ != 0;
-  generation_ = std::exchange(basis_, 0);
+bool ArgumentRecording::update_from(const ArgumentRecording& other) {
+  if (positions_ != other.positions_) return false;
+  for (std::size_t i = 0; i < baseline_.size(); ++i) {
+    if (baseline_[i] == other.baseline_[i] || change(&baseline_[i], other.baseline_[i])) continue;
+    undo_changes();
+    return false;
+  }
+  return true;
+}
+
+void ArgumentRecording::undo_changes() {
   for (const Change& change : changes()) words_[change.position] = baseline_[change.in_baseline] ^= change.bits;
-  changes_ = 0;
+  change_count_ = 0;
 }
 
 }  // namespace kiln::arguments

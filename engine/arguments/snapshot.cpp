@@ -5,14 +5,12 @@
 #include <cstring>
 #include <utility>
 
-#include "engine/backends/device.hpp"
-
 namespace kiln::arguments {
 namespace {
 
-/// Long enough to keep memcmp near its full speed, and short enough to send for the price of the call.
+/// Long enough to keep memcmp near its full speed, and so short that sending it all costs no more than the call.
 constexpr std::size_t compared_at_once = 2048;
-/// A smaller table is copied within the cache, and a larger one would pin too much memory.
+/// Pinned staging pays between these sizes. A smaller table is copied quickly anyway, and a larger one pins too much.
 constexpr std::size_t min_staging_bytes = std::size_t{128} << 10U;
 constexpr std::size_t max_staging_bytes = std::size_t{64} << 20U;
 
@@ -32,7 +30,7 @@ void SnapshotKeeper::Stored::keep_in_memory(std::span<const std::byte> table) {
 bool SnapshotKeeper::Stored::keep_in_staging(std::span<const std::byte> table, backend::Queue& queue) {
   if (table.size() < min_staging_bytes || table.size() > max_staging_bytes) return false;
   if (!staging || staging->bytes().size() != table.size()) {
-    // Until it is filled again, nothing may look at the outbox that goes.
+    // The snapshot may point into the staging buffer that is replaced.
     snapshot = {};
     staging = queue.new_staging_buffer(table.size());
   }
@@ -44,6 +42,7 @@ bool SnapshotKeeper::Stored::keep_in_staging(std::span<const std::byte> table, b
 
 const Snapshot& SnapshotKeeper::update(std::span<const std::byte> table, backend::Queue* queue) {
   Snapshot& snapshot = current_.snapshot;
+  snapshot.returned = false;
   std::size_t begin = 0;
   std::size_t end = table.size();
   if (table.size() == snapshot.bytes.size()) {
@@ -79,10 +78,11 @@ void SnapshotKeeper::replace(std::span<const std::byte> table, backend::Queue* q
   std::swap(current_, replaced_);
   Snapshot& snapshot = current_.snapshot;
   if (table.size() == snapshot.bytes.size() && std::memcmp(snapshot.bytes.data(), table.data(), table.size()) == 0) {
+    snapshot.returned = true;
     new_in_a_row_ = 0;
     return;
   }
-  // A table that is always new would be copied twice: to here, and by the driver.
+  // A table that is always new would be copied twice, to here and by the driver, unless it is kept in pinned memory.
   if (++new_in_a_row_ <= 2 || queue == nullptr || !current_.keep_in_staging(table, *queue))
     current_.keep_in_memory(table);
   snapshot.version = next_serial();

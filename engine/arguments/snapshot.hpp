@@ -7,11 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "engine/backends/staging_buffer.hpp"
-
-namespace kiln::backend {
-class Queue;
-}
+#include "engine/backends/device.hpp"
 
 namespace kiln::arguments {
 
@@ -20,12 +16,13 @@ using detail::Word;
 /// A number that nothing else in the process has had.
 [[nodiscard]] Word next_serial();
 
-/// The host's copy of a large table.
+/// The host's copy of a large table, which tells the next launch whether the table has changed.
 struct Snapshot {
   std::span<const std::byte> bytes;
-  backend::StagingBuffer* staging = nullptr;  ///< Set if the bytes lie in one.
+  backend::StagingBuffer* staging = nullptr;  ///< Set if the bytes lie in a staging buffer.
   Word version = 0;                           ///< Snapshots with the same version have the same bytes.
-  /// All that differs from the version before lies in [changed_begin, changed_end).
+  bool returned = false;  ///< The last update went back to the version before the one that it replaced.
+  /// If this isn't 0, all that differs from that version lies in [changed_begin, changed_end).
   Word previous_version = 0;
   std::size_t changed_begin = 0;
   std::size_t changed_end = 0;
@@ -35,7 +32,7 @@ struct Snapshot {
 class SnapshotKeeper {
  public:
   /// Compares the table with the last one in place, and copies only what differs. The snapshot's address stays.
-  /// `queue` is the only one that will copy from it, or null.
+  /// `queue` is the only queue that will copy from the snapshot, or null if others may.
   const Snapshot& update(std::span<const std::byte> table, backend::Queue* queue);
   void start_from(const Snapshot& snapshot);
 
@@ -52,10 +49,10 @@ class SnapshotKeeper {
   void replace(std::span<const std::byte> table, backend::Queue* queue);
 
   Stored current_;
-  Stored replaced_;  ///< Two tables that take turns keep their versions, so neither is sent again.
-  /// Launches in a row whose table had this size, and was new throughout.
+  Stored replaced_;  ///< Kept so that two tables that take turns keep their versions, and aren't sent again.
+  /// How many launches in a row had a table of this size that changed from end to end.
   std::size_t new_in_a_row_ = 0;
-  /// The table and its copy together may just exceed a cache, so each comparison starts where the last one ended.
+  /// Comparisons alternate in direction. Each then starts on the bytes that are still in the processor's cache.
   bool backwards_ = false;
 };
 

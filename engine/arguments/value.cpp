@@ -96,14 +96,14 @@ std::string_view next_listed_name(std::string_view& list) {
   return name;
 }
 
-/// Reads one stream. When it looks for a fault it keeps only the path to where it stands, and skips what is known good.
+/// Parses one sequence of words. When it only looks for a fault, it keeps just the path to the current value.
 class ValueTree::Parser {
  public:
   Parser(ValueTree& tree, std::span<const Word> words) : tree_(tree), rest_(words) {}
 
   [[nodiscard]] std::size_t remaining() const { return rest_.size(); }
 
-  /// Parses the next value as the child of `parent` that comes after `previous`.
+  /// Parses the next value as a child of `parent`, and stores its address in `link`.
   Value* child(const Value& parent, Value*& link, std::size_t position, std::string_view name, int depth) {
     Value& value = tree_.values_.emplace_back(Value{.name = name,
                                                     .parent = &parent,
@@ -206,7 +206,7 @@ class ValueTree::Parser {
       case Token::repeat: return parse_elsewhere(value, {value.head - value.payload(), value.head}, depth);
       case Token::frozen:
         value.frozen = true;
-        // Many elements may hold the same one.
+        // Many elements of a vector may hold the same Frozen.
         for (const Value* outer = value.parent; outer != nullptr; outer = outer->parent) {
           value.shared |= outer->token == Token::sequence;
         }

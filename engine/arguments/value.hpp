@@ -17,7 +17,7 @@ namespace kiln::arguments {
 using detail::Token;
 using detail::Word;
 
-/// What the rules that a value went through say about its mirror.
+/// The name, methods and preambles that a value's adapt rules give its mirror.
 struct RuleText {
   std::string name;
   std::string methods;
@@ -27,7 +27,7 @@ struct RuleText {
   friend bool operator==(const RuleText&, const RuleText&) = default;
 };
 
-/// One value of a walk, parsed. It points into the walk's words, and is gone by the next walk.
+/// One value of the flattened arguments, parsed. It points into their words, and is valid for as long as they are.
 struct Value {
   const Word* head = nullptr;  ///< Null for the root, whose children are the arguments.
   const Word* body = nullptr;  ///< The words after the head and its LeafInfo.
@@ -61,10 +61,10 @@ struct Value {
   [[nodiscard]] std::string path() const;
 };
 
-/// Throws an Error for a walk that stopped at a fault, with the path at which its words end.
+/// Throws an Error for arguments whose flattening stopped at a fault. It names the member at which the words end.
 [[noreturn]] void report_fault(std::span<const Word> words, detail::Fault fault);
 
-/// The values of a walk. Only a launch with a new signature builds one.
+/// Flattened arguments, parsed into a tree. Only a launch with a new signature builds one.
 class ValueTree {
  public:
   explicit ValueTree(std::span<const Word> words) : ValueTree(words, std::nullopt) {}
@@ -92,7 +92,7 @@ class ValueTree {
   std::vector<std::size_t> argument_bounds_;
 };
 
-/// Takes the first name off a list with commas.
+/// Removes the first name from a comma-separated list, and returns it.
 [[nodiscard]] std::string_view next_listed_name(std::string_view& list);
 
 }  // namespace kiln::arguments

@@ -17,7 +17,7 @@ namespace {
 
 using Kind = Shape::Kind;
 
-/// Every offset is checked against the closure's limit first.
+/// Every offset has been checked against the closure's limit, so it fits.
 [[nodiscard]] std::uint32_t narrow(std::size_t offset) { return static_cast<std::uint32_t>(offset); }
 
 struct Place {
@@ -39,13 +39,13 @@ class ProgramBuilder {
     for (const Part& part : layout.parts()) part_positions_.emplace(part.slot, part_positions_.size());
     program_.pointed_bytes.resize(layout.parts().size());
     check_size(values.root());
+    program_.spilled_addresses.resize(words_.size());
     pack(values.root(), layout.root(), {Space::param, 0});
   }
 
   [[nodiscard]] PackProgram finish() {
-    program_.words.assign(words_.begin(), words_.end());
     for (std::size_t i = 0; i < words_.size(); ++i) {
-      // A shared object can be folded through one pointer and read at run time through another.
+      // A shared_ptr's object can be folded through one pointer and read at run time through another.
       folded_[i] |= ~run_time_[i];
       spilled_[i] |= folded_[i];
     }
@@ -61,25 +61,25 @@ class ProgramBuilder {
  private:
   [[nodiscard]] SpaceProgram& of(Space space) { return program_.spaces[static_cast<std::size_t>(space)]; }
 
-  [[nodiscard]] std::size_t offset_in_walk(const void* address) const {
+  [[nodiscard]] std::size_t offset_in_words(const void* address) const {
     return static_cast<std::size_t>(static_cast<const std::byte*>(address) - std::as_bytes(words_).data());
   }
 
-  /// The bytes of the walk that change when the value does.
-  [[nodiscard]] static std::span<const std::byte> witness(const arguments::Value& value) {
+  /// The bytes among the words that change when the value does. For a large table, that is its snapshot's version.
+  [[nodiscard]] static std::span<const std::byte> changing_bytes(const arguments::Value& value) {
     return value.token == detail::Token::large_table ? std::as_bytes(std::span(value.body + 2, 1)) : value.data();
   }
 
   void mark(std::vector<detail::Word>& mask, const arguments::Value& value) const {
-    const std::span<const std::byte> bytes = witness(value);
+    const std::span<const std::byte> bytes = changing_bytes(value);
     if (!value.frozen)
-      std::memset(reinterpret_cast<std::byte*>(mask.data()) + offset_in_walk(bytes.data()), 0xFF, bytes.size());
+      std::memset(reinterpret_cast<std::byte*>(mask.data()) + offset_in_words(bytes.data()), 0xFF, bytes.size());
   }
 
-  /// A snapshot's version says all of its content, wherever it is kept.
+  /// A snapshot's version identifies its contents, so its address is no part of the signature.
   void ignore_address(const arguments::Value& value) {
     if (value.token == detail::Token::large_table && !value.frozen)
-      run_time_[offset_in_walk(value.body + 1) / sizeof(detail::Word)] = ~detail::Word{0};
+      run_time_[offset_in_words(value.body + 1) / sizeof(detail::Word)] = ~detail::Word{0};
   }
 
   void check_size(const arguments::Value& at) {
@@ -100,10 +100,10 @@ class ProgramBuilder {
     SpaceProgram& program = of(place.space);
     if (value.token == detail::Token::large_table) {
       program.tables.push_back({value.frozen ? reinterpret_cast<const arguments::Snapshot*>(value.body[1]) : nullptr,
-                                value.frozen ? 0 : narrow(offset_in_walk(value.body + 1) / sizeof(detail::Word)),
+                                value.frozen ? 0 : narrow(offset_in_words(value.body + 1) / sizeof(detail::Word)),
                                 narrow(place.offset), narrow(data.size())});
     } else if (!value.frozen) {
-      program.copies.push_back({narrow(offset_in_walk(data.data())), narrow(place.offset), narrow(data.size())});
+      program.copies.push_back({narrow(offset_in_words(data.data())), narrow(place.offset), narrow(data.size())});
     } else {
       for (std::size_t done = 0; done < data.size(); done += sizeof(detail::Word)) {
         detail::Word bits = 0;
@@ -114,11 +114,12 @@ class ProgramBuilder {
     }
   }
 
-  void note_address(const arguments::Value& value) {
+  void note_address(const arguments::Value& value, Place place) {
+    if (place.space != Space::param) mark(program_.spilled_addresses, value);
     const auto domain = static_cast<detail::Domain>(*value.head >> 32U);
     if (domain == trusted_) return;
     program_.foreign.push_back({value.frozen ? value.body : nullptr,
-                                value.frozen ? 0 : narrow(offset_in_walk(value.body) / sizeof(detail::Word)),
+                                value.frozen ? 0 : narrow(offset_in_words(value.body) / sizeof(detail::Word)),
                                 value.token == detail::Token::span ? narrow(leaf_bytes(value)) : 0, domain});
   }
 
@@ -133,7 +134,7 @@ class ProgramBuilder {
     if (shape.constant) return keep_folded(value);
     switch (shape.kind) {
       case Kind::pointer:
-      case Kind::span: note_address(value); [[fallthrough]];
+      case Kind::span: note_address(value, place); [[fallthrough]];
       case Kind::scalar: return copy(value, place);
       case Kind::array: return pack_array(value, slot, place);
       case Kind::scratch:
@@ -171,16 +172,16 @@ class ProgramBuilder {
 
   void pack_elements(const arguments::Value& value, const Slot& slot, Place place) {
     if (value.is_table()) return copy(value, place);
-    const bool outer = std::exchange(listed_, true);
+    const bool outer = std::exchange(in_vector_, true);
     for (const arguments::Value* element = value.first; element != nullptr; element = element->next) {
       pack(*element, slot.children.front(), place + element->position * slot.stride());
     }
-    listed_ = outer;
+    in_vector_ = outer;
   }
 
-  /// The extents are literals, which leaves them in the signature.
+  /// The extents are packed as literals, so they stay in the signature and a new extent gets a new program.
   void pack_private(const arguments::Value& value, const Slot& slot, Place place) {
-    const std::size_t offset = program_.private_arrays.add(value, *slot.shape, listed_, words_.data());
+    const std::size_t offset = program_.private_arrays.add(value, *slot.shape, in_vector_, words_.data());
     if (slot.shape->kind == Kind::slices) {
       pack(*value.first, slot.children[0], place_of(slot, 0, place));
     } else {
@@ -202,7 +203,7 @@ class ProgramBuilder {
   /// Puts an array's elements at the end of global storage, unless they are there, and returns their offset.
   [[nodiscard]] std::size_t store_apart(const arguments::Value& value, const Slot& slot) {
     const Slot& element = slot.children.front();
-    const auto [first, last] = shared_.equal_range(value.head);
+    const auto [first, last] = stored_.equal_range(value.head);
     for (auto stored = first; stored != last; ++stored) {
       if (same_layout(*stored->second.element, element)) return stored->second.offset;
     }
@@ -211,7 +212,7 @@ class ProgramBuilder {
     of(Space::global).bytes = offset + bytes;
     check_size(value);
     program_.pointed_bytes[part_] += bytes;
-    if (value.shared || value.frozen) shared_.emplace(value.head, Stored{&element, offset});
+    if (value.shared || value.frozen) stored_.emplace(value.head, Stored{&element, offset});
     pack_elements(value, slot, {Space::global, offset});
     return offset;
   }
@@ -237,8 +238,8 @@ class ProgramBuilder {
   std::vector<detail::Word> spilled_;
   std::unordered_map<const Slot*, std::size_t> part_positions_;
   std::size_t part_ = 0;
-  bool listed_ = false;  ///< Inside a vector.
-  std::multimap<const detail::Word*, Stored> shared_;
+  bool in_vector_ = false;
+  std::multimap<const detail::Word*, Stored> stored_;
 };
 
 }  // namespace
@@ -252,6 +253,12 @@ void SpaceProgram::write_pointers(std::byte* image, const std::byte* global) con
     const detail::Word address = detail::address_word(global) + pointer.offset;
     std::memcpy(image + pointer.to, &address, sizeof address);
   }
+}
+
+bool PackProgram::has_returning_table(const detail::Word* words) const {
+  const auto returned = [words](const SpaceProgram::Table& table) { return table.snapshot(words).returned; };
+  return std::ranges::any_of(of(Space::constant).tables, returned) ||
+         std::ranges::any_of(of(Space::global).tables, returned);
 }
 
 PackProgram build_pack_program(const arguments::ValueTree& values, const Layout& layout, detail::Domain trusted) {

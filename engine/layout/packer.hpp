@@ -8,14 +8,15 @@
 #include <span>
 #include <vector>
 
-#include "engine/arguments/argument_buffer.hpp"
+#include "engine/arguments/snapshot.hpp"
 #include "engine/arguments/value.hpp"
 #include "engine/layout/layout.hpp"
 #include "engine/layout/private_arrays.hpp"
 
 namespace kiln::layout {
 
-/// How to fill one space from the words of a walk. `from` and `to` count bytes, and each list is sorted by `to`.
+/// The steps that fill one space from flattened arguments. `from` is a byte offset into the words, and `to` one into
+/// the space. Copies and tables are sorted by `to`.
 struct SpaceProgram {
   struct Copy {
     std::uint32_t from;
@@ -23,7 +24,7 @@ struct SpaceProgram {
     std::uint32_t bytes;
   };
   struct Table {
-    const arguments::Snapshot* frozen;  ///< If null, the walk has the snapshot's address at `word`.
+    const arguments::Snapshot* frozen;  ///< If null, the snapshot's address is the word at `word`.
     std::uint32_t word;
     std::uint32_t to;
     std::uint32_t bytes;
@@ -54,33 +55,38 @@ struct SpaceProgram {
   void write_pointers(std::byte* image, const std::byte* global) const;
 };
 
-/// Memory that a closure points to, and that isn't known to be the device's.
+/// A pointer or span in a closure that isn't a Buffer of the launching device, and so must be checked.
 struct ForeignAddress {
-  const detail::Word* frozen;  ///< If null, the address is at `word` in the walk. A span's size follows it.
+  const detail::Word* frozen;  ///< If null, the address is the word at `word`. A span's size follows.
   std::uint32_t word;
   std::uint32_t element_bytes;  ///< 0 for a bare pointer.
   detail::Domain domain;
 
+  [[nodiscard]] bool is_span() const { return element_bytes != 0; }
   [[nodiscard]] const detail::Word* in(const detail::Word* words) const {
     return frozen != nullptr ? frozen : words + word;
   }
 };
 
-/// Packs every walk that agrees with `words` in the bits of `signature`.
+/// How to pack any flattened arguments that have one signature. Each mask has a word for each of theirs.
 struct PackProgram {
-  std::vector<detail::Word> words;
-  /// Types, names, lengths and folded values.
+  detail::Word serial = arguments::next_serial();  ///< Tells this program from every other.
+  /// The mask of types, names, lengths and folded values.
   std::vector<detail::Word> signature;
-  /// Those bits, and the ones that decide what is in constant and global memory.
+  /// That mask, and the bits of the values that go to constant or global memory.
   std::vector<detail::Word> signature_and_spill;
+  /// The mask of the pointers and spans among those values.
+  std::vector<detail::Word> spilled_addresses;
   std::array<SpaceProgram, 3> spaces;
   std::vector<ForeignAddress> foreign;
   PrivateArrays private_arrays;
-  /// For each of the layout's parts, the global bytes that its far arrays and views point to.
+  /// For each of the layout's parts, the global bytes that its arrays point to.
   std::vector<std::size_t> pointed_bytes;
 
   [[nodiscard]] const SpaceProgram& of(Space space) const { return spaces[static_cast<std::size_t>(space)]; }
-  [[nodiscard]] bool spills() const { return of(Space::constant).bytes != 0 || of(Space::global).bytes != 0; }
+  [[nodiscard]] std::size_t spill_bytes() const { return of(Space::constant).bytes + of(Space::global).bytes; }
+  /// Whether a large table in the spill has just gone back to the contents that it had before.
+  [[nodiscard]] bool has_returning_table(const detail::Word* words) const;
 };
 
 /// Buffers of the `trusted` domain need no check before a launch.

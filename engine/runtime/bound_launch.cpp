@@ -11,40 +11,36 @@ namespace kiln {
 using Retain = arguments::ArgumentBuffer::Retain;
 
 detail::BoundLaunch::BoundLaunch(std::shared_ptr<KernelState> kernel, std::shared_ptr<StreamState> stream,
-                                 const Range& range, Arguments arguments, const runtime::Targets& targets)
+                                 const Range& range, Arguments arguments, const runtime::ResultAddresses& results)
     : kernel_(std::move(kernel)),
       stream_(std::move(stream)),
       range_(range),
-      targets_(targets),
-      walk_(kernel_->identity()) {
-  walk_.walk(arguments, Retain::buffers);
-  words_.assign(walk_.words().begin(), walk_.words().end());
+      results_(results),
+      buffer_(kernel_->identity()) {
+  buffer_.flatten(arguments, Retain::buffers);
+  words_.assign(buffer_.words().begin(), buffer_.words().end());
   arguments::ValueTree values(words_);
   const std::vector<std::size_t>& bounds = values.argument_bounds();
   arguments_.resize(bounds.size() - 1);
   if (range.empty()) return;
 
-  const layout::PackProgram& program =
-      binding_.emplace(*kernel_, stream_->hardware(), runtime::form_of(range, targets.code), values).packing().program;
+  dispatch_.emplace(*kernel_, stream_->hardware(), runtime::form_of(range, results.code), values);
   for (std::size_t i = 0; i < arguments_.size(); ++i) {
-    Argument& argument = arguments_[i];
-    argument.begin = bounds[i];
-    argument.end = bounds[i + 1];
-    argument.spills = !std::equal(&program.signature[argument.begin], program.signature.data() + argument.end,
-                                  &program.signature_and_spill[argument.begin]);
+    arguments_[i].begin = bounds[i];
+    arguments_[i].end = bounds[i + 1];
   }
   for (const arguments::Value* value = values.root().first; value != nullptr; value = value->next) {
-    survey(*value, value->position);
+    inspect(*value, value->position);
   }
-  for (const auto& [position, owner] : walk_.retained()) {
+  for (const auto& [position, owner] : buffer_.retained()) {
     std::ranges::lower_bound(arguments_, position, {}, &Argument::end)->retained.push_back(owner);
   }
-  walk_.release_retained();
-  binding_->check(words_.data(), range_);
-  make_resident();
+  buffer_.release_retained();
+  dispatch_->check(words_.data(), range_);
+  make_copy();
 }
 
-void detail::BoundLaunch::survey(const arguments::Value& value, std::size_t argument) {
+void detail::BoundLaunch::inspect(const arguments::Value& value, std::size_t argument) {
   if (value.frozen) return;
   const auto position = static_cast<std::size_t>(value.head - words_.data());
   if (position < arguments_[argument].begin) {
@@ -55,36 +51,36 @@ void detail::BoundLaunch::survey(const arguments::Value& value, std::size_t argu
   }
   if (value.token == Token::large_table)
     arguments_[argument].snapshots.insert(static_cast<std::size_t>(value.body + 1 - words_.data()));
-  for (const arguments::Value* child = value.first; child != nullptr; child = child->next) survey(*child, argument);
+  for (const arguments::Value* child = value.first; child != nullptr; child = child->next) inspect(*child, argument);
 }
 
-/// New storage has no work in flight, so it is filled at once. That also works under capture.
-void detail::BoundLaunch::make_resident() {
-  const std::shared_ptr<backend::Device>& device = stream_->hardware().backend;
-  auto resident = std::make_shared<runtime::DeviceCopy>(device, binding_->variant()->module_on(device));
-  kernel_->services().uploaded_bytes += resident->fill(binding_->packing(), words_.data(), nullptr);
-  resident_ = std::move(resident);
+/// No work uses a new copy yet, so it is filled at once and not in stream order. That also works under capture.
+void detail::BoundLaunch::make_copy() {
+  std::shared_ptr<runtime::DeviceCopy> copy = dispatch_->new_device_copy();
+  kernel_->services().uploaded_bytes += copy->fill(dispatch_->program(), words_.data(), nullptr);
+  copy_ = std::move(copy);
   in_graph_ = filled_in_order_ = false;
-  binding_->pack_params(words_.data(), *resident_);
+  dispatch_->pack_params(words_.data(), *copy_);
 }
 
 void detail::BoundLaunch::launch() {
-  if (!binding_) return;
+  if (!dispatch_) return;
   const std::lock_guard lock(mutex_);
-  if (binding_->debugs()) [[unlikely]]
-    binding_->check(words_.data(), range_);
-  std::shared_ptr<backend::Workspace> of_node;
+  if (dispatch_->debugs()) [[unlikely]]
+    dispatch_->check(words_.data(), range_);
+  std::shared_ptr<backend::Workspace> node_workspace;
   if (stream_->queue().capturing()) [[unlikely]]
-    of_node = give_to_graph();
-  binding_->launch(*resident_, stream_->queue(), range_, of_node ? *of_node : workspace_, targets_.addresses());
+    node_workspace = give_to_graph();
+  dispatch_->launch(*copy_, stream_->queue(), range_, node_workspace ? *node_workspace : workspace_,
+                    results_.addresses());
   kernel_->services().launches.fetch_add(1, std::memory_order_relaxed);
 }
 
 std::shared_ptr<backend::Workspace> detail::BoundLaunch::give_to_graph() {
   // A graph can be replayed on another stream, where it wouldn't wait for a copy that is still queued here.
-  if (filled_in_order_) make_resident();
+  if (filled_in_order_) make_copy();
   auto workspace = std::make_shared<backend::Workspace>();
-  auto owned = std::make_shared<Retained>(Retained{resident_, workspace});
+  auto owned = std::make_shared<Retained>(Retained{copy_, workspace});
   for (const Argument& argument : arguments_)
     owned->insert(owned->end(), argument.retained.begin(), argument.retained.end());
   stream_->queue().give_to_graph(std::move(owned));
@@ -97,7 +93,7 @@ void detail::BoundLaunch::set(std::size_t number, Arguments value) {
     throw Error(
         concat("there is no argument ", number, " to set: the launch has ", arguments_.size(), ", counted from 1"));
   }
-  if (!binding_) return;
+  if (!dispatch_) return;
   const std::lock_guard lock(mutex_);
   Argument& argument = arguments_[number - 1];
   if (argument.shares_with != 0) {
@@ -110,39 +106,45 @@ void detail::BoundLaunch::set(std::size_t number, Arguments value) {
   for (const std::size_t position : argument.snapshots) {
     argument.spare->start_from(tables++, *reinterpret_cast<const arguments::Snapshot*>(words_[position]));
   }
-  argument.spare->walk(value, Retain::buffers);
+  argument.spare->flatten(value, Retain::buffers);
   const std::span<const Word> words = argument.spare->words();
   const std::span<Word> place = std::span(words_).subspan(argument.begin, argument.end - argument.begin);
-  const std::span<const Word> signature =
-      std::span(binding_->packing().program.signature).subspan(argument.begin, place.size());
-  if (words.size() != place.size() || !arguments::agree(words.data(), place.data(), signature)) {
+  const layout::PackProgram& program = dispatch_->program();
+  const auto agrees_in = [&](std::span<const Word> mask) {
+    return arguments::agree(words.data(), place.data(), mask.subspan(argument.begin, place.size()));
+  };
+  if (words.size() != place.size() || !agrees_in(program.signature)) {
     argument.spare->release_retained();
     throw Error(
         concat("the new value of argument ", number,
                " differs from the bound one in a type, a length, a folded value or a buffer's device. Bind again"));
   }
 
+  const bool same_spill = copy_->is_for(program) && agrees_in(program.signature_and_spill);
   previous_words_.assign(place.begin(), place.end());
   std::ranges::copy(words, place.begin());
   try {
-    binding_->check(words_.data(), range_);
-    if (argument.spills) update_resident();
+    dispatch_->check(words_.data(), range_, [&](std::size_t position, std::size_t count) {
+      return position >= argument.begin && position < argument.end &&
+             !std::ranges::equal(std::span(words_).subspan(position, count),
+                                 std::span(previous_words_).subspan(position - argument.begin, count));
+    });
+    if (!same_spill) update_copy();
   } catch (...) {
     std::ranges::copy(previous_words_, place.begin());
     argument.spare->release_retained();
     throw;
   }
-  binding_->pack_params(words_.data(), *resident_);
+  dispatch_->pack_params(words_.data(), *copy_);
   argument.retained.clear();
   for (const auto& retained : argument.spare->retained()) argument.retained.push_back(retained.owner);
   argument.spare->release_retained();
   argument.current.swap(argument.spare);
 }
 
-void detail::BoundLaunch::update_resident() {
-  if (resident_->holds(binding_->packing(), words_.data())) return;
-  if (in_graph_ || stream_->queue().capturing()) return make_resident();
-  kernel_->services().uploaded_bytes += resident_->fill(binding_->packing(), words_.data(), &stream_->queue());
+void detail::BoundLaunch::update_copy() {
+  if (in_graph_ || stream_->queue().capturing()) return make_copy();
+  kernel_->services().uploaded_bytes += copy_->fill(dispatch_->program(), words_.data(), &stream_->queue());
   filled_in_order_ = true;
 }
 

@@ -5,6 +5,7 @@
 #include <set>
 #include <vector>
 
+#include "engine/arguments/argument_buffer.hpp"
 #include "engine/runtime/dispatch.hpp"
 #include "engine/runtime/reduce.hpp"
 #include "engine/runtime/stream_state.hpp"
@@ -12,11 +13,12 @@
 
 namespace kiln::detail {
 
-/// A launch with storage of its own, which holds on to all that it uses.
+/// What a Launch handle points to, and what a graph's node is made from. It has its own copy of the arguments, and
+/// keeps their buffers alive.
 class BoundLaunch {
  public:
   BoundLaunch(std::shared_ptr<KernelState> kernel, std::shared_ptr<StreamState> stream, const Range& range,
-              Arguments arguments, const runtime::Targets& targets = {});
+              Arguments arguments, const runtime::ResultAddresses& results = {});
 
   void launch();
   void set(std::size_t argument, Arguments value);
@@ -25,39 +27,39 @@ class BoundLaunch {
  private:
   using Retained = std::vector<std::shared_ptr<const void>>;
 
-  /// An argument's words, and what the last `set` of it put there.
+  /// Where one argument lies among the words, and what the last `set` of it needs to stay alive.
   struct Argument {
     std::size_t begin = 0;
     std::size_t end = 0;
-    bool spills = false;
     std::size_t shares_with = 0;      ///< The number of an argument that refers to the same words, or 0.
     std::set<std::size_t> snapshots;  ///< Where its words have the addresses of snapshots.
     Retained retained;
-    /// A `set` walks into the spare one, so that a value that is refused changes nothing.
+    /// A `set` flattens into the spare one, so that a value that is refused changes nothing.
     std::unique_ptr<arguments::ArgumentBuffer> current;
     std::unique_ptr<arguments::ArgumentBuffer> spare;
   };
 
-  void survey(const arguments::Value& value, std::size_t argument);
-  void make_resident();
-  void update_resident();
+  /// Finds the snapshots in an argument, and the objects that it shares with another through a shared_ptr.
+  void inspect(const arguments::Value& value, std::size_t argument);
+  void make_copy();
+  void update_copy();
   /// Returns the workspace of the graph's new node.
   [[nodiscard]] std::shared_ptr<backend::Workspace> give_to_graph();
 
   std::shared_ptr<KernelState> kernel_;
   std::shared_ptr<StreamState> stream_;
   Range range_;
-  runtime::Targets targets_;
+  runtime::ResultAddresses results_;
   backend::Workspace workspace_;
   Mutex mutex_;
-  arguments::ArgumentBuffer walk_;  ///< Owns the first snapshots.
+  arguments::ArgumentBuffer buffer_;  ///< Owns the snapshots of arguments that were never set.
   std::vector<Word> words_;
   std::vector<Word> previous_words_;
   std::vector<Argument> arguments_;
-  std::optional<runtime::Dispatch> binding_;  ///< Absent if the range is empty.
-  std::shared_ptr<runtime::DeviceCopy> resident_;
-  bool in_graph_ = false;  ///< Then the resident must stay as it is.
-  bool filled_in_order_ = false;
+  std::optional<runtime::Dispatch> dispatch_;  ///< Absent if the range is empty.
+  std::shared_ptr<runtime::DeviceCopy> copy_;
+  bool in_graph_ = false;         ///< A graph's node reads the copy, so it must stay as it is.
+  bool filled_in_order_ = false;  ///< Bytes for the copy may still be queued on the stream.
 };
 
 }  // namespace kiln::detail

@@ -8,9 +8,9 @@ namespace {
 
 using layout::SpaceProgram;
 
-/// Sending this many bytes again costs about as much as a second copy's call.
+/// Changes that are this close are sent in one copy, since the bytes between cost less than a second call.
 constexpr std::size_t mergeable_gap = 2048;
-/// Such a table is sent straight from its snapshot. It is larger than the gap, so no merged copy passes over one.
+/// A table of this size is sent straight from its snapshot. It exceeds the gap, so no merged copy passes over it.
 constexpr std::size_t direct_table_bytes = 4096;
 
 }  // namespace
@@ -33,58 +33,57 @@ class DeviceCopy::Sender {
   std::size_t sent_ = 0;
 };
 
-std::size_t DeviceCopy::fill(const Packing& packing, const Word* words, backend::Queue* queue) {
-  // If a copy throws, nothing here is trusted again.
-  if (serial_ == 0) constant_mirror_.tables = global_mirror_.tables = {};
-  const bool afresh = std::exchange(serial_, 0) != packing.serial;
-  reserve_global(packing.program.of(Space::global).bytes);
+std::size_t DeviceCopy::fill(const layout::PackProgram& pack_program, const Word* words, backend::Queue* queue) {
+  // The serial is 0 until the end, so if a copy throws, the next fill sends everything.
+  if (serial_ == 0) constant_contents_.tables = global_contents_.tables = {};
+  const bool afresh = std::exchange(serial_, 0) != pack_program.serial;
+  reserve_global(pack_program.of(Space::global).bytes);
 
   std::size_t sent = 0;
   for (const Space space : {Space::constant, Space::global}) {
-    const SpaceProgram& program = packing.program.of(space);
-    Mirror& mirror = space == Space::constant ? constant_mirror_ : global_mirror_;
+    const SpaceProgram& program = pack_program.of(space);
+    Contents& contents = space == Space::constant ? constant_contents_ : global_contents_;
     Sender sender(*device_, queue, space == Space::constant ? module_->constant_bank() : global_.get());
     changed_.clear();
-    if (afresh) start_afresh(program, mirror);
-    write_copies(program, mirror, words, afresh);
-    write_tables(program, mirror, words, sender);
+    if (afresh) start_afresh(program, contents);
+    write_copies(program, contents, words, afresh);
+    write_tables(program, contents, words, sender);
 
     std::ranges::sort(changed_, {}, &Span::begin);
     for (std::size_t i = 0; i < changed_.size();) {
       auto [begin, end] = changed_[i];
       for (++i; i < changed_.size() && changed_[i].begin <= end + mergeable_gap; ++i)
         end = std::max(end, changed_[i].end);
-      sender.send(begin, mirror.image.get() + begin, end - begin);
+      sender.send(begin, contents.image.get() + begin, end - begin);
     }
     sent += sender.sent();
   }
-  words_.assign(words, words + packing.program.words.size());
-  serial_ = packing.serial;
+  serial_ = pack_program.serial;
   return sent;
 }
 
 void DeviceCopy::reserve_global(std::size_t bytes) {
   if (bytes <= global_capacity_) return;
-  // With room to spare after the first time, for a vector that keeps growing.
+  // A spill that has grown once will probably grow again.
   const std::size_t capacity = global_capacity_ == 0 ? bytes : bytes + bytes / 2;
   global_ = device_->allocate(capacity, backend::MemoryKind::device);
   global_capacity_ = capacity;
-  global_mirror_.tables.clear();
+  global_contents_.tables.clear();
 }
 
-/// Marks all but the direct tables as changed. One of those that stays where it was needn't be sent again.
-void DeviceCopy::start_afresh(const SpaceProgram& program, Mirror& mirror) {
-  mirror.image.reset(static_cast<std::byte*>(std::calloc(program.bytes + 1, 1)));
-  if (!mirror.image) throw std::bad_alloc();
-  program.write_literals(mirror.image.get());
-  program.write_pointers(mirror.image.get(), global_.get());
-  mirror.tables.resize(program.tables.size());
+/// For a new layout: marks everything as changed, but for large tables that stay where they were.
+void DeviceCopy::start_afresh(const SpaceProgram& program, Contents& contents) {
+  contents.image.reset(static_cast<std::byte*>(std::calloc(program.bytes + 1, 1)));
+  if (!contents.image) throw std::bad_alloc();
+  program.write_literals(contents.image.get());
+  program.write_pointers(contents.image.get(), global_.get());
+  contents.tables.resize(program.tables.size());
   changed_.reserve(2 * program.tables.size() + program.bytes / mergeable_gap + 2);
   std::size_t begin = 0;
   for (std::size_t i = 0; i < program.tables.size(); ++i) {
     const SpaceProgram::Table& table = program.tables[i];
     const bool direct = table.bytes >= direct_table_bytes;
-    if (!direct || mirror.tables[i].to != table.to) mirror.tables[i] = {table.to, 0};
+    if (!direct || contents.tables[i].to != table.to) contents.tables[i] = {table.to, 0};
     if (!direct) continue;
     mark_changed(begin, table.to);
     begin = table.to + table.bytes;
@@ -92,9 +91,9 @@ void DeviceCopy::start_afresh(const SpaceProgram& program, Mirror& mirror) {
   mark_changed(begin, program.bytes);
 }
 
-void DeviceCopy::write_copies(const SpaceProgram& program, Mirror& mirror, const Word* words, bool afresh) {
+void DeviceCopy::write_copies(const SpaceProgram& program, Contents& contents, const Word* words, bool afresh) {
   const auto* from = reinterpret_cast<const std::byte*>(words);
-  std::byte* image = mirror.image.get();
+  std::byte* image = contents.image.get();
   for (const SpaceProgram::Copy& copy : program.copies) {
     if (layout::same_small(image + copy.to, from + copy.from, copy.bytes)) continue;
     layout::copy_small(image + copy.to, from + copy.from, copy.bytes);
@@ -102,11 +101,11 @@ void DeviceCopy::write_copies(const SpaceProgram& program, Mirror& mirror, const
   }
 }
 
-void DeviceCopy::write_tables(const SpaceProgram& program, Mirror& mirror, const Word* words, Sender& sender) {
+void DeviceCopy::write_tables(const SpaceProgram& program, Contents& contents, const Word* words, Sender& sender) {
   for (std::size_t i = 0; i < program.tables.size(); ++i) {
     const SpaceProgram::Table& table = program.tables[i];
     const arguments::Snapshot& snapshot = table.snapshot(words);
-    const Word held = std::exchange(mirror.tables[i].version, snapshot.version);
+    const Word held = std::exchange(contents.tables[i].version, snapshot.version);
     if (held == snapshot.version) continue;
     const bool one_step = held != 0 && held == snapshot.previous_version;
     const std::size_t begin = one_step ? snapshot.changed_begin : 0;
@@ -115,7 +114,7 @@ void DeviceCopy::write_tables(const SpaceProgram& program, Mirror& mirror, const
       sender.send(table.to + begin, &snapshot.bytes[begin], end - begin);
       if (snapshot.staging != nullptr) snapshot.staging->note_queued();
     } else {
-      std::memcpy(mirror.image.get() + table.to + begin, &snapshot.bytes[begin], end - begin);
+      std::memcpy(contents.image.get() + table.to + begin, &snapshot.bytes[begin], end - begin);
       mark_changed(table.to + begin, table.to + end);
     }
   }

@@ -3,7 +3,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <atomic>
 #include <cerrno>
 #include <limits>
 
@@ -34,54 +33,51 @@ namespace {
 Dispatch::Dispatch(detail::KernelState& kernel, Hardware hardware, const backend::LaunchForm& form,
                    arguments::ValueTree& values)
     : hardware_(std::move(hardware)),
+      form_(form),
       variant_(kernel.variant_for(values, form, *hardware_.backend->compiler(), hardware_.backend->param_limit())),
       uses_workspace_(variant_->entry().uses_workspace()),
       debugs_(variant_->entry().debug),
-      plain_(!uses_workspace_ && !debugs_),
-      asks_system_(debugs_ && hardware_.backend->is_host() && !kernel.services().dry_run) {
-  static std::atomic<std::uint64_t> last_serial = 0;
-  packing_ = {layout::build_pack_program(values, variant_->layout(), hardware_.domain), ++last_serial};
-  params_.resize(variant_->layout().total_param_bytes() - backend::engine_param_bytes);
-  packing_.program.of(Space::param).write_literals(params_.data());
-  checked_.resize(packing_.program.foreign.size());
+      asks_system_(debugs_ && hardware_.backend->is_host() && !kernel.services().dry_run),
+      program_(layout::build_pack_program(values, variant_->layout(), hardware_.domain)),
+      params_(variant_->layout().total_param_bytes() - backend::engine_param_bytes) {
+  program_.of(Space::param).write_literals(params_.data());
 }
 
-void Dispatch::check_foreign_addresses(const Word* words) {
-  for (std::size_t i = 0; i < checked_.size(); ++i) {
-    const layout::ForeignAddress& foreign = packing_.program.foreign[i];
-    const Word* at = foreign.in(words);
-    const Extent extent{at[0], foreign.element_bytes == 0 ? 1 : at[1]};
-    if (extent == checked_[i][0] || extent == checked_[i][1] || extent.count == 0) continue;
-
-    std::size_t bytes = 0;
-    if (__builtin_mul_overflow(extent.count, foreign.element_bytes, &bytes))
-      bytes = std::numeric_limits<std::size_t>::max();
-    // A null pointer is a value that a kernel can test. A null span with elements is a mistake.
-    auto why = extent.address == 0 && bytes != 0
-                   ? concat("it is null, and has ", with_commas(extent.count), " elements")
-                   : hardware_.why_unreachable(reinterpret_cast<const void*>(extent.address), bytes, foreign.domain);
-    if (!why && asks_system_ && !is_mapped(extent.address, bytes)) why = "it isn't all mapped in this process";
-    if (why) {
-      const arguments::ValueTree values({words, word_count()});
-      throw Error(concat(find_leaf(values.root(), at)->path(), " points to memory that ", hardware_.backend->name(),
-                         " can't reach: ", *why,
-                         ". Pass a Buffer of this device, or pass host data as a std::vector or a std::span"));
-    }
-    if (!debugs_) checked_[i] = {extent, checked_[i][0]};
-  }
+void Dispatch::check(const Word* words, const Range& range) const {
+  if (uses_workspace_) program_.private_arrays.check(words, range);
+  for (const layout::ForeignAddress& foreign : program_.foreign) check_address(foreign, words);
 }
 
-void Dispatch::launch_with_workspace(const DeviceCopy& resident, backend::Queue& queue, const Range& range,
+void Dispatch::check_address(const layout::ForeignAddress& foreign, const Word* words) const {
+  const Word* at = foreign.in(words);
+  const Word address = at[0];
+  const Word count = foreign.is_span() ? at[1] : 1;
+  if (count == 0) return;
+
+  std::size_t bytes = 0;
+  if (__builtin_mul_overflow(count, foreign.element_bytes, &bytes)) bytes = std::numeric_limits<std::size_t>::max();
+  // A null pointer is a value that a kernel can test. A null span with elements is a mistake.
+  auto why = address == 0 && bytes != 0
+                 ? concat("it is null, and has ", with_commas(count), " elements")
+                 : hardware_.why_unreachable(reinterpret_cast<const void*>(address), bytes, foreign.domain);
+  if (!why && asks_system_ && !is_mapped(address, bytes)) why = "it isn't all mapped in this process";
+  if (!why) return;
+  const arguments::ValueTree values({words, program_.signature.size()});
+  throw Error(concat(find_leaf(values.root(), at)->path(), " points to memory that ", hardware_.backend->name(),
+                     " can't reach: ", *why,
+                     ". Pass a Buffer of this device, or pass host data as a std::vector or a std::span"));
+}
+
+void Dispatch::launch_with_workspace(const DeviceCopy& copy, backend::Queue& queue, const Range& range,
                                      backend::Workspace& workspace, std::span<void* const> results) const {
   const std::lock_guard lock(workspace.mutex);
-  resident.module().launch_with(
-      {*hardware_.backend, workspace, packing_.program.private_arrays.scratch_bytes(), results}, queue, range,
-      params_.data(), resident.global());
+  copy.module().launch_with({*hardware_.backend, workspace, program_.private_arrays.scratch_bytes(), results}, queue,
+                            range, params_.data(), copy.global());
 }
 
-void Dispatch::launch_and_wait(const DeviceCopy& resident, backend::Queue& queue, const Range& range,
+void Dispatch::launch_and_wait(const DeviceCopy& copy, backend::Queue& queue, const Range& range,
                                backend::Workspace& workspace, std::span<void* const> results) const {
-  backend::Module& module = resident.module();
+  backend::Module& module = copy.module();
   const bool waits = !queue.capturing();
   try {
     if (waits) module.wait_for(queue);
@@ -91,22 +87,22 @@ void Dispatch::launch_and_wait(const DeviceCopy& resident, backend::Queue& queue
     throw Error(concat("it wasn't launched, since work before it has failed: ", error.what()));
   }
   if (uses_workspace_) {
-    launch_with_workspace(resident, queue, range, workspace, results);
+    launch_with_workspace(copy, queue, range, workspace, results);
   } else {
-    module.launch(queue, range, params_.data(), resident.global());
+    module.launch(queue, range, params_.data(), copy.global());
   }
   if (waits) module.wait_for(queue);
 }
 
-void Dispatch::pack_params(const Word* words, const DeviceCopy& resident) {
-  const layout::SpaceProgram& program = packing_.program.of(Space::param);
+void Dispatch::pack_params(const Word* words, const DeviceCopy& copy) {
+  const layout::SpaceProgram& program = program_.of(Space::param);
   std::byte* params = params_.data();
-  for (const auto& copy : program.copies) {
-    layout::copy_small(params + copy.to, reinterpret_cast<const std::byte*>(words) + copy.from, copy.bytes);
+  for (const auto& item : program.copies) {
+    layout::copy_small(params + item.to, reinterpret_cast<const std::byte*>(words) + item.from, item.bytes);
   }
   for (const auto& table : program.tables)
     std::memcpy(params + table.to, table.snapshot(words).bytes.data(), table.bytes);
-  if (!program.pointers.empty()) program.write_pointers(params, resident.global());
+  if (!program.pointers.empty()) program.write_pointers(params, copy.global());
 }
 
 }  // namespace kiln::runtime

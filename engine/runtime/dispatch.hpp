@@ -1,6 +1,6 @@
 #pragma once
 
-#include <array>
+#include <concepts>
 #include <memory>
 #include <span>
 #include <vector>
@@ -11,63 +11,64 @@
 
 namespace kiln::runtime {
 
-/// How walks of one signature become launches of one variant on one device.
+/// Turns flattened arguments of one signature into launches of one variant on one device. The signature is the part
+/// of the words that the code and the layout depend on: types, names, lengths and folded values.
 class Dispatch {
  public:
-  /// The slow path: parses the walk, and finds or compiles its variant.
+  /// Finds or compiles the variant. This is the slow path of a launch.
   Dispatch(detail::KernelState& kernel, Hardware hardware, const backend::LaunchForm& form,
            arguments::ValueTree& values);
 
+  [[nodiscard]] const backend::LaunchForm& form() const { return form_; }
   [[nodiscard]] const std::shared_ptr<Variant>& variant() const { return variant_; }
-  [[nodiscard]] const Packing& packing() const { return packing_; }
-  [[nodiscard]] std::size_t word_count() const { return packing_.program.words.size(); }
-
-  [[nodiscard]] bool has_signature(const Word* words) const {
-    return arguments::agree(words, packing_.program.words.data(), packing_.program.signature);
-  }
-  /// Throws, with the member's path, if the walk points to memory that the device can't reach, or has private
-  /// arrays that can't serve the range.
-  void check(const Word* words, const Range& range) {
-    if (uses_workspace_) packing_.program.private_arrays.check(words, range);
-    if (!checked_.empty()) check_foreign_addresses(words);
-  }
-  /// Packs parameter space for a walk whose spill the resident holds.
-  void pack_params(const Word* words, const DeviceCopy& resident);
-  /// Whether it is debug code, whose addresses are checked on every launch.
+  [[nodiscard]] const layout::PackProgram& program() const { return program_; }
+  /// Debug code has all its addresses checked at every launch, and each launch is waited for.
   [[nodiscard]] bool debugs() const { return debugs_; }
-  /// Launches what was last packed. `results` are a reduction's. For debug code it waits, and throws for a fault.
-  void launch(const DeviceCopy& resident, backend::Queue& queue, const Range& range, backend::Workspace& workspace,
+
+  /// Storage for this variant's spill, with nothing in it yet.
+  [[nodiscard]] std::unique_ptr<DeviceCopy> new_device_copy() const {
+    return std::make_unique<DeviceCopy>(hardware_.backend, variant_->module_on(hardware_.backend));
+  }
+
+  /// Throws, with the member's path, if the arguments point to memory that the device can't reach, or have private
+  /// arrays that can't serve the range.
+  void check(const Word* words, const Range& range) const;
+  /// The same for arguments that passed before. Asking the driver about an address takes time, so only those are
+  /// checked for which `changed(position, count)` says that their words are new.
+  void check(const Word* words, const Range& range,
+             const std::predicate<std::size_t, std::size_t> auto& changed) const {
+    if (uses_workspace_) program_.private_arrays.check(words, range);
+    for (const layout::ForeignAddress& foreign : program_.foreign) {
+      if (debugs_ || (foreign.frozen == nullptr && changed(foreign.word, foreign.is_span() ? 2 : 1)))
+        check_address(foreign, words);
+    }
+  }
+  /// Fills parameter space from arguments whose spill the copy holds.
+  void pack_params(const Word* words, const DeviceCopy& copy);
+  /// Launches with what was last packed. `results` are a reduction's.
+  void launch(const DeviceCopy& copy, backend::Queue& queue, const Range& range, backend::Workspace& workspace,
               std::span<void* const> results) const {
-    if (!plain_)
-      return debugs_ ? launch_and_wait(resident, queue, range, workspace, results)
-                     : launch_with_workspace(resident, queue, range, workspace, results);
-    resident.module().launch(queue, range, params_.data(), resident.global());
+    if (debugs_) [[unlikely]]
+      return launch_and_wait(copy, queue, range, workspace, results);
+    if (uses_workspace_) return launch_with_workspace(copy, queue, range, workspace, results);
+    copy.module().launch(queue, range, params_.data(), copy.global());
   }
 
  private:
-  struct Extent {
-    Word address = 0;
-    Word count = 0;
-
-    friend bool operator==(const Extent&, const Extent&) = default;
-  };
-
-  void check_foreign_addresses(const Word* words);
-  void launch_with_workspace(const DeviceCopy& resident, backend::Queue& queue, const Range& range,
+  void check_address(const layout::ForeignAddress& foreign, const Word* words) const;
+  void launch_with_workspace(const DeviceCopy& copy, backend::Queue& queue, const Range& range,
                              backend::Workspace& workspace, std::span<void* const> results) const;
-  void launch_and_wait(const DeviceCopy& resident, backend::Queue& queue, const Range& range,
-                       backend::Workspace& workspace, std::span<void* const> results) const;
+  void launch_and_wait(const DeviceCopy& copy, backend::Queue& queue, const Range& range, backend::Workspace& workspace,
+                       std::span<void* const> results) const;
 
   Hardware hardware_;
+  backend::LaunchForm form_;
   std::shared_ptr<Variant> variant_;
   bool uses_workspace_;
   bool debugs_;
-  bool plain_;        ///< Neither of those, in one test.
   bool asks_system_;  ///< Whether host memory is to be checked, which a device on the host doesn't do.
-  Packing packing_;
+  layout::PackProgram program_;
   std::vector<std::byte> params_;
-  /// The last two that each foreign address passed with, since asking the driver costs as much as the rest.
-  std::vector<std::array<Extent, 2>> checked_;
 };
 
 }  // namespace kiln::runtime

@@ -22,12 +22,12 @@ std::shared_ptr<detail::KernelState> detail::KernelState::make(std::shared_ptr<r
 }
 
 void detail::KernelState::destroy() noexcept {
-  // In those two places, a preparation may be waiting for this very thread.
+  // During exit or in a log callback, a preparation may be waiting for this thread, so this thread can't wait for it.
   const auto open = is_exiting() || Log::in_callback() ? open_preparation() : std::nullopt;
   if (!open) return delete this;
   try {
     if (!is_exiting()) (void)run_in_background([this] { delete this; }, *open);
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): with no thread to be had, the kernel stays.
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): if no thread can be started, the kernel is leaked.
   }
 }
 
@@ -103,7 +103,7 @@ void Kernel::launch_flattened(const Stream& stream, const Range& range, detail::
   // A graph's node needs storage of its own, as a bound launch has.
   if (stream.state_->queue().capturing()) [[unlikely]]
     return bind_flattened(stream, range, arguments)();
-  state_->naming_errors([&] { stream.state_->launch_cache_of(*state_).launch(range, arguments); });
+  state_->naming_errors([&] { stream.state_->launch_cache_of(*state_).launch(range, {}, arguments); });
 }
 
 Plan Kernel::plan_flattened(std::string_view target, const Range& range, std::uint64_t reductions,
@@ -115,9 +115,8 @@ std::shared_future<void> Kernel::prepare_flattened(const Device& device, const R
                                                    detail::Arguments arguments) const {
   return state_->naming_errors([&] {
     backend::Device& hardware = *device.stream().state_->hardware().backend;
-    arguments::ArgumentBuffer walk;
-    walk.walk(arguments);
-    arguments::ValueTree values(walk.words());
+    arguments::ArgumentBuffer buffer;
+    arguments::ValueTree values(buffer.flatten(arguments).words());
     return state_->prepare(values, runtime::form_of(range, reductions), hardware.compiler(), hardware.param_limit());
   });
 }

@@ -5,125 +5,197 @@
 namespace kiln::runtime {
 namespace {
 
-/// Routes hold a few copies of their walk, so very long ones are kept in smaller numbers.
-constexpr std::size_t max_route_words = std::size_t{4} << 20U;
-constexpr std::size_t min_routes = 2;
+/// Each comparison that fails runs the adapt rules again, so after this many the arguments are flattened in full.
+constexpr std::size_t max_comparisons = 8;
+/// For one variant. Each copy holds one state of a closure whose buffers or tables take turns.
+constexpr std::size_t max_copies = 4;
+/// A larger spill has one copy: sending what changed costs less than a second copy of it all.
+constexpr std::size_t max_repeated_bytes = std::size_t{256} * 1024;
+/// Bounds the host memory of all recent launches together.
+constexpr std::size_t max_recent_words = std::size_t{4} << 20U;
+constexpr std::size_t min_recent = 2;
 
-/// Marks the thread that holds a site, so that it isn't left waiting for itself.
-class Occupant {
+/// Locks a launch cache, and throws where a thread would otherwise wait for itself.
+class LaunchLock {
  public:
-  Occupant(Mutex& mutex, std::atomic<std::thread::id>& id) : lock_(mutex, std::try_to_lock), id_(id) {
+  LaunchLock(Mutex& mutex, std::atomic<std::thread::id>& holder) : lock_(mutex, std::try_to_lock), holder_(holder) {
     if (!lock_) {
       mutex.require_living_holder();
       Log::refuse_wait_in_callback();
-      if (id == std::this_thread::get_id())
+      if (holder == std::this_thread::get_id())
         throw Error("an adapt rule launched the kernel whose arguments it was flattening");
       lock_.lock();
     }
-    id_.store(std::this_thread::get_id(), std::memory_order_relaxed);
+    holder_.store(std::this_thread::get_id(), std::memory_order_relaxed);
   }
-  Occupant(const Occupant&) = delete;
-  Occupant& operator=(const Occupant&) = delete;
-  ~Occupant() { id_.store({}, std::memory_order_relaxed); }
+  LaunchLock(const LaunchLock&) = delete;
+  LaunchLock& operator=(const LaunchLock&) = delete;
+  ~LaunchLock() { holder_.store({}, std::memory_order_relaxed); }
 
  private:
   std::unique_lock<Mutex> lock_;
-  std::atomic<std::thread::id>& id_;
+  std::atomic<std::thread::id>& holder_;
 };
+
+/// Whether the arguments in `current` differ from those that `earlier` last launched with, in a bit that `mask` sets.
+[[nodiscard]] bool differ(const arguments::ArgumentRecording& current, const arguments::ArgumentRecording& earlier,
+                          std::span<const Word> mask) {
+  return &current == &earlier ? current.changed_in(mask)
+                              : !arguments::agree(current.words().data(), earlier.words().data(), mask);
+}
 
 }  // namespace
 
-inline void LaunchCache::note_use(const DeviceCopy& resident) {
-  age_ = 0;
-  std::uintptr_t moved = detail::address_word(&resident);
-  for (std::size_t i = 0; i < recent_.size(); ++i) {
-    std::swap(moved, recent_[i]);
-    if (moved == recent_.front()) {
-      age_ = i;
-      return;
-    }
+inline LaunchCache::RecentLaunch* LaunchCache::compare(detail::Arguments arguments) {
+  if (expected_ < recent_.size() && buffer_.compare(arguments, recent_[expected_]->recording)) [[likely]]
+    return recent_[expected_].get();
+  for (std::size_t i = 0; i < std::min(recent_.size(), max_comparisons); ++i) {
+    if (i != expected_ && buffer_.compare(arguments, recent_[i]->recording)) return recent_[i].get();
   }
-  walk_.prepare_traces(recent_.size() - static_cast<std::size_t>(std::ranges::count(recent_, 0)));
+  return nullptr;
 }
 
-inline void LaunchCache::run(const Range& range, std::uint64_t reductions, std::span<void* const> results,
-                             detail::Arguments arguments) {
-  const backend::LaunchForm form = form_of(range, reductions);
-  walk_.skim_or_walk(arguments, age_);
-  const Word* words = walk_.words().data();
-  auto [route, resident] = match(form, walk_.words());
-  if (route == nullptr) [[unlikely]]
-    route = &add_route(form, walk_.words());
+inline void LaunchCache::move_to_front(const RecentLaunch& launch) {
+  for (expected_ = 0; recent_.front().get() != &launch;) recent_.front().swap(recent_[++expected_]);
+}
 
-  Dispatch& binding = route->binding;
-  binding.check(words, range);
-  if (resident == nullptr) {
-    resident = &route->residency->make_room(binding.packing(), walk_.trace());
-    kernel_.services().uploaded_bytes += resident->fill(binding.packing(), words, &stream_.queue());
+inline void LaunchCache::run(const Range& range, const ResultAddresses& results, detail::Arguments arguments) {
+  const backend::LaunchForm form = form_of(range, results.code);
+  RecentLaunch* const compared = compare(arguments);
+  RecentLaunch* launch = compared;
+  const std::size_t known = recent_.size();
+  try {
+    if (compared == nullptr) {
+      Recording& flattened = buffer_.flatten(arguments);
+      flattened.complete_baseline();
+      launch = &find_or_add(form, range, flattened);
+    } else if (compared->dispatch->form() != form || !compared->has_spill_on_device() ||
+               compared->recording.changed_in(compared->dispatch->program().signature_and_spill)) {
+      launch = &find_or_add(form, range, compared->recording);
+    } else {
+      update(*compared, compared->recording, range);
+    }
+  } catch (...) {
+    for (const std::unique_ptr<RecentLaunch>& recent : recent_) recent->recording.undo_changes();
+    throw;
   }
-  note_use(*resident);
-  binding.pack_params(words, *resident);
-  binding.launch(*resident, stream_.queue(), range, stream_.queue().workspace(), results);
+  launch->recording.keep_changes();
+  if (compared != nullptr && compared != launch) compared->recording.undo_changes();
+  move_to_front(*launch);
+  if (recent_.size() != known) [[unlikely]]
+    forget_oldest();
+
+  launch->dispatch->pack_params(launch->recording.words().data(), *launch->copy);
+  launch->dispatch->launch(*launch->copy, stream_.queue(), range, stream_.queue().workspace(), results.addresses());
   kernel_.services().launches.fetch_add(1, std::memory_order_relaxed);
 }
 
-void LaunchCache::launch(const Range& range, detail::Arguments arguments) {
-  const Occupant occupant(mutex_, walker_);
-  run(range, 0, {}, arguments);
-}
-
-void LaunchCache::reduce(const Range& range, const Targets& targets, detail::Arguments arguments) {
-  const Occupant occupant(mutex_, walker_);
-  run(range, targets.code, targets.addresses(), arguments);
+void LaunchCache::launch(const Range& range, const ResultAddresses& results, detail::Arguments arguments) {
+  const LaunchLock lock(mutex_, holder_);
+  run(range, results, arguments);
 }
 
 void LaunchCache::reduce_to_host(const Range& range, std::uint64_t code, std::span<detail::Total> totals,
                                  detail::Arguments arguments) {
-  const Occupant occupant(mutex_, walker_);
+  const LaunchLock lock(mutex_, holder_);
   if (!host_results_) {
     host_results_ =
         stream_.hardware().backend->allocate(detail::max_reductions * sizeof(Word), backend::MemoryKind::pinned);
   }
-  Targets targets{code, totals.size()};
+  ResultAddresses results{code, totals.size()};
   for (std::size_t i = 0; i < totals.size(); ++i) {
-    // The identity, for a dry run.
-    targets.to[i] = std::memcpy(host_results_.get() + i * sizeof(Word), &totals[i].bits, sizeof(Word));
+    // Each result starts as the reduction's identity, which is what a dry run returns.
+    results.to[i] = std::memcpy(host_results_.get() + i * sizeof(Word), &totals[i].bits, sizeof(Word));
   }
-  kernel_.naming_errors([&] { run(range, code, targets.addresses(), arguments); });
+  kernel_.naming_errors([&] { run(range, results, arguments); });
   stream_.queue().synchronize();
-  for (std::size_t i = 0; i < totals.size(); ++i) std::memcpy(&totals[i].bits, targets.to[i], sizeof(Word));
+  for (std::size_t i = 0; i < totals.size(); ++i) std::memcpy(&totals[i].bits, results.to[i], sizeof(Word));
 }
 
-LaunchCache::Match LaunchCache::match(const backend::LaunchForm& form, std::span<const Word> words) {
-  for (auto candidate = routes_.begin(); candidate != routes_.end(); ++candidate) {
-    Route& route = **candidate;
-    if (route.binding.word_count() != words.size() || route.form != form) continue;
-    // One pass settles both the signature and the spill of an unchanged closure.
-    DeviceCopy* resident = route.residency->find(route.binding.packing(), walk_.trace());
-    if (resident == nullptr && !route.binding.has_signature(words.data())) continue;
-    if (candidate != routes_.begin()) std::rotate(routes_.begin(), candidate, candidate + 1);
-    return {&route, resident};
+LaunchCache::RecentLaunch& LaunchCache::find_or_add(const backend::LaunchForm& form, const Range& range,
+                                                    const Recording& current) {
+  RecentLaunch* launch = nullptr;
+  RecentLaunch* oldest = nullptr;
+  std::size_t alike = 0;
+  for (const std::unique_ptr<RecentLaunch>& recent : recent_) {
+    const layout::PackProgram& program = recent->dispatch->program();
+    if (recent->dispatch->form() != form || program.signature.size() != current.words().size()) continue;
+    if (recent->has_spill_on_device() && !differ(current, recent->recording, program.signature_and_spill)) {
+      update(*recent, current, range);
+      return *recent;
+    }
+    if (launch != nullptr ? recent->dispatch != launch->dispatch
+                          : differ(current, recent->recording, program.signature))
+      continue;
+    if (launch == nullptr || &recent->recording == &current) launch = recent.get();
+    oldest = recent.get();
+    ++alike;
   }
-  return {};
+
+  // A changed value is sent to the copy that exists. But time stepping swaps buffers and tables back and forth, so
+  // each such state gets a copy of its own, and from then on nothing is sent.
+  const Word* words = current.words().data();
+  if (launch == nullptr) {
+    arguments::ValueTree values(current.words());
+    launch = &add(std::make_shared<Dispatch>(kernel_, stream_.hardware(), form, values), current, range);
+  } else if (const layout::PackProgram& program = launch->dispatch->program();
+             program.spill_bytes() > max_repeated_bytes ||
+             !(differ(current, launch->recording, program.spilled_addresses) || program.has_returning_table(words))) {
+    update(*launch, current, range);
+  } else if (alike < max_copies) {
+    launch = &add(launch->dispatch, current, range);
+  } else {
+    update(*(launch = oldest), current, range);
+  }
+
+  if (!launch->copy) launch->copy = copy_for(*launch->dispatch, alike != 0);
+  kernel_.services().uploaded_bytes += launch->copy->fill(launch->dispatch->program(), words, &stream_.queue());
+  return *launch;
 }
 
-LaunchCache::Route& LaunchCache::add_route(const backend::LaunchForm& form, std::span<const Word> words) {
-  arguments::ValueTree values(words);
-  auto route = std::make_unique<Route>(Route{form, Dispatch(kernel_, stream_.hardware(), form, values), nullptr});
-  const std::shared_ptr<Variant>& variant = route->binding.variant();
-  const auto sibling =
-      std::ranges::find_if(routes_, [&](const auto& other) { return other->binding.variant() == variant; });
-  route->residency = sibling != routes_.end() ? (*sibling)->residency
-                                              : std::make_shared<DeviceCopies>(variant, stream_.hardware().backend);
-  routes_.insert(routes_.begin(), std::move(route));
+inline void LaunchCache::update(RecentLaunch& launch, const Recording& current, const Range& range) {
+  Recording& recording = launch.recording;
+  if (&recording == &current || recording.update_from(current)) {
+    launch.dispatch->check(current.words().data(), range, [&](std::size_t position, std::size_t count) {
+      return recording.changed_at(position, count);
+    });
+  } else {
+    // Different host types can give equal words and different baselines.
+    launch.dispatch->check(current.words().data(), range);
+    recording = Recording(current);
+    recording.keep_changes();
+  }
+}
 
+LaunchCache::RecentLaunch& LaunchCache::add(std::shared_ptr<Dispatch> dispatch, const Recording& current,
+                                            const Range& range) {
+  dispatch->check(current.words().data(), range);
+  RecentLaunch& added = *recent_.emplace_back(std::make_unique<RecentLaunch>(current, std::move(dispatch)));
+  added.recording.keep_changes();
+  return added;
+}
+
+/// `recurs` says that the signature has been launched before. If it hasn't, it may never be again, as when a vector
+/// grows at each step. It then takes over the newest copy, where the tables that didn't move are still in place.
+std::unique_ptr<DeviceCopy> LaunchCache::copy_for(const Dispatch& dispatch, bool recurs) {
+  std::vector<RecentLaunch*> owners;
+  for (const std::unique_ptr<RecentLaunch>& recent : recent_) {
+    if (recent->copy && recent->dispatch->variant() == dispatch.variant()) owners.push_back(recent.get());
+  }
+  const std::size_t bytes = dispatch.program().spill_bytes();
+  if (owners.empty() || bytes == 0 || (recurs && bytes <= max_repeated_bytes && owners.size() < max_copies))
+    return dispatch.new_device_copy();
+  return std::move((recurs ? owners.back() : owners.front())->copy);
+}
+
+void LaunchCache::forget_oldest() {
   std::size_t kept = 0;
-  for (std::size_t total = 0; kept < routes_.size(); ++kept) {
-    total += routes_[kept]->binding.word_count();
-    if (kept >= min_routes && (kept >= kernel_.variant_budget() || total > max_route_words)) break;
+  for (std::size_t words = 0; kept < recent_.size(); ++kept) {
+    words += recent_[kept]->recording.words().size();
+    if (kept >= max_copies && kept >= kernel_.variant_budget()) break;
+    if (kept >= min_recent && words > max_recent_words) break;
   }
-  routes_.resize(kept);
-  return *routes_.front();
+  recent_.resize(kept);
 }
 
 }  // namespace kiln::runtime

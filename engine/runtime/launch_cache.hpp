@@ -1,12 +1,11 @@
 #pragma once
 
-#include <array>
 #include <atomic>
 #include <memory>
 #include <thread>
 #include <vector>
 
-#include "engine/runtime/device_copies.hpp"
+#include "engine/arguments/argument_buffer.hpp"
 #include "engine/runtime/dispatch.hpp"
 #include "engine/runtime/reduce.hpp"
 #include "engine/runtime/stream_state.hpp"
@@ -14,47 +13,55 @@
 
 namespace kiln::runtime {
 
-/// One kernel on one stream: the hot path. A launch with a known signature allocates nothing, and takes no lock that
-/// another stream or kernel needs.
+/// Launches one kernel on one stream, and remembers its recent launches so that repeating one is cheap. A repeated
+/// launch allocates nothing, and takes no lock that another stream or kernel needs.
 class LaunchCache {
  public:
   LaunchCache(detail::KernelState& kernel, detail::StreamState& stream)
-      : kernel_(kernel), stream_(stream), walk_(kernel.identity(), &stream.queue()) {}
+      : kernel_(kernel), stream_(stream), buffer_(kernel.identity(), &stream.queue()) {}
 
-  void launch(const Range& range, detail::Arguments arguments);
-  void reduce(const Range& range, const Targets& targets, detail::Arguments arguments);
+  /// `results` is empty unless the launch is a reduction.
+  void launch(const Range& range, const ResultAddresses& results, detail::Arguments arguments);
   /// Waits for the stream, and leaves each result in its total.
   void reduce_to_host(const Range& range, std::uint64_t code, std::span<detail::Total> totals,
                       detail::Arguments arguments);
 
  private:
-  struct Route {
-    backend::LaunchForm form;
-    Dispatch binding;
-    std::shared_ptr<DeviceCopies> residency;  ///< Shared by the routes to one variant.
-  };
-  struct Match {
-    Route* route = nullptr;
-    DeviceCopy* resident = nullptr;  ///< Null if none holds the walk's spill.
+  using Recording = arguments::ArgumentRecording;
+
+  /// Between launches, the recording has the dispatch's signature and its addresses have been checked.
+  struct RecentLaunch {
+    Recording recording;
+    std::shared_ptr<Dispatch> dispatch;
+    /// Holds the recording's spill. It is null if another launch of the same variant has taken it.
+    std::unique_ptr<DeviceCopy> copy{};
+
+    [[nodiscard]] bool has_spill_on_device() const { return copy && copy->is_for(dispatch->program()); }
   };
 
-  /// The caller occupies the site.
-  void run(const Range& range, std::uint64_t reductions, std::span<void* const> results, detail::Arguments arguments);
-  void note_use(const DeviceCopy& resident);
-  [[nodiscard]] Match match(const backend::LaunchForm& form, std::span<const Word> words);
-  [[nodiscard]] Route& add_route(const backend::LaunchForm& form, std::span<const Word> words);
+  // The caller of these holds the mutex.
+  void run(const Range& range, const ResultAddresses& results, detail::Arguments arguments);
+  /// Returns a recent launch whose recording now holds the arguments, or null if none has their structure.
+  [[nodiscard]] RecentLaunch* compare(detail::Arguments arguments);
+  /// Makes a recent launch ready for arguments that need other code, or another spill, than the compared one had.
+  [[nodiscard]] RecentLaunch& find_or_add(const backend::LaunchForm& form, const Range& range,
+                                          const Recording& current);
+  /// Checks the arguments, and stores them in the launch's recording.
+  void update(RecentLaunch& launch, const Recording& current, const Range& range);
+  [[nodiscard]] RecentLaunch& add(std::shared_ptr<Dispatch> dispatch, const Recording& current, const Range& range);
+  [[nodiscard]] std::unique_ptr<DeviceCopy> copy_for(const Dispatch& dispatch, bool recurs);
+  void move_to_front(const RecentLaunch& launch);
+  void forget_oldest();
 
   detail::KernelState& kernel_;
   detail::StreamState& stream_;
   Mutex mutex_;
-  std::atomic<std::thread::id> walker_;
-  arguments::ArgumentBuffer walk_;
-  /// The addresses of the last residents used, the latest first.
-  std::array<std::uintptr_t, DeviceCopies::max_residents> recent_{};
-  /// How many states came between the last launch's and its use before. The next one is expected to keep that rhythm.
-  std::size_t age_ = 0;
-  std::vector<std::unique_ptr<Route>> routes_;  ///< The last used first.
-  std::shared_ptr<std::byte> host_results_;     ///< Pinned, so that a reduction writes straight to it.
+  std::atomic<std::thread::id> holder_;  ///< The thread that holds the mutex.
+  arguments::ArgumentBuffer buffer_;
+  std::vector<std::unique_ptr<RecentLaunch>> recent_;  ///< The last used comes first.
+  /// Where in that list the last launch was found. If launches go round a cycle, the next one is found there too.
+  std::size_t expected_ = 0;
+  std::shared_ptr<std::byte> host_results_;  ///< Pinned, so that a reduction writes straight to it.
 };
 
 }  // namespace kiln::runtime

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ostream>
 
+#include "engine/arguments/argument_buffer.hpp"
 #include "engine/backends/registry.hpp"
 #include "engine/codegen/module_source.hpp"
 #include "engine/explain/shape_text.hpp"

@@ -11,9 +11,9 @@
 namespace kiln {
 namespace {
 
-[[nodiscard]] runtime::Targets checked_targets(const runtime::Hardware& hardware, std::uint64_t code,
-                                               std::span<const detail::Total> totals) {
-  runtime::Targets targets{code, totals.size()};
+[[nodiscard]] runtime::ResultAddresses checked_results(const runtime::Hardware& hardware, std::uint64_t code,
+                                                       std::span<const detail::Total> totals) {
+  runtime::ResultAddresses results{code, totals.size()};
   for (std::size_t i = 0; i < totals.size(); ++i) {
     const detail::Region& target = *totals[i].target;
     if (target.count != 1) {
@@ -26,9 +26,9 @@ namespace {
       throw Error(concat("reduction ", i + 1, " goes into memory that ", hardware.backend->name(),
                          " can't reach: ", *why, ". Pass a Buffer of this device"));
     }
-    targets.to[i] = const_cast<void*>(target.data);
+    results.to[i] = const_cast<void*>(target.data);
   }
-  return targets;
+  return results;
 }
 
 }  // namespace
@@ -48,15 +48,15 @@ void Kernel::reduce_flattened(const Stream& stream, const Range& range, std::uin
   }
 
   state_->naming_errors([&] {
-    const runtime::Targets targets = checked_targets(stream.state_->hardware(), code, totals);
+    const runtime::ResultAddresses results = checked_results(stream.state_->hardware(), code, totals);
     for (std::size_t i = 0; i < totals.size(); ++i) {
       const detail::Total& total = totals[i];
       if (capturing && total.target->owner) queue.give_to_graph(total.target->owner);
-      if (range.empty()) queue.fill(targets.to[i], std::as_bytes(std::span(&total.bits, 1)).first(total.bytes), 1);
+      if (range.empty()) queue.fill(results.to[i], std::as_bytes(std::span(&total.bits, 1)).first(total.bytes), 1);
     }
     if (range.empty()) return;
-    if (capturing) return detail::BoundLaunch(state_, stream.state_, range, arguments, targets).launch();
-    stream.state_->launch_cache_of(*state_).reduce(range, targets, arguments);
+    if (capturing) return detail::BoundLaunch(state_, stream.state_, range, arguments, results).launch();
+    stream.state_->launch_cache_of(*state_).launch(range, results, arguments);
   });
 }
 

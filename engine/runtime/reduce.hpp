@@ -9,8 +9,8 @@
 namespace kiln::runtime {
 
 /// The reductions of a launch, and where the device writes their results.
-struct Targets {
-  std::uint64_t code = 0;  ///< As detail::Reducer's.
+struct ResultAddresses {
+  std::uint64_t code = 0;  ///< Each reduction's type and operation, as detail::Reducer packs them.
   std::size_t count = 0;
   std::array<void*, detail::max_reductions> to{};
 

@@ -31,18 +31,18 @@ detail::StreamState::~StreamState() = default;
 
 runtime::LaunchCache& detail::StreamState::launch_cache_of(KernelState& kernel) {
   const std::lock_guard lock(mutex_);
-  std::unique_ptr<runtime::LaunchCache>& site = sites_[&kernel];
-  if (!site) [[unlikely]] {
+  std::unique_ptr<runtime::LaunchCache>& launch_cache = launch_caches_[&kernel];
+  if (!launch_cache) [[unlikely]] {
     kernel.note_stream(weak_from_this());
-    site = std::make_unique<runtime::LaunchCache>(kernel, *this);
+    launch_cache = std::make_unique<runtime::LaunchCache>(kernel, *this);
   }
-  return *site;
+  return *launch_cache;
 }
 
 void detail::StreamState::forget(const KernelState& kernel) {
-  decltype(sites_)::node_type site;  // Dropping it can wait for the device, so that comes after the lock's release.
+  decltype(launch_caches_)::node_type launch_cache;  // Dropping it can wait for the device, so it outlives the lock.
   const std::lock_guard lock(mutex_);
-  site = sites_.extract(&kernel);
+  launch_cache = launch_caches_.extract(&kernel);
 }
 
 void Stream::wait(const Stream& other) const {

@@ -14,7 +14,7 @@ namespace kiln::detail {
 
 class KernelState;
 
-/// A queue, and what each kernel that was launched on it keeps there.
+/// What a Stream handle points to: a back end's queue, and a launch cache for each kernel that was launched on it.
 class StreamState : public std::enable_shared_from_this<StreamState> {
  public:
   StreamState(runtime::Hardware hardware, std::shared_ptr<backend::Queue> queue);
@@ -23,7 +23,7 @@ class StreamState : public std::enable_shared_from_this<StreamState> {
   [[nodiscard]] const runtime::Hardware& hardware() const { return hardware_; }
   [[nodiscard]] backend::Queue& queue() const { return *queue_; }
 
-  /// It lives for as long as both the kernel and the stream do.
+  /// The launch cache lives for as long as both the kernel and the stream do.
   [[nodiscard]] runtime::LaunchCache& launch_cache_of(KernelState& kernel);
   void forget(const KernelState& kernel);
 
@@ -31,7 +31,7 @@ class StreamState : public std::enable_shared_from_this<StreamState> {
   runtime::Hardware hardware_;
   std::shared_ptr<backend::Queue> queue_;
   Mutex mutex_;
-  std::unordered_map<const KernelState*, std::unique_ptr<runtime::LaunchCache>> sites_;
+  std::unordered_map<const KernelState*, std::unique_ptr<runtime::LaunchCache>> launch_caches_;
 };
 
 }  // namespace kiln::detail

@@ -121,6 +121,27 @@ TEST_CASE("a closure that goes round a few states is soon sent no more") {
   });
 }
 
+TEST_CASE("buffers that go round four states are sent no more, and a value beside them is sent alone") {
+  on_each_device([](const Engine& engine, const Device& device) {
+    const auto out = device.zeros<double>(1);
+    const Kernel last = engine.kernel(bench::wrapped::model_source, "last");
+    std::vector<bench::wrapped::Model> models;
+    while (models.size() < 4) models.push_back(bench::wrapped::make_model(device, 0));
+    const auto go_round = [&] {
+      for (const auto& model : models) {
+        last(device.stream(), range(1), out, model);
+        CHECK(out.download()[0] == model.fields.back().offset);
+      }
+    };
+    go_round();
+    CHECK(uploaded_by(engine, go_round) == 0);
+    for (int round = 0; round < 3; ++round) {
+      for (auto& model : models) ++model.fields.back().offset;
+      CHECK(uploaded_by(engine, go_round) == models.size() * sizeof(double));
+    }
+  });
+}
+
 TEST_CASE("two tables that take turns are soon sent no more") {
   on_each_device([](const Engine& engine, const Device& device) {
     const auto out = device.zeros<double>(1);

@@ -94,7 +94,7 @@ TEST_CASE("a small table stays in parameter space however it is read") {
   CHECK(plan.constant_bytes + plan.global_bytes + plan.local_bytes == 0);
 }
 
-TEST_CASE("the user's own constants and variables leave the bank to them") {
+TEST_CASE("the user's own constants and variables leave constant memory to them") {
   if (!has_nvrtc()) return;
   const Engine engine({.disk_cache = false});
   const Kernel crowded = engine.kernel(R"(

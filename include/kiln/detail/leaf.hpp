@@ -102,7 +102,7 @@ KILN_DETAIL_INLINE void put_leaf(ArgumentSink auto& sink, Token token, Word flag
   if constexpr (NamedEnum<T> || SharedStruct<T>) sink.put_linked(address_word(leaf_info<T>));
 }
 
-/// A few bytes are compared in line.
+/// Writes a known number of bytes. Up to 8 words are compared inline, and more by a call.
 template <std::size_t Bytes>
 KILN_DETAIL_INLINE void put_sized(ArgumentSink auto& sink, const void* data) {
   if constexpr (Bytes > 8 * sizeof(Word)) {
@@ -130,11 +130,11 @@ KILN_DETAIL_INLINE void put_scalar(ArgumentSink auto& sink, const T& value) {
   }
 }
 
-/// A snapshot would compare the padding.
+/// A snapshot compares whole tables byte by byte, padding included, so tables of these types can't use one.
 template <class T>
 inline constexpr bool copied_by_element = has_padding<T> || alignof(T) > max_value_alignment;
 
-/// Begins a table whose bytes follow in the stream.
+/// Begins a table whose bytes follow in the words themselves, not in a snapshot.
 template <Leaf T>
 KILN_DETAIL_INLINE void begin_small_table(ArgumentSink auto& sink, std::size_t count, Word flags) {
   if (count > max_closure_bytes / sizeof(T)) sink.refuse(Fault::too_large);
@@ -170,7 +170,7 @@ KILN_DETAIL_INLINE void put_fixed_table(ArgumentSink auto& sink, const T* data) 
   }
 }
 
-/// A type of its own, so that a host is told once.
+/// The check is in a class template, so that the compiler reports it once for each type.
 template <class T>
 struct DeviceElement {
   static_assert(Leaf<std::remove_cv_t<T>>,
@@ -180,7 +180,7 @@ struct DeviceElement {
   using Type = std::conditional_t<Leaf<std::remove_cv_t<T>>, std::remove_cv_t<T>, void>;
 };
 
-/// Writes a pointer, or a span but for its size, to memory that kernels read where it is.
+/// Writes a pointer, or the start of a span. The memory that it points to isn't read or copied.
 template <class T>
 KILN_DETAIL_INLINE void put_address(ArgumentSink auto& sink, Token token, T* address,
                                     std::same_as<Domain> auto... domain) {

@@ -9,8 +9,9 @@
 #include <string_view>
 #include <type_traits>
 
-// A Rule<T> has `write`, which walks or skims a value, and `describe`, which walks the bare type for the sake of an
-// empty vector of it. This file has the rules that come from `kiln::adapt`; standard_rules.hpp has the rest.
+// A Rule<T> has two functions. `write` gives a value's words to an ArgumentSink. `describe` writes those of the bare
+// type, so that an empty vector has an element type. The rules that come from `kiln::adapt` are here, and the rest
+// are in standard_rules.hpp.
 namespace kiln::detail {
 
 template <class T>
@@ -19,7 +20,7 @@ struct BuiltInRule {
                 "kiln: this type T has no adapt rule, so a kernel can't see it. Write KILN_ADAPT(T, members...) at "
                 "global scope, or specialise kiln::adapt<T> with `fields` or `convert`");
   static void write(ArgumentSink auto& /*sink*/, const T& /*value*/, Scope /*scope*/) {}
-  static void describe(ArgumentWriter& /*walk*/, Scope /*scope*/) {}
+  static void describe(ArgumentWriter& /*writer*/, Scope /*scope*/) {}
 };
 
 template <class T>
@@ -30,7 +31,7 @@ KILN_DETAIL_INLINE void flatten(ArgumentSink auto& sink, const T& value, Scope s
   Rule<std::remove_cv_t<T>>::write(sink, value, scope);
 }
 
-/// For a caller that is apart already, and so saves an object the call.
+/// As `flatten`, for a caller that is out of line already: an object's members are written without another call.
 template <class T>
 KILN_DETAIL_INLINE void flatten_in_line(ArgumentSink auto& sink, const T& value, Scope scope) {
   if constexpr (requires { Rule<std::remove_cv_t<T>>::is_object; }) {
@@ -41,17 +42,17 @@ KILN_DETAIL_INLINE void flatten_in_line(ArgumentSink auto& sink, const T& value,
 }
 
 template <class T>
-void describe_type(ArgumentWriter& walk, Scope scope) {
-  Rule<std::remove_cvref_t<T>>::describe(walk, scope);
+void describe_type(ArgumentWriter& writer, Scope scope) {
+  Rule<std::remove_cvref_t<T>>::describe(writer, scope);
 }
 
 template <class T>
 [[nodiscard]] Word describer_word() {
-  const Describer describer = [](ArgumentWriter& walk) { describe_type<T>(walk, {}); };
+  const Describer describer = [](ArgumentWriter& writer) { describe_type<T>(writer, {}); };
   return reinterpret_cast<std::uintptr_t>(describer);
 }
 
-/// The `out` of `fields`. A listed rule's names are in its TypeInfo, so they aren't written.
+/// The `out` of `fields`. The names that KILN_ADAPT lists are in the TypeInfo, so they aren't written.
 template <ArgumentSink P, bool Listed>
 struct FieldWriter {
   P& sink;
@@ -66,17 +67,17 @@ struct FieldWriter {
 
 /// An `out` that looks at names and types only.
 struct FieldDescriber {
-  ArgumentWriter& walk;
+  ArgumentWriter& writer;
   Scope scope;
 
   template <class T>
   void operator()(std::string_view name, const T& /*value*/) const {
-    put_name(walk, name);
+    put_name(writer, name);
     of_type<T>();
   }
   template <class T>
   void of_type() const {
-    describe_type<T>(walk, scope);
+    describe_type<T>(writer, scope);
   }
 };
 
@@ -86,13 +87,13 @@ template <class T>
 concept HasConvert = requires(const T& value) { adapt<T>::convert(value); };
 template <class T>
 concept Adapted = HasFields<T> || HasConvert<T>;
-/// Also false for a rule that inherits from another type's, and may have `fields` of its own.
+/// Whether KILN_ADAPT listed the members. A rule that inherits from such a rule may have its own `fields`, so is not.
 template <class T>
 concept Listed = std::same_as<typename adapt<T>::KilnListed, T>;
 
 /// KILN_METHODS gives the methods of a rule with `fields`, unless the rule has its own.
 template <class T>
-concept WrittenOnce = requires { T::kiln_methods(); } && HasFields<T> && !requires { adapt<T>::methods; };
+concept HasHostMethods = requires { T::kiln_methods(); } && HasFields<T> && !requires { adapt<T>::methods; };
 
 /// The optional texts of a rule. Only constants can stand in a TypeInfo.
 template <class T>
@@ -103,14 +104,14 @@ struct RuleText {
   }
   [[nodiscard]] static constexpr std::string_view methods() {
     if constexpr (requires { adapt<T>::methods; }) return adapt<T>::methods;
-    if constexpr (WrittenOnce<T>) return T::kiln_methods().text;
+    if constexpr (HasHostMethods<T>) return T::kiln_methods().text;
     return {};
   }
   [[nodiscard]] static constexpr std::string_view preamble() {
     if constexpr (requires { adapt<T>::preamble; }) return adapt<T>::preamble;
     return {};
   }
-  /// Reads a character of each, since a constant view can still show a buffer that changes.
+  /// Reads a character of each text, so that this is no constant expression for a fixed view of changing text.
   [[nodiscard]] static constexpr bool any() {
     int characters = 0;
     for (const std::string_view text : {name(), methods(), preamble()}) characters |= text.empty() ? 0 : text[0] | 1;
@@ -125,7 +126,7 @@ template <class T>
 inline constexpr TypeInfo type_info = [] {
   TypeInfo info{.text_follows = true};
   if constexpr (ConstantText<T>) info = {RuleText<T>::name(), RuleText<T>::methods(), RuleText<T>::preamble()};
-  if constexpr (WrittenOnce<T>) info.origin = T::kiln_methods();
+  if constexpr (HasHostMethods<T>) info.origin = T::kiln_methods();
   if constexpr (Listed<T>) {
     info.members = adapt<T>::kiln_members;
     info.listed = true;
@@ -165,29 +166,29 @@ struct Rule<T> {
     if constexpr (!Listed<T>) sink.put(head(Token::end));
   }
 
-  static void describe(ArgumentWriter& walk, [[maybe_unused]] Scope scope) {
+  static void describe(ArgumentWriter& writer, [[maybe_unused]] Scope scope) {
     if constexpr (Listed<T>) {
-      FieldDescriber out{walk, deeper(walk, scope)};
-      put_type<T>(walk, Token::object);
+      FieldDescriber out{writer, deeper(writer, scope)};
+      put_type<T>(writer, Token::object);
       adapt<T>::kiln_member_types(out);
     } else if constexpr (requires { adapt<T>::prototype(); }) {
-      describe_sample(walk, adapt<T>::prototype(), scope);
+      describe_sample(writer, adapt<T>::prototype(), scope);
     } else if constexpr (std::default_initializable<T>) {
-      walk.try_describe([](ArgumentWriter& trial) { describe_sample(trial, *std::make_unique<T>(), {}); });
+      writer.try_describe([](ArgumentWriter& trial) { describe_sample(trial, *std::make_unique<T>(), {}); });
     } else {
-      walk.put(head(Token::unknown));
+      writer.put(head(Token::unknown));
     }
   }
 
  private:
-  /// Small enough to repeat its code wherever it is a member.
+  /// An object up to this size is written inline wherever it is a member.
   static constexpr std::size_t inlined_bytes = 64;
 
-  static void describe_sample(ArgumentWriter& walk, const T& sample, Scope scope) {
-    FieldDescriber out{walk, deeper(walk, scope)};
-    put_type<T>(walk, Token::object);
+  static void describe_sample(ArgumentWriter& writer, const T& sample, Scope scope) {
+    FieldDescriber out{writer, deeper(writer, scope)};
+    put_type<T>(writer, Token::object);
     adapt<T>::fields(sample, out);
-    walk.put(head(Token::end));
+    writer.put(head(Token::end));
   }
 };
 
@@ -204,9 +205,9 @@ struct Rule<T> {
     });
   }
 
-  static void describe(ArgumentWriter& walk, Scope scope) {
-    put_rule_text(walk);
-    describe_type<Result>(walk, scope);
+  static void describe(ArgumentWriter& writer, Scope scope) {
+    put_rule_text(writer);
+    describe_type<Result>(writer, scope);
   }
 
  private:

@@ -26,16 +26,16 @@ struct BuiltInRule<T> {
   KILN_DETAIL_INLINE static void write(ArgumentSink auto& sink, const T& value, Scope /*scope*/) {
     put_scalar(sink, value);
   }
-  /// If it is folded, 1 is the value least likely to upset a kernel: it can size an array, and divide.
-  static void describe(ArgumentWriter& walk, Scope /*scope*/) {
+  /// The stand-in value may get folded. 1 is the safest there: it can size an array, and be a divisor.
+  static void describe(ArgumentWriter& writer, Scope /*scope*/) {
     if constexpr (NamedEnum<T>) {
-      put_scalar(walk, EnumNames<T>::kiln_values[0]);
+      put_scalar(writer, EnumNames<T>::kiln_values[0]);
     } else if constexpr (SharedStruct<T>) {
-      put_scalar(walk, std::bit_cast<T>(std::array<std::byte, sizeof(T)>{}));
+      put_scalar(writer, std::bit_cast<T>(std::array<std::byte, sizeof(T)>{}));
     } else if constexpr (std::is_enum_v<T>) {
-      put_scalar(walk, T{});
+      put_scalar(writer, T{});
     } else {
-      put_scalar(walk, static_cast<T>(1));
+      put_scalar(writer, static_cast<T>(1));
     }
   }
 };
@@ -45,7 +45,7 @@ struct BuiltInRule<T*> {
   KILN_DETAIL_INLINE static void write(ArgumentSink auto& sink, T* pointer, Scope /*scope*/) {
     put_address(sink, Token::pointer, pointer);
   }
-  static void describe(ArgumentWriter& walk, Scope scope) { write(walk, nullptr, scope); }
+  static void describe(ArgumentWriter& writer, Scope scope) { write(writer, nullptr, scope); }
 };
 
 template <class T>
@@ -54,7 +54,7 @@ struct BuiltInRule<DeviceSpan<T>> {
     put_address(sink, Token::span, span.data());
     sink.put(Role::value, span.size());
   }
-  static void describe(ArgumentWriter& walk, Scope scope) { write(walk, {}, scope); }
+  static void describe(ArgumentWriter& writer, Scope scope) { write(writer, {}, scope); }
 };
 
 template <class T>
@@ -64,7 +64,7 @@ struct BuiltInRule<Buffer<T>> {
     sink.put(Role::value, buffer.size());
     sink.retain(BufferAccess::owner(buffer));
   }
-  static void describe(ArgumentWriter& walk, Scope scope) { write(walk, {}, scope); }
+  static void describe(ArgumentWriter& writer, Scope scope) { write(writer, {}, scope); }
 };
 
 /// Contiguous host data. Leaves travel as a table of bytes, and anything else element by element.
@@ -79,7 +79,7 @@ struct ArrayRule {
       sink.apart([elements, scope](ArgumentSink auto& own) KILN_DETAIL_FOLDED {
         const Scope inner = begin_sequence(own, elements.size(), scope);
         for (const T& element : elements) {
-          if (own.is_lost()) break;
+          if (own.has_mismatch()) break;
           flatten_in_line(own, element, inner);
           own.end_segment();
         }
@@ -91,14 +91,14 @@ struct ArrayRule {
     }
   }
 
-  static void describe(ArgumentWriter& walk, [[maybe_unused]] Scope scope) {
+  static void describe(ArgumentWriter& writer, [[maybe_unused]] Scope scope) {
     constexpr std::size_t count = Length == std::dynamic_extent ? 0 : Length;
     if constexpr (Leaf<T> && !Adapted<T>) {
-      begin_small_table<T>(walk, count, flags);
-      walk.put_bytes(walk.stage(count * sizeof(T)), count * sizeof(T));
+      begin_small_table<T>(writer, count, flags);
+      writer.put_bytes(writer.stage(count * sizeof(T)), count * sizeof(T));
     } else {
-      const Scope inner = begin_sequence(walk, count, scope);
-      for (std::size_t i = 0; i != count; ++i) describe_type<T>(walk, inner);
+      const Scope inner = begin_sequence(writer, count, scope);
+      for (std::size_t i = 0; i != count; ++i) describe_type<T>(writer, inner);
     }
   }
 
@@ -150,10 +150,10 @@ struct TupleRule {
     sink.put(first);
     flatten_each<Parts...>(sink, tuple, inner);
   }
-  static void describe(ArgumentWriter& walk, Scope scope) {
-    [[maybe_unused]] const Scope inner = deeper(walk, scope);
-    walk.put(first);
-    (describe_type<Parts>(walk, inner), ...);
+  static void describe(ArgumentWriter& writer, Scope scope) {
+    [[maybe_unused]] const Scope inner = deeper(writer, scope);
+    writer.put(first);
+    (describe_type<Parts>(writer, inner), ...);
   }
 };
 
@@ -176,7 +176,7 @@ struct BuiltInRule<std::optional<T>> {
     }
     sink.end_segment();
   }
-  static void describe(ArgumentWriter& walk, Scope /*scope*/) { put_absent(walk); }
+  static void describe(ArgumentWriter& writer, Scope /*scope*/) { put_absent(writer); }
 
  private:
   KILN_DETAIL_INLINE static void put_absent(ArgumentSink auto& sink) {
@@ -196,9 +196,9 @@ struct BuiltInRule<std::variant<First, Others...>> {
     }(std::index_sequence_for<First, Others...>());
     sink.end_segment();
   }
-  static void describe(ArgumentWriter& walk, Scope scope) {
-    walk.put(head(Token::variant, 0));
-    describe_type<First>(walk, scope);
+  static void describe(ArgumentWriter& writer, Scope scope) {
+    writer.put(head(Token::variant, 0));
+    describe_type<First>(writer, scope);
   }
 };
 
@@ -223,7 +223,7 @@ struct PointeeRule {
     }
     flatten_in_line(sink, *object, {scope.depth, &link});
   }
-  static void describe(ArgumentWriter& walk, Scope scope) { describe_type<T>(walk, scope); }
+  static void describe(ArgumentWriter& writer, Scope scope) { describe_type<T>(writer, scope); }
 };
 
 template <class T>
@@ -270,9 +270,9 @@ struct BuiltInRule<Annotated<What, T>> {
     flatten(sink, annotated.value, scope);
   }
   /// Without a value there is nothing to place.
-  static void describe(ArgumentWriter& walk, Scope scope) {
-    if constexpr (What != Mark::place) walk.put(head(token));
-    describe_type<T>(walk, scope);
+  static void describe(ArgumentWriter& writer, Scope scope) {
+    if constexpr (What != Mark::place) writer.put(head(token));
+    describe_type<T>(writer, scope);
   }
 };
 

@@ -5,13 +5,13 @@
 #include <span>
 #include <string_view>
 
-// A walk of a launch's arguments writes a stream of 64-bit words that describes itself. It is never stored.
+// A launch's arguments are flattened into 64-bit words that hold their types, names and values. These never go to disk.
 //
 //   value = modifier* (scalar | pointer | span | table | sequence | object | tuple | optional | variant
 //                      | repeat | frozen | unknown)
 //   leaf  = Token | Scalar << 8 | flags, then a LeafInfo* if flags has `has_info`
 //
-// The rest is beside each token. The low byte of a value's first word is its Token.
+// The low byte of a value's first word is its Token. The comment on each token lists the words that belong to it.
 namespace kiln::detail {
 
 using Word = std::uint64_t;
@@ -40,7 +40,7 @@ enum class Token : std::uint8_t {
   short_text = 0x80,  ///< Plus a length of up to 7; the characters fill the rest of the word.
 };
 
-/// Kept in stored keys: add to the end only.
+/// These numbers are part of cache keys, so add to the end only.
 enum class Scalar : std::uint8_t {
   bool_,
   char_,
@@ -72,7 +72,7 @@ inline constexpr Word read_only = Word{1} << 17U;
 inline constexpr Word fixed_length = Word{1} << 18U;  ///< The length belongs to the host type.
 inline constexpr Word pair = Word{1} << 19U;
 inline constexpr Word repeated = Word{1} << 20U;
-// A tuple can stand for a private array: a null pointer to its element, or else its span; then its extents.
+// A private array is written as a tuple: a null pointer to a scratch element, or the sliced span; then the extents.
 inline constexpr Word scratch = Word{1} << 21U;
 inline constexpr Word slices = Word{1} << 22U;
 inline constexpr Word zeroed = Word{1} << 23U;
@@ -83,9 +83,9 @@ enum class Fault : std::uint8_t { null_pointer, cycle, too_deep, too_large, valu
 
 inline constexpr int max_depth = 64;
 inline constexpr std::size_t max_closure_bytes = std::size_t{1} << 30U;
-/// Tables up to this size are copied into the stream. Larger ones are compared with the last launch's.
+/// Tables up to this size are copied into the words. A larger one is kept in a snapshot, which the words point to.
 inline constexpr std::size_t small_table_bytes = 256;
-/// Of anything in a closure.
+/// The largest alignment that a value in a closure may have.
 inline constexpr std::size_t max_value_alignment = 16;
 
 struct LeafInfo;
@@ -93,7 +93,7 @@ struct LeafInfo;
 struct SharedMember {
   std::size_t offset = 0;
   std::size_t bytes = 0;
-  // These two describe an array by its innermost element.
+  // For an array member, these two describe its innermost element.
   Scalar scalar = Scalar::void_;
   const LeafInfo* info = nullptr;
 };
@@ -101,7 +101,7 @@ struct SharedMember {
 /// An enum that KILN_ENUM has named, or a struct of KILN_SHARED.
 struct LeafInfo {
   std::string_view name;
-  std::string_view enumerators;  ///< Or a struct's members. Separated by commas.
+  std::string_view enumerators;  ///< An enum's enumerators or a struct's members, separated by commas.
   std::span<const Word> values{};
   bool scoped = false;
   std::string_view header{};
@@ -122,10 +122,10 @@ struct TypeInfo {
   std::string_view methods{};
   std::string_view preamble{};
   std::string_view members{};  ///< Separated by commas, if `listed`.
-  bool listed = false;
-  bool text_follows = false;  ///< The name, methods and preamble aren't constants, and come next in the stream.
-  bool indexable = false;     ///< Kernels can walk it as a tuple.
-  HostText origin{};          ///< Of a part of `methods`.
+  bool listed = false;         ///< The member names are in `members`, and not among the words.
+  bool text_follows = false;   ///< The name, methods and preamble aren't constants, and follow as words.
+  bool indexable = false;      ///< Kernels can also read its members by position.
+  HostText origin{};           ///< Where KILN_METHODS or a lambda's body stands.
 };
 
 [[nodiscard]] constexpr Word head(Token token, Word payload = 0) { return static_cast<Word>(token) | payload << 8U; }
