@@ -8,7 +8,7 @@ function(kiln_add_example name)
   set_property(GLOBAL APPEND PROPERTY kiln_examples ${name})
 endfunction()
 
-# Add examples here, above the list of their names.
+# Add new examples here, before the list of their names is written.
 add_subdirectory(column)
 add_subdirectory(embed)
 add_subdirectory(expression)

@@ -7,5 +7,5 @@ endif()
 kiln_add_example(column main.cpp)
 kiln_embed_text(column solver.cu)
 target_include_directories(column SYSTEM PRIVATE ${KILN_CLI11_INCLUDE_DIR})
-# CLI11 takes far longer to optimise than to run.
+# Optimising CLI11 would take far longer than running it unoptimised.
 target_compile_options(column PRIVATE -O0)

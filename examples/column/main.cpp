@@ -1,4 +1,5 @@
-// Implicit vertical diffusion in many columns, whose depth is known only at run time.
+// Solves implicit vertical diffusion in many columns, whose depth is known only at run time. Each column's solver works
+// in two kiln::scratch arrays.
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
@@ -62,7 +63,8 @@ namespace {
   const auto [error, content] =
       engine.kernel(analytic_source, "compare")
           .reduce(stream, cells, std::tuple{kiln::max<double>, kiln::sum<double>}, run, field);
-  // The scheme is of first order in time and second in space; at this time both constants are under 0.4.
+  // The scheme is of first order in time and second order in space. At the run's end time, the constants of both error
+  // terms are under 0.4.
   const double bound = 0.4 / run.steps + 0.4 / run.depth / run.depth;
   const double drift = content / static_cast<double>(cells.size()) - 1;
   const kiln::Plan plan = diffuse.plan(device.target(), columns, field, numbers, work, work);

@@ -15,7 +15,7 @@ void solve(Real* field, long stride, int depth, Real number, auto&& upper, auto&
   for (int k = depth - 1; k >= 0; --k) field[k * stride] = value = right[k] + upper[k] * value;
 }
 
-// The text is the same whether the work arrays are in registers or in global memory.
+// The same source works whether kiln puts the work arrays in registers or in global memory.
 void diffuse(kiln::index column, const auto& field, const auto& numbers, const auto& upper, const auto& right) {
   solve(field.data() + column, numbers.size(), static_cast<int>(upper.size()), numbers[column], upper, right);
 }

@@ -13,7 +13,7 @@ set_target_properties(embed_kernels PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 kiln_add_example(embed main.cpp)
 target_include_directories(embed SYSTEM PRIVATE ${KILN_CUDA_INCLUDE_DIR})
 target_link_libraries(embed PRIVATE embed_kernels ${KILN_CUDART_STATIC} Threads::Threads ${CMAKE_DL_LIBS} rt)
-# It takes far longer to optimise than to run.
+# Optimising this program would take far longer than running it unoptimised.
 target_compile_options(embed PRIVATE -O0)
 
 # Only Thrust needs nvcc, which refuses host compilers that it doesn't know.

@@ -1,6 +1,6 @@
 #pragma once
 
-// What a host has of CUDA before it meets kiln.
+// Helpers for the host program's own use of CUDA. Nothing here depends on kiln.
 
 #include <cuda.h>
 #include <cuda_runtime_api.h>
@@ -18,7 +18,8 @@ inline void check(cudaError_t status) {
 using HostStream = std::unique_ptr<CUstream_st, decltype(&cudaStreamDestroy)>;
 using HostMemory = std::unique_ptr<double, decltype(&cudaFree)>;
 
-/// It keeps no order with any other stream, so only work that is really on it runs in turn.
+/// Makes a non-blocking stream. It doesn't synchronise with any other stream, so the example's results are right only
+/// if kiln really queues its work on this one.
 [[nodiscard]] inline HostStream make_stream() {
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
@@ -31,7 +32,8 @@ using HostMemory = std::unique_ptr<double, decltype(&cudaFree)>;
   return {static_cast<double*>(memory), &cudaFree};
 }
 
-/// The runtime API doesn't show contexts. The driver is opened by name, so that the program starts without one.
+/// Calls a function of the driver API, since the runtime API doesn't expose contexts. The driver is loaded at run time,
+/// so that the program also starts on a machine without one.
 template <class... Args>
 void call_driver(const char* name, Args... args) {
   static void* const driver = ::dlopen("libcuda.so.1", RTLD_NOW);
@@ -45,7 +47,7 @@ void call_driver(const char* name, Args... args) {
   return context;
 }
 
-/// A context other than the primary one, current for as long as it lives.
+/// A context other than the primary one, which is current for as long as this object lives.
 class HostContext {
  public:
   HostContext() { call_driver("cuCtxCreate_v2", &handle_, 0U, CUdevice{0}); }

@@ -1,6 +1,6 @@
 // embed [--cpu]
-// kiln as a guest of a program that uses the CUDA runtime API: in its contexts, on its streams and on its memory.
-// Every result is checked. --cpu runs the same kernel and views on host memory.
+// Uses kiln inside a program that is written for the CUDA runtime API. kiln works in that program's contexts, on its
+// streams and on its memory. Every result is checked. --cpu runs the same kernel and views on host memory.
 
 #include <kiln/kiln.hpp>
 
@@ -22,13 +22,14 @@ namespace {
 constexpr int usage_status = 2;
 constexpr int skipped_status = 77;
 
-// One allocation holds two row-major matrices: A, of rows by columns, and then B, of columns by rows.
+// One allocation holds two row-major matrices: first A, which is `rows` by `columns`, and then B, which is `columns` by
+// `rows`.
 constexpr std::size_t rows = 300;
 constexpr std::size_t columns = 200;
 constexpr std::size_t count = 2 * rows * columns;
 constexpr std::size_t bytes = count * sizeof(double);
 
-/// All that the host needs of kiln.
+/// Holds the engine and the kernel, which are all that the host program needs of kiln.
 class Guest {
  public:
   [[nodiscard]] const kiln::Engine& engine() const { return engine_; }
@@ -66,7 +67,8 @@ void report(const char* what, bool right) {
   std::printf("ok: %s\n", what);
 }
 
-/// The host's copies and kiln's kernel take turns on the host's stream, with one wait at the end.
+/// Queues a copy, kiln's kernel and a copy back on the host's stream, and waits only at the end. Returns whether the
+/// result is right and the current context is unchanged.
 [[nodiscard]] bool works_on(const Guest& guest, const kiln::Device& device, cudaStream_t stream, double* memory) {
   CUcontext before = current_context();
   std::vector<double> values = input();
@@ -86,7 +88,7 @@ void report(const char* what, bool right) {
 
 void share_streams(const Guest& guest, const kiln::Device& device) {
   const HostMemory memory = allocate(count);
-  report("cudaMalloc's memory, on a stream of the host's", works_on(guest, device, make_stream().get(), memory.get()));
+  report("memory from cudaMalloc, on the host's stream", works_on(guest, device, make_stream().get(), memory.get()));
   report("the null stream", works_on(guest, device, nullptr, memory.get()));
   report("cudaStreamLegacy", works_on(guest, device, cudaStreamLegacy, memory.get()));
   report("cudaStreamPerThread", works_on(guest, device, cudaStreamPerThread, memory.get()));
@@ -111,7 +113,7 @@ void share_thrust([[maybe_unused]] const Guest& guest, [[maybe_unused]] const ki
   const HostStream stream = make_stream();
   const double sum = sum_with_thrust(count, stream.get(),
                                      [&](double* values) { guest.add_transpose(device.adopt(stream.get()), values); });
-  // They are whole numbers, so the order of the sum doesn't matter.
+  // The values are whole numbers, so the order of the sum doesn't matter.
   const std::vector<double> values = expected();
   report("a thrust::device_vector, between Thrust's algorithms", sum == std::reduce(values.begin(), values.end()));
 #else
@@ -123,13 +125,13 @@ void share_contexts(const Guest& guest, const kiln::Device& primary) {
   const auto without_context = [&] {
     return works_on_own_buffer(guest, guest.engine().device("cuda:0")) && current_context() == nullptr;
   };
-  report("a thread with no context is left with none", std::async(std::launch::async, without_context).get());
+  report("a thread with no context still has none", std::async(std::launch::async, without_context).get());
 
   const HostContext context;
   const Guest inner;
   report("a context that the host made",
          works_on(inner, inner.engine().device("cuda"), make_stream().get(), allocate(count).get()));
-  report("work in the primary context leaves the host's current",
+  report("work in the primary context leaves the host's context current",
          works_on_own_buffer(guest, primary) && current_context() == context.handle());
 }
 

@@ -3,7 +3,7 @@
 #include <array>
 #include <cstddef>
 
-/// The host's own view of an array, which knows nothing of kiln. Its names are those of std::mdspan.
+/// The host program's own view of an array, which doesn't depend on kiln. Its functions are named as in std::mdspan.
 template <class T, std::size_t Rank>
 class StridedView {
  public:

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <type_traits>
 
-/// StridedView, or an mdspan with a strided layout. A Kokkos::View calls its pointer `data()`.
+/// Matches StridedView, and an mdspan with a strided layout. For a Kokkos::View, use `data()` for `data_handle()`.
 template <class View>
 concept Strided = requires(const View& view) {
   requires std::is_pointer_v<std::remove_cvref_t<decltype(view.data_handle())>> && View::rank() > 0;
@@ -16,7 +16,7 @@ concept Strided = requires(const View& view) {
   { view.stride(0) } -> std::integral;
 };
 
-/// Kernels get the view's own memory, and its shape as constants.
+/// Kernels work on the view's own memory, and get its extents and strides as compile-time constants.
 template <Strided View>
 struct kiln::adapt<View> {
   static void fields(const View& view, auto& out) {
@@ -30,7 +30,7 @@ struct kiln::adapt<View> {
       last += (extents[axis] - 1) * strides[axis];
       empty |= extents[axis] == 0;
     }
-    // As a span, so that kiln checks that the view ends inside its allocation.
+    // Passing a span, and not a bare pointer, lets kiln check that the view ends inside its allocation.
     out("data", kiln::device_span(view.data_handle(), empty ? 0 : static_cast<std::size_t>(last + 1)));
     out("extents", kiln::fold(extents));
     out("strides", kiln::fold(strides));

@@ -1,4 +1,4 @@
-# The tree and its parser, which the tests and the benchmarks use too.
+# The tree and its parser are a library of their own, since the tests and the benchmarks use them too.
 add_library(expression_tree STATIC parser.cpp tree.cpp)
 target_include_directories(expression_tree PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(expression_tree PUBLIC kiln::kiln)

@@ -45,7 +45,7 @@ void run(const std::string& file) {
   const kiln::Device device = engine.device();
   const kiln::Kernel step = engine.kernel(source, "step", expression::fusing_options());
   const kiln::Buffer<double> q = device.zeros<double>(cells * cells);
-  // Frozen, since the tree never changes and needn't be walked at each launch.
+  // The tree never changes, so it is frozen. Launches then don't have to read it.
   const kiln::Frozen fused(sources.record());
   for (int n = 0; n < steps; ++n)
     step(device.stream(), kiln::range(cells, cells), fused, q, kiln::fold(cells), n * dt, dt);

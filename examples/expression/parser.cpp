@@ -10,9 +10,9 @@
 namespace expression {
 namespace {
 
-/// kiln takes closures of up to 64 levels.
+/// This limit follows from kiln's, which is 64 levels of nesting in a kernel's arguments.
 constexpr int max_levels = 60;
-/// A formula is written out wherever it is used, so a few lines could otherwise ask for an enormous kernel.
+/// A named formula is expanded wherever it is used, so without this limit a few lines could make an enormous kernel.
 constexpr std::size_t max_nodes = 10'000;
 
 struct Parsed {
@@ -75,7 +75,7 @@ class Parser {
     return found;
   }
 
-  /// Skips spaces, also the no-break ones that come with pasted text, and returns what follows.
+  /// Skips spaces, including the no-break spaces of pasted text, and returns what follows.
   std::string_view next() {
     while (skip(" ") || skip("\t") || skip("\u00A0")) {
     }

@@ -11,7 +11,8 @@
 //   atom    = number | name | name "(" sum {"," sum} ")" | "(" sum ")"
 namespace expression {
 
-/// The sum of the text's source terms. Throws std::runtime_error with `file`, the line and the column.
+/// Returns the sum of the text's source terms. For bad input it throws a std::runtime_error that names `file`, the line
+/// and the column.
 [[nodiscard]] Sum parse(std::string_view text, std::string_view file);
 
 }  // namespace expression

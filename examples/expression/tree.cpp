@@ -20,7 +20,7 @@ constexpr std::array all_operations{
     OPERATION("log", 1, log(a)),   OPERATION("sin", 1, sin(a)),     OPERATION("cos", 1, cos(a)),
     OPERATION("tanh", 1, tanh(a)), OPERATION("min", 2, fmin(a, b)), OPERATION("max", 2, fmax(a, b))};
 
-/// Every body is this program's own text: nothing of the input file becomes source.
+/// Every `body` is text from this program. No text from the input file ever becomes kernel source.
 [[nodiscard]] std::string call_operator(const std::string& body) {
   return "__forceinline__ double operator()(const double* at) const { " + body + " }";
 }

@@ -11,8 +11,8 @@
 #include <utility>
 #include <vector>
 
-// An expression as a tree of polymorphic objects. Each node can evaluate itself on the host, and describe itself as a
-// Record. A kernel then sees nested structs whose calls all inline.
+// An expression as a tree of polymorphic objects. Each node can evaluate itself on the host, and can describe itself as
+// a kiln::Record. A kernel sees the tree as nested structs, and all the calls between them are inlined.
 namespace expression {
 
 /// The place, the time, and the quantity that the source terms change.
@@ -29,7 +29,7 @@ struct Operation {
 /// Operators and functions; "negate" is the unary minus.
 [[nodiscard]] std::span<const Operation> operations();
 
-/// Lets a multiply in one node fuse with an add in another. A GPU's compiler does that unasked.
+/// Lets the CPU's compiler fuse a multiply in one node with an add in another. A GPU's compiler does that by default.
 [[nodiscard]] kiln::KernelOptions fusing_options();
 
 class Node {
@@ -37,7 +37,7 @@ class Node {
   virtual ~Node() = default;
 
   [[nodiscard]] virtual double evaluate(const Variables& at) const = 0;
-  /// In a kernel, the record is called with an array of the variables.
+  /// Describes this node to a kernel, which calls the Record with an array of the variables.
   [[nodiscard]] virtual kiln::Record record() const = 0;
 };
 

@@ -1,8 +1,8 @@
-// What a rank does at the south and north edges of its rows. The rest of a step is the ocean's own kernels.
+// Kernels for the south and north edges of a rank's rows. The rest of a step uses the ocean example's kernels.
 
 using kiln::index;
 
-/// Copies a halo's depth of rows, from `row` on, into a message or out of it.
+/// Copies as many rows as a halo has, starting at `row`, into a message or out of one.
 void move_rows(index i, index depth, index n, const auto& variables, const auto& message, index row, bool outward) {
   const auto& q = variables[n].now;
   double& slot = message[(n * q.grid.halo + depth) * (q.grid.nx + 2 * q.grid.halo) + q.grid.halo + i];
@@ -13,7 +13,7 @@ void move_rows(index i, index depth, index n, const auto& variables, const auto&
   }
 }
 
-/// Fills the halo beyond one wall with the mirror image that the boundary condition asks for.
+/// Fills the halo beyond one wall with the reflection that the boundary condition asks for.
 void reflect_at_wall(index i, index depth, index n, const auto& variables, bool north) {
   const auto& q = variables[n].now;
   const auto wall = variables[n].wall;

@@ -1,5 +1,5 @@
 // The ocean split over MPI ranks:  mpiexec -n 4 mpi_ocean [NX [NY [TRACERS [STEPS]]]]
-// The ranks share one cache, so each kernel is compiled by whichever asks first, while the others wait for it.
+// The ranks use one cache, so each kernel is compiled by the first rank that needs it, while the others wait.
 
 #include <kiln/kiln.hpp>
 
@@ -40,7 +40,7 @@ struct Run {
   return run.config.nx >= Grid::max_radius && run.config.ny / run.ranks >= 2 * Grid::max_radius;
 }
 
-/// On rank 0, makes each field that of the whole channel.
+/// Gathers every rank's rows on rank 0, whose fields then cover the whole channel.
 void gather(Snapshot& snapshot, const Run& run) {
   std::vector<int> counts;
   std::vector<int> offsets;
@@ -67,7 +67,7 @@ void gather(Snapshot& snapshot, const Run& run) {
 }
 
 [[nodiscard]] bool simulate(Run run) {
-  // Which multiplies and adds get fused can differ between variants, and then so would the last bits.
+  // Different variants of a kernel may fuse different multiplies and adds, which would change the last bits.
   run.config.kernel_options.fma = false;
   const kiln::Engine engine;
   const kiln::Device device = engine.device();
@@ -93,7 +93,7 @@ void gather(Snapshot& snapshot, const Run& run) {
 }  // namespace ocean
 
 int main(int argc, char** argv) {
-  // Kernels on the CPU run on threads of their own.
+  // kiln runs CPU kernels on worker threads, so MPI must allow for threads.
   int provided = 0;
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
   ocean::Run run;

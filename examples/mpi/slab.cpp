@@ -57,7 +57,7 @@ Slab::Slab(const kiln::Engine& engine, const kiln::Device& device, const Config&
     if (neighbour < 0 || neighbour == ranks) {
       walls_.push_back(north);
     } else {
-      // Both kernels and any MPI can reach pinned memory.
+      // Pinned memory can be reached by kernels, and by any MPI library, even one that isn't CUDA-aware.
       edges_.push_back({neighbour, north ? grid().ny - halo : 0, north ? grid().ny : -halo,
                         device.pinned<double>(values), device.pinned<double>(values)});
     }
@@ -72,8 +72,9 @@ std::vector<Variable*> Slab::variables() {
   return all;
 }
 
-/// The first values depend on a row's place in the channel, so this kernel sees the slab under the channel's row
-/// numbers. That grid differs from rank to rank; as a run-time value it leaves them one variant to share.
+/// Sets the initial values. They depend on a row's place in the whole channel, so the kernel is given a shifted grid
+/// that numbers this rank's rows as the channel does. That grid differs between ranks. kiln::dynamic keeps it out of
+/// the compiled code, so that all ranks can use one variant of the kernel.
 void Slab::start(const kiln::Kernel& kernel, const Config& whole, Interval rows) {
   const std::shared_ptr<const Grid> own = state_.flow.h.now.grid;
   Grid channel(whole.nx, whole.ny);
@@ -115,7 +116,7 @@ void Slab::step() {
     MPI_Irecv(edge.received.data(), count, MPI_DOUBLE, edge.neighbour, 0, MPI_COMM_WORLD, &requests.emplace_back());
     MPI_Isend(edge.sent.data(), count, MPI_DOUBLE, edge.neighbour, 0, MPI_COMM_WORLD, &requests.emplace_back());
   }
-  // These rows read no halo of another rank's, so they are stepped while the messages travel.
+  // These rows don't depend on another rank's halo, so they are computed while the messages travel.
   advance({halo, ny - halo});
   MPI_Waitall(static_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE);
 

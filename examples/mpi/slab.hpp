@@ -10,13 +10,13 @@
 
 namespace ocean {
 
-/// The rows of the channel that one of `ranks` owns.
+/// The rows of the channel that this rank owns.
 [[nodiscard]] kiln::Interval rows_of(int rank, int ranks, int ny);
 
-/// One rank's rows of the ocean, which trade halos with those to the south and north.
+/// One rank's rows of the ocean. It exchanges halos with the ranks to its south and north.
 class Slab {
  public:
-  /// `whole` is the whole channel. Each rank needs two halos' depth of rows.
+  /// `whole` describes the whole channel. Each rank needs at least twice as many rows as a halo has.
   Slab(const kiln::Engine& engine, const kiln::Device& device, const Config& whole, int rank, int ranks);
 
   void step();
@@ -43,7 +43,7 @@ class Slab {
   kiln::Stream stream_;
   State state_;
   std::vector<Edge> edges_;
-  std::vector<bool> walls_;  ///< True for the north one.
+  std::vector<bool> walls_;  ///< The edges that are walls: true for north, false for south.
   kiln::Kernel find_transport_;
   kiln::Kernel step_thickness_;
   kiln::Kernel step_velocity_;

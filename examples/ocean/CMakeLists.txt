@@ -1,4 +1,4 @@
-# The model alone, which the benchmarks use too.
+# The model is a library of its own, since the benchmarks use it too.
 add_library(ocean_model STATIC checks.cpp field.cpp model.cpp reference.cpp)
 target_include_directories(ocean_model PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(ocean_model PUBLIC kiln::kiln)
@@ -16,5 +16,5 @@ endif()
 kiln_add_example(ocean main.cpp options.cpp picture.cpp)
 target_link_libraries(ocean PRIVATE ocean_model)
 target_include_directories(ocean SYSTEM PRIVATE ${KILN_CLI11_INCLUDE_DIR} ${KILN_STB_INCLUDE_DIR})
-# CLI11 takes far longer to optimise than to run.
+# Optimising CLI11 would take far longer than running it unoptimised.
 set_source_files_properties(options.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -15,7 +15,7 @@ namespace {
                             [](double x, double y) { return std::abs(x - y); });
 }
 
-// Sums are long doubles, so that their own rounding doesn't pass for drift on a large grid.
+// Sums use long double, so that on a large grid their own rounding isn't mistaken for drift.
 [[nodiscard]] long double volume(const Snapshot& values) {
   return std::accumulate(values.h.begin(), values.h.end(), 0.0L);
 }

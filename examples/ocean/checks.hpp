@@ -4,7 +4,7 @@
 
 namespace ocean {
 
-// Both return NaN if they meet one, so compare as `error <= tolerance`.
+// Both functions return NaN if any value is NaN. Test them with `error <= tolerance`, so that a NaN fails.
 
 /// The largest difference in any cell of any variable.
 [[nodiscard]] double largest_difference(const Snapshot& a, const Snapshot& b);

@@ -10,7 +10,7 @@ struct Config {
   int tracers = 100;
   int order = 5;
   bool no_slip = false;
-  /// False passes every size, weight and length as a run-time value.
+  /// If false, kernels get every size, weight and length as a run-time value, and not as a constant.
   bool fold = true;
   kiln::KernelOptions kernel_options{};
 };

@@ -40,7 +40,8 @@ struct Variable {
 
 }  // namespace ocean
 
-/// A kernel sees a Field as a span. The grid takes no bytes: its sizes are constants in the code.
+/// A kernel sees a Field's data as a span. The grid is folded, so its sizes are constants in the code and take no
+/// bytes.
 template <>
 struct kiln::adapt<ocean::Field> {
   static void fields(const ocean::Field& field, auto& out) {

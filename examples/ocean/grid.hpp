@@ -8,7 +8,7 @@ namespace ocean {
 
 /// The cells of a channel that wraps round from east to west, and how a field stores them with their halo.
 struct Grid {
-  /// Enough for the widest stencil.
+  /// The halo is wide enough for the widest stencil.
   static constexpr int max_radius = 3;
   /// Each row's first interior cell starts a 128-byte line, so that a warp's loads and stores touch few lines.
   static constexpr int line = 16;

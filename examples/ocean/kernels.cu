@@ -1,4 +1,5 @@
-// The ocean's kernels. kiln compiles them at run time, for a GPU or the CPU, around the types of state.hpp.
+// The ocean's kernels. kiln compiles them at run time, for a GPU or the CPU. Their `state` argument has the members
+// that state.hpp lists.
 
 using kiln::index;
 
@@ -18,7 +19,8 @@ double flux(const auto& scheme, const double* q, index stride, double transport,
     centred += scheme.centred[k] * (ahead + behind);
     damping += scheme.damping[k] * (ahead - behind);
   }
-  // A forward step sharpens gradients along the flow; mixing by the square of the transport keeps it stable.
+  // A forward step sharpens gradients along the flow. Mixing in proportion to the square of the transport keeps it
+  // stable.
   const double mixing = diffusivity + transport * transport;
   return transport * centred - fabs(transport) * damping - mixing * jump;
 }
@@ -53,7 +55,8 @@ void step_thickness(index i, index j, const auto& state) {
   state.flow.h.next(i, j) = state.flow.h.now(i, j) - divergence(transports(state.flow, i, j));
 }
 
-/// The new thickness, carried on a little in time to damp the short gravity waves that a forward step would feed.
+/// The new thickness, extrapolated a little in time. This damps short gravity waves, which a forward step would
+/// amplify.
 double surface(const auto& state, index i, index j) {
   const auto& h = state.flow.h;
   return h.next(i, j) + state.physics.wave_damping * (h.next(i, j) - h.now(i, j));
@@ -84,12 +87,13 @@ void step_tracers(index i, index j, index group, const auto& state, int batches)
   const double thickness = state.flow.h.now(i, j);
   const double per_thickness = 1 / state.flow.h.next(i, j);
 
-  // With one group, no thread's position picks the tracer, so the table can stay in parameter or constant memory.
+  // If there is only one group, `first` is 0 in every thread. All threads then read the same element of `tracers`, so
+  // kiln can leave that vector in parameter space or constant memory.
   const int last = static_cast<int>(state.tracers.size()) - 1;
   const int first = batches * OCEAN_BATCH > last ? 0 : static_cast<int>(group) * batches * OCEAN_BATCH;
 #pragma unroll 1
   for (int batch = 0; batch < batches; ++batch) {
-    // All loads come before any store, which might alias them: that keeps a whole batch of loads in flight.
+    // A store might alias a later load, so all the loads come first. The GPU can then overlap a whole batch of them.
     double next[OCEAN_BATCH];
     double* place[OCEAN_BATCH];
 #pragma unroll
@@ -112,7 +116,7 @@ void wrap_columns(index depth, index j, index n, const auto& variables) {
   q(q.grid.nx + depth, j) = q(depth, j);
 }
 
-/// Fills the south and north halos with the mirror image that the boundary condition asks for.
+/// Fills the south and north halos with the reflection that the boundary condition asks for.
 void reflect_rows(index i, index depth, index n, const auto& variables) {
   const auto& q = variables[n].now;
   const auto wall = variables[n].wall;
@@ -128,7 +132,8 @@ void reflect_rows(index i, index depth, index n, const auto& variables) {
   }
 }
 
-/// An eastward jet, balanced by the slope across it and nudged so that it breaks into eddies, under bands of dye.
+/// Sets the initial state: bands of dye over an eastward jet. The slope of the surface balances the jet, and a small
+/// disturbance makes it break into eddies.
 void start(index i, index j, const auto& state) {
   const auto& flow = state.flow;
   const auto& physics = state.physics;
@@ -149,7 +154,7 @@ void start(index i, index j, const auto& state) {
 #pragma unroll 1
   for (const auto& tracer : state.tracers) {
     const double distance = (j + 0.5 - centre) / band_width;
-    // The trace of dye everywhere keeps the tails from subnormal numbers, which are slow on a CPU.
+    // A little dye everywhere keeps the band's tails from becoming subnormal numbers, which are slow on a CPU.
     tracer.now(i, j) = 1e-6 + exp(-distance * distance / 2);
     centre += ny / bands;
   }

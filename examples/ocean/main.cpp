@@ -18,7 +18,7 @@
 namespace ocean {
 namespace {
 
-/// Far above rounding, and far below what one wrong weight or halo cell gives.
+/// This is far above rounding error, and far below the error from one wrong weight or halo cell.
 constexpr double tolerance = 1e-11;
 
 /// Takes the steps from `first` to `last`, and returns their time in milliseconds.

@@ -48,7 +48,7 @@ State allocate_state(const kiln::Device& device, const Config& config) {
     return Variable{Field(device, grid), Field(device, grid), diffusivity, wall};
   };
   constexpr double viscosity = 0.002;
-  // The jet widens with the channel, so the rotation slows, and every grid shows the same flow.
+  // The jet is wider in a wider channel. The rotation is slowed to match, so that every grid shows the same flow.
   State state{.physics = {.coriolis = 0.4 / config.ny},
               .scheme = upwind(config.order),
               .flow = {.h = variable(0, Wall::no_flux),
@@ -90,7 +90,7 @@ void Model::step() {
 }
 
 void Model::advance(kiln::Interval rows) const {
-  // The first two kernels reach one cell into the halo, so that a step fills halos only once.
+  // The first two kernels also compute one cell of the halo, so that a step has to fill the halos only once.
   const int nx = grid().nx;
   using kiln::Interval;
   launch(find_transport_, kiln::range(Interval{-1, nx + 1}, Interval{rows.begin - 1, rows.end + 1}), state_);

@@ -9,14 +9,14 @@
 
 namespace ocean {
 
-/// How the tracers are dealt out to a launch's iterations.
+/// How the tracers are divided among a launch's iterations.
 struct Tiling {
-  /// Tracers that an iteration loads before it stores any.
+  /// How many tracers an iteration loads before it stores any.
   int batch = 1;
-  /// Tracers that an iteration steps, rounded up to whole batches; 0 for all of them.
+  /// How many tracers an iteration steps, rounded up to whole batches. 0 means all of them.
   int group = 1;
-  /// The threads that share a multiprocessor's registers. Left at 0, ptxas saves registers by putting off a batch's
-  /// loads.
+  /// The launch bound: how many threads a multiprocessor's registers are divided among. With 0 there is no bound, and
+  /// ptxas saves registers by delaying a batch's loads.
   int resident_threads = 0;
   kiln::Dim3 block{64, 4};
 
@@ -26,7 +26,7 @@ struct Tiling {
 
 /// A GPU thread steps every tracer, so that it reads the flow once.
 inline constexpr Tiling gpu_tiling{.batch = 4, .group = 0, .resident_threads = 768, .block = {64, 4}};
-/// A CPU takes one tracer at a time, so that a row is a plain loop to vectorise.
+/// On a CPU an iteration steps one tracer, so that a row is a plain loop that the compiler can vectorise.
 inline constexpr Tiling cpu_tiling{.batch = 1, .group = 1};
 
 /// The text of kernels.cu.
@@ -48,7 +48,7 @@ class TracerKernel {
   kiln::Kernel kernel_;
 };
 
-/// The fields of a configuration, all zero.
+/// Allocates the fields for a configuration, and fills them with zeros.
 [[nodiscard]] State allocate_state(const kiln::Device& device, const Config& config);
 
 /// Shallow water in a channel, carrying tracers. All work is queued on the device's default stream.
@@ -57,14 +57,14 @@ class Model {
   Model(const kiln::Engine& engine, const kiln::Device& device, const Config& config);
 
   void step();
-  /// Finds the next values in some rows from the present ones, reading no further than a halo's width from them.
+  /// Computes the next values in these rows. It reads present values up to a halo's width beyond them.
   void advance(kiln::Interval rows) const;
   /// Makes the next values the present ones, and fills their halos.
   void finish_step();
 
   [[nodiscard]] const State& state() const { return state_; }
   [[nodiscard]] const Grid& grid() const { return *state_.flow.h.now.grid; }
-  /// Where the tracer kernel's closure goes on this device.
+  /// Says which memory holds each of the tracer kernel's arguments on this device.
   [[nodiscard]] kiln::Plan plan() const { return step_tracers_.plan(device_.target(), state_); }
 
  private:

@@ -11,7 +11,7 @@ namespace {
 
 constexpr int usage_status = 2;
 
-/// Refuses a picture that can't be written before the run, not after it.
+/// Checks that the picture's path is usable, so that a mistake shows before the run and not after it.
 [[nodiscard]] std::string check_picture(const std::string& name) {
   namespace fs = std::filesystem;
   std::error_code ignored;

@@ -18,7 +18,7 @@ struct Options {
   std::string picture = "ocean.png";
 };
 
-/// The options, or the exit status once the help or an error has been printed.
+/// Returns the options. If it printed the help or an error instead, it returns the exit status.
 [[nodiscard]] std::variant<Options, int> parse_options(int argc, char** argv);
 
 }  // namespace ocean

@@ -26,7 +26,8 @@ using Colour = std::array<double, channels>;
   return {std::lerp(a[0], b[0], share), std::lerp(a[1], b[1], share), std::lerp(a[2], b[2], share)};
 }
 
-/// From the south wall's water at 0 to the north wall's at 1, with contours that show how the eddies fold it.
+/// The colour of water that started at `origin`, from 0 at the south wall to 1 at the north wall. Dark contours show
+/// how the eddies stir it.
 [[nodiscard]] Colour colour_of(double origin) {
   constexpr std::array<Colour, 9> stops{{{6, 18, 56},
                                          {12, 52, 116},
@@ -44,7 +45,7 @@ using Colour = std::array<double, channels>;
   return blend(blend(stops[stop], stops[stop + 1], scaled - static_cast<double>(stop)), stops[0], 0.2 * contour);
 }
 
-/// How far across the channel each cell's water started, read off its mixture of dyes.
+/// Works out from each cell's mixture of dyes how far across the channel its water started.
 [[nodiscard]] Cells find_origins(const Snapshot& values) {
   Cells origins(values.grid.cells());
   Cells total(origins.size());
@@ -59,7 +60,7 @@ using Colour = std::array<double, channels>;
   return origins;
 }
 
-/// The value at a point measured in cells, between the four nearest centres.
+/// Interpolates between the four cell centres nearest to a point, whose position is measured in cells.
 [[nodiscard]] double sample(const Cells& cells, const Grid& grid, double x, double y) {
   const int i = static_cast<int>(std::floor(x - 0.5));
   const int j = static_cast<int>(std::floor(y - 0.5));

@@ -6,7 +6,7 @@
 
 namespace ocean {
 
-/// Writes a PNG of the channel from above, coloured by where the dyes say that the water started.
+/// Writes a PNG of the channel from above. Each cell's colour shows where its water started.
 void write_picture(const Snapshot& values, const std::filesystem::path& file);
 
 }  // namespace ocean

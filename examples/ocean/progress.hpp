@@ -12,7 +12,7 @@ class Progress {
  public:
   explicit Progress(int steps) : steps_(steps) {}
 
-  /// Whether `show` has anything new to say, and so whether the device is worth waiting for.
+  /// Whether `show` would print anything new. If not, the caller needn't wait for the device.
   [[nodiscard]] bool due(int step) const { return mark(step) > mark(step - 1); }
 
   void show(int step) const {

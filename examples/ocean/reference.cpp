@@ -45,7 +45,7 @@ struct Extended {
   return (2 * q(-2) - 13 * q(-1) + 47 * q(0) + 27 * q(1) - 3 * q(2)) / 60;
 }
 
-/// Through the face between (i - di, j - dj) and (i, j).
+/// The amount that crosses the face between (i - di, j - dj) and (i, j).
 [[nodiscard]] double flux(int radius, const Extended& q, int i, int j, int di, int dj, double transport) {
   const double value = upwind_value(radius, [&](int downstream) {
     const int shift = transport > 0 ? downstream - 1 : -downstream;

@@ -26,7 +26,7 @@ struct Flow {
   Field transport_y;
 };
 
-/// The closure: every kernel of the model takes it whole.
+/// The model's whole state, which every kernel takes as one argument.
 struct State {
   Physics physics;
   Scheme scheme;

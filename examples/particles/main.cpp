@@ -49,7 +49,7 @@ struct State {
   return field;
 }
 
-/// A slow heavy ion for every two electrons, which stream against each other.
+/// Makes one slow, heavy ion for every two electrons. The two electrons move in opposite directions.
 [[nodiscard]] std::vector<Particle> make_particles() {
   std::vector<Particle> all;
   for (int i = 0; i < count; ++i) {

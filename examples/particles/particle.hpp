@@ -17,7 +17,7 @@ struct Particle {
   }
 };
 
-/// The two grid points around a position, and the right one's share.
+/// The two grid points around a position. `share` is the weight of the right-hand one in a linear interpolation.
 struct Neighbours {
   constexpr Neighbours(double x, int cells) : left(static_cast<int>(x)), right((left + 1) % cells), share(x - left) {}
 

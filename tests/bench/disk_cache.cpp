@@ -36,7 +36,7 @@ class CacheFolders {
   fs::path path_ = fs::temp_directory_path() / ("kiln-bench-caches-" + std::to_string(std::random_device()()));
 };
 
-/// Sorted, and relative to the cache.
+/// Lists the files of the cache entries, sorted and relative to the cache's folder.
 [[nodiscard]] std::vector<fs::path> entries_in(const fs::path& cache) {
   std::vector<fs::path> entries;
   for (const fs::directory_entry& file : fs::recursive_directory_iterator(cache)) {
@@ -46,8 +46,9 @@ class CacheFolders {
   return entries;
 }
 
-/// Surrounds a cache's one entry with others: half of them variants of the same kernel, in its own folder, and the
-/// rest a hundred to a folder. To be quick to make they are hard links, which cost a lookup what files would.
+/// Fills a cache that has one entry with many others. Half are variants of the same kernel, in that kernel's folder,
+/// and the rest are in other folders, a hundred in each. They are hard links, which are quick to make and slow a lookup
+/// as much as files would.
 void crowd(const fs::path& cache, unsigned entries) {
   const fs::path real = cache / entries_in(cache).at(0);
   const auto name = [](unsigned number, const char* suffix) {
@@ -124,7 +125,7 @@ void record_stencils(const fs::path& record) {
   }
 }
 
-/// Whether it succeeded.
+/// Runs a command without showing its output, and returns whether it succeeded.
 [[nodiscard]] bool run_quietly(std::vector<std::string> command) {
   std::vector<char*> words(command.size() + 1);
   std::ranges::transform(command, words.begin(), [](std::string& word) { return word.data(); });

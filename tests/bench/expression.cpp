@@ -9,7 +9,7 @@
 
 namespace kiln::bench::fusion {
 
-/// One step of a stack machine: the position of an operation, or else one of these two.
+/// One step of a stack machine. `code` is the index of an operation, or else `number` or `variable`.
 struct Instruction {
   static constexpr int number = -1;
   static constexpr int variable = -2;
@@ -26,7 +26,7 @@ KILN_ADAPT(kiln::bench::fusion::Instruction, code, position, value);
 namespace kiln::bench::fusion {
 namespace {
 
-/// Each is both a formula and C++.
+/// Each term is valid both as a formula for the parser and as C++.
 constexpr std::array<std::string_view, 20> terms{"0.5 * q * (1.0 - q)",
                                                  "-0.25 * x * q",
                                                  "0.125 * y * y * t",
@@ -48,7 +48,7 @@ constexpr std::array<std::string_view, 20> terms{"0.5 * q * (1.0 - q)",
                                                  "(q + 2.0) * (x - 3.0) * 0.02",
                                                  "y * y * y * y"};
 
-/// Every side is this kernel around its own way to find the sum.
+/// Every side of the comparison uses this kernel, with its own way to compute the sum.
 [[nodiscard]] std::string kernel_around(const std::string& parameter, const std::string& find_sum) {
   return "void f(kiln::index i, const double* xs, const double* ys, const double* qs, double* out, double t" +
          parameter + ") {\nconst double x = xs[i], y = ys[i], q = qs[i];\ndouble sum = 0;\n" + find_sum +

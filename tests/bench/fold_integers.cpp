@@ -4,7 +4,8 @@
 #include "tests/bench/each_device.hpp"
 #include "tests/bench/ocean_case.hpp"
 
-// The ocean's rules ask for folds, and `dynamic` forbids them. These types are its closure with neither.
+// The ocean's rules ask for folds, and `dynamic` would forbid all folding. These types hold the same closure with
+// neither annotation, which leaves the choice to `fold_integers`.
 namespace kiln::bench::unannotated {
 
 struct Field {
@@ -83,7 +84,7 @@ void compare(Session& session, const Engine& engine, const Device& device, const
   session.note(label + " fold_integers: " + ocean.describe());
   for (const int order : ocean::orders) {
     ocean.set_order(order);
-    // An engine for each order: in one, the radius would be a value that changes, and be demoted.
+    // Each order gets its own engine. In a single engine the radius would change between launches, and be demoted.
     const Engine fresh = session.engine();
     const std::vector<Trial> trials{ocean.trial(launches, tiling), trial(fresh, ocean, tiling, true),
                                     trial(fresh, ocean, tiling, false)};

@@ -11,7 +11,7 @@
 
 namespace kiln::bench {
 
-/// An ocean that is ready for its tracer kernel, which every side of a comparison runs on the same memory.
+/// An ocean that is ready for its tracer kernel. Every side of a comparison runs on this same memory.
 class OceanCase {
  public:
   OceanCase(const Engine& engine, const Device& device, const ocean::Config& config);

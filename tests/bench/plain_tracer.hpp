@@ -2,7 +2,7 @@
 
 namespace kiln::bench {
 
-/// A tracer as code without kiln holds it.
+/// A tracer with plain pointers, for the baselines that don't use kiln.
 struct PlainTracer {
   const double* now;
   double* next;

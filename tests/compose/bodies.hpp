@@ -1,6 +1,7 @@
 #pragma once
 
-// Shared with the kernels of the tests. A macro stands for a header that a kernel sees otherwise than the host.
+// Both the host and the tests' kernels include this header. A test defines one of these macros for its kernel alone, to
+// give a struct another layout there.
 #ifndef BODIES_MASS
 #define BODIES_MASS float
 #endif

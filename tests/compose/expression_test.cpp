@@ -18,7 +18,7 @@ TEST_CASE("formulas follow the usual precedence") {
   CHECK(value_of("\uFEFFa\u00A0=\t\u22121\r\n\r\nb = 3\rsource a * b") == -3);
 }
 
-TEST_CASE("a faulty formula is named by line and column") {
+TEST_CASE("an error in a formula names its line and column") {
   CHECK_CONTAINS(parse_error("a = 1\r\n\r\nsource a + b"), "f:3:12: \"b\" is neither");
   CHECK_CONTAINS(parse_error("source (x + 1"), "f:1:14: expected an operator or \")\"");
   CHECK_CONTAINS(parse_error("source 0,5"), "f:1:9: expected an operator");
@@ -36,7 +36,7 @@ TEST_CASE("a faulty formula is named by line and column") {
   CHECK_CONTAINS(parse_error(doubling), "f:14:11: written out");
 }
 
-TEST_CASE("every operation, and the deepest tree, is the same in a kernel") {
+TEST_CASE("every operation, and the deepest tree, gives the same result in a kernel as on the host") {
   on_each_device([](const Engine& engine, const Device& device) {
     std::string text =
         "source abs(-x) + sqrt(y) - exp(t) * log(q) / sin(x) + cos(y)^2 + tanh(t) + min(x, y) * max(t, q)\nsource x";

@@ -17,7 +17,7 @@ KILN_SHARED(bodies::Pair<float>, "bodies.hpp", low, high);
 
 namespace kiln::test {
 
-/// Options that find bodies.hpp, also where there is no source tree.
+/// Kernel options that find bodies.hpp, even on a machine without the source tree.
 [[nodiscard]] inline KernelOptions with_bodies() {
   static const TempDir folder;
   folder.write("bodies.hpp",

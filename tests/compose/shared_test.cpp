@@ -44,7 +44,7 @@ TEST_CASE("the padding before structs aligned to 16 bytes counts towards the par
   });
 }
 
-TEST_CASE("a shared struct is itself as a value, in a buffer, in a span and behind a pointer") {
+TEST_CASE("a KILN_SHARED struct keeps its type as a value, in a buffer, in a span and behind a pointer") {
   on_each_device([](const Engine& engine, const Device& device) {
     const Kernel kernel = engine.kernel(R"(
       #include "bodies.hpp"
@@ -65,7 +65,7 @@ TEST_CASE("a shared struct is itself as a value, in a buffer, in a span and behi
   });
 }
 
-TEST_CASE("vectors of shared structs, empty, short and spilled") {
+TEST_CASE("vectors of KILN_SHARED structs work when empty, short, or too long for parameter space") {
   on_each_device([](const Engine& engine, const Device& device) {
     const Kernel sum = engine.kernel(sum_of_bodies, "sum", with_bodies());
     const Buffer<double> out = device.zeros<double>(1);
@@ -80,7 +80,7 @@ TEST_CASE("vectors of shared structs, empty, short and spilled") {
   });
 }
 
-TEST_CASE("padding reaches neither a key nor a comparison") {
+TEST_CASE("a struct's padding is neither hashed nor compared") {
   on_each_device([](const Engine& engine, const Device& device) {
     const Kernel sum = engine.kernel(sum_of_bodies, "sum", with_bodies());
     const Buffer<double> out = device.zeros<double>(1);
@@ -101,7 +101,7 @@ TEST_CASE("padding reaches neither a key nor a comparison") {
   });
 }
 
-TEST_CASE("a folded shared struct is a constant") {
+TEST_CASE("a folded KILN_SHARED struct is a constant") {
   for_each_target([](const Engine& engine, std::string_view target) {
     const Kernel kernel = engine.kernel(R"(
       void f(kiln::index i, const auto& r, auto* out) {
@@ -116,7 +116,7 @@ TEST_CASE("a folded shared struct is a constant") {
   });
 }
 
-TEST_CASE("a signalling NaN in a folded shared struct keeps its bits") {
+TEST_CASE("a signalling NaN in a folded KILN_SHARED struct keeps its bits") {
   on_each_device([](const Engine& engine, const Device& device) {
     constexpr std::uint32_t bits = 0x7FA00001;
     const Buffer<float> out = device.zeros<float>(1);
@@ -127,7 +127,7 @@ TEST_CASE("a signalling NaN in a folded shared struct keeps its bits") {
   });
 }
 
-TEST_CASE("a layout that differs in the kernel is an error by member path") {
+TEST_CASE("a struct with another layout in the kernel is an error that gives the member's path") {
   for_each_target([](const Engine& engine, std::string_view target) {
     const auto error_with = [&](const KernelOptions& options) {
       return error_of([&] {
@@ -144,7 +144,7 @@ TEST_CASE("a layout that differs in the kernel is an error by member path") {
   });
 }
 
-TEST_CASE("the cache follows a shared header") {
+TEST_CASE("the cache tracks the header of a KILN_SHARED struct") {
   if (!has_cpu()) return;
   const TempDir folder;
   const auto run = [&](std::string_view factor) {

@@ -57,7 +57,8 @@ struct kiln::adapt<once::Scaled<T>> {
 namespace kiln::test {
 namespace {
 
-/// Where the host file is gone, all of a macro's text counts as one line.
+/// Checks that the error names this file and line. Without the file kiln can't recover line numbers, so they are
+/// skipped.
 void check_names_line(const std::string& error, std::string_view target, int line) {
   CHECK_CONTAINS(error, __FILE__);
   if (!std::filesystem::exists(__FILE__)) return (void)std::puts("skipped, line numbers: there is no " __FILE__);
@@ -115,7 +116,7 @@ TEST_CASE("a lambda can be an argument, have no captures, and be bound") {
   });
 }
 
-TEST_CASE("threads share a launcher" * doctest::test_suite("threads")) {
+TEST_CASE("several threads can use one launcher" * doctest::test_suite("threads")) {
   on_each_device([](const Engine& engine, const Device& device) {
     const Launcher launch(engine);
     const Buffer<int> sum = device.zeros<int>(1);
@@ -148,7 +149,7 @@ TEST_CASE("an error in a lambda names the host file's line") {
   });
 }
 
-TEST_CASE("where a lambda is written stays out of the cache key") {
+TEST_CASE("a lambda's file and line aren't part of the cache key") {
   if (!has_cpu()) return;
   const TempDir cache;
   const Buffer<int> out;

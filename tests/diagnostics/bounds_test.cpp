@@ -1,4 +1,4 @@
-// Indices, as debug code checks them.
+// Tests the index checks of KILN_DEBUG.
 
 #include <array>
 #include <vector>
@@ -62,7 +62,7 @@ TEST_CASE("tables are checked wherever they lie") {
   });
 }
 
-TEST_CASE("a folded table still serves in a constant expression") {
+TEST_CASE("a folded table can still be used in a constant expression") {
   debugging([](const Engine& engine, const Device& device) {
     const Kernel step = engine.kernel(R"(
       void step(kiln::index, auto out, const auto& table) {
@@ -76,7 +76,7 @@ TEST_CASE("a folded table still serves in a constant expression") {
   });
 }
 
-TEST_CASE("scratch, slices and local arrays are checked, and each dimension by itself") {
+TEST_CASE("scratch, slices and local arrays are checked, in each dimension separately") {
   debugging([](const Engine& engine, const Device& device) {
     const std::string outside = bounds_fault("5 is out of bounds for a private array of size 5 [iteration 5]");
     const Kernel step = engine.kernel("void step(kiln::index i, const auto& work) { work[i] = 1; }", "step");

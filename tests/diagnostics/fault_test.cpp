@@ -1,4 +1,4 @@
-// Bad pointers and hardware faults in debug code on the CPU, and its names for other tools.
+// Tests how debug code on the CPU reports bad pointers and hardware faults, and how it is named for profilers.
 
 #include <sys/mman.h>
 
@@ -26,7 +26,7 @@ class CpuDebugging {
 TEST_CASE_FIXTURE(CpuDebugging, "a pointer that passed once is checked again at every launch") {
   if (!has_cpu()) return;
   const auto page = static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
-  // Only the middle page goes, since nothing else is likely to be mapped into so small a hole.
+  // Only the middle page is unmapped, since nothing else is likely to be mapped into so small a hole.
   auto* const pages =
       static_cast<char*>(::mmap(nullptr, 3 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
   REQUIRE(pages != MAP_FAILED);
@@ -64,7 +64,7 @@ TEST_CASE_FIXTURE(CpuDebugging, "a hardware fault on the CPU names its kernel, a
   CHECK((after.sa_handler == before.sa_handler));
 }
 
-TEST_CASE_FIXTURE(CpuDebugging, "a kernel that uses up its stack is named, and the thread keeps no stack of kiln's") {
+TEST_CASE_FIXTURE(CpuDebugging, "a stack overflow names its kernel, and kiln leaves no signal stack behind") {
   if (!has_cpu()) return;
   stack_t before{};
   ::sigaltstack(nullptr, &before);
@@ -89,7 +89,7 @@ TEST_CASE_FIXTURE(CpuDebugging, "a kernel that uses up its stack is named, and t
   CHECK(after.ss_sp == before.ss_sp);
 }
 
-TEST_CASE("perf is told the name of code with line information, and of no other") {
+TEST_CASE("only code with line information is listed in perf's map") {
   if (!has_cpu()) return;
   remove_perf_map();
   for (const bool line_info : {false, true}) {

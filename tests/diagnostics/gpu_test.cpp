@@ -1,4 +1,4 @@
-// Debug code beside the host's own use of the driver.
+// Tests debug code in a host that also calls the CUDA driver itself.
 
 #include "tests/bench/bare/cuda.hpp"
 #include "tests/diagnostics/fixtures.hpp"
@@ -35,7 +35,7 @@ TEST_CASE("device memory that has been freed is refused, though it passed before
   CHECK(error_of([&] { device.synchronize(); }) == no_fault);
 }
 
-TEST_CASE("debug launches leave a capture whole, and a replay's fault comes with the next wait") {
+TEST_CASE("debug launches don't break a capture, and a replay's fault is thrown by the next wait") {
   if (!has_gpu()) return;
   const Engine engine({.disk_cache = false, .debug = true});
   const Device device = engine.device("cuda");
@@ -62,7 +62,7 @@ TEST_CASE("debug launches leave a capture whole, and a replay's fault comes with
   BARE_CUDA(cuGraphDestroy, graph);
 }
 
-// It ruins the process's CUDA, so CTest runs it by itself.
+// The process can't use CUDA after this test, so CTest runs it in a process of its own.
 TEST_CASE("alone: an illegal address on a GPU names its kernel" * doctest::skip()) {
   if (!has_gpu()) return;
   const Engine engine({.disk_cache = false, .debug = true});

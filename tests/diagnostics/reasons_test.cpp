@@ -1,4 +1,4 @@
-// Why each compile was needed, as the log says it.
+// Tests the reason that the log gives for each compile.
 
 #include <chrono>
 #include <variant>
@@ -31,13 +31,13 @@ namespace {
 
 constexpr std::string_view any_source = "int step(const auto&...) { return 1; }";
 
-/// An engine that plans, and gives what its log says of each compile.
+/// An engine that compiles through `plan`, and keeps the reason that it logs for each compile.
 class Explained {
  public:
   explicit Explained(EngineOptions options) : engine_(logging(std::move(options))) {}
 
   [[nodiscard]] const Engine& engine() const { return engine_; }
-  /// What follows the heading, or all of the reason if it has none.
+  /// Returns the logged reason without its heading, if it has one.
   std::string why(const Kernel& kernel, const Range& range, const auto&... args) {
     reason_ = "(no compile)";
     (void)kernel.plan(has_cpu() ? "cpu" : "sm_90", range, args...);
@@ -77,11 +77,11 @@ TEST_CASE("a compile is compared with the variant before it, with or without a d
   CHECK(log.why_for(fold(1)) == "(no compile)");
 }
 
-TEST_CASE("a later run is compared with the entry that was used last") {
+TEST_CASE("a later run is compared with the cache entry that was used last") {
   if (!has_compiler()) return;
   const TempDir cache;
   const auto run = [&](int value) {
-    // File times are coarser than a run is long.
+    // Two runs can be too close for file times to tell apart, so make the existing files older.
     for (const auto& file : std::filesystem::recursive_directory_iterator(cache.path()))
       std::filesystem::last_write_time(file, file.last_write_time() - std::chrono::hours(1));
     return Explained({.cache_dir = cache.path()}).why_for(fold(value));
@@ -132,7 +132,7 @@ TEST_CASE("each kind of change in a launch or an option has its reason") {
   CHECK(Explained({.cache_dir = cache.path(), .debug = true}).why_for() == "debugging is on here, and off there");
 }
 
-TEST_CASE("a header that changes, comes or goes while the program runs is named") {
+TEST_CASE("a header that is edited, added or removed while the program runs is named") {
   if (!has_compiler()) return;
   const TempDir tree;
   Explained log({.disk_cache = false});
@@ -152,7 +152,7 @@ TEST_CASE("a header that changes, comes or goes while the program runs is named"
   CHECK(why() == header + " wasn't read there");
 }
 
-TEST_CASE("a variant that was unloaded says so") {
+TEST_CASE("the log says when a variant is compiled again because it was unloaded") {
   if (!has_compiler()) return;
   Explained log({.disk_cache = false});
   const Kernel step = log.engine().kernel(any_source, "step", {.demote = false, .variant_budget = 1});
@@ -160,7 +160,7 @@ TEST_CASE("a variant that was unloaded says so") {
   CHECK(log.why(step, range(1), fold(0)) == "This engine has had it before and unloaded it, and disk_cache is off.");
 }
 
-TEST_CASE("only code with line information is compiled again for another place") {
+TEST_CASE("only code with line information is compiled again when its source moves") {
   if (!has_compiler()) return;
   const TempDir tree;
   const std::string one = std::filesystem::canonical(tree.write("one/step.cu", any_source));

@@ -1,4 +1,4 @@
-// Must compile in little time when optimised: inlining the rules of types that hold each other has no end.
+// Must compile quickly when optimised. These types hold each other, so inlining all their rules would never end.
 #include <kiln/kiln.hpp>
 
 struct Sum;

@@ -24,7 +24,7 @@ namespace kiln::test {
                        entry);
 }
 
-/// Calls `body(kernel, device)` on each back end. Without a GPU, `compile(kernel)` at least plans for one.
+/// Calls `body(kernel, device)` on each back end. On a machine with no GPU, `compile(kernel)` makes a plan for one.
 void with_kernel(std::string_view source, std::string_view entry, auto compile, auto body) {
   on_each_device(
       [&](const Engine& engine, const Device& device) { body(marking_kernel(engine, source, entry), device); });

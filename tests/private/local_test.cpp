@@ -61,7 +61,7 @@ TEST_CASE("local arrays nest, use all of the arena, and are given back") {
       });
 }
 
-TEST_CASE("the arena travels apart from the arguments") {
+TEST_CASE("the arena doesn't disturb the arguments, whichever type comes last") {
   on_each_device([](const Engine& engine, const Device& device) {
     const auto out = device.zeros<int>(2);
     const Range one = grid(1, 1).arena(32);
@@ -91,7 +91,7 @@ TEST_CASE("an overrun of the arena is an error that harms no other iteration") {
   });
 }
 
-TEST_CASE("a kernel that uses no arena pays nothing for its neighbour's") {
+TEST_CASE("a kernel that uses no arena pays nothing for another function that does") {
   if (!has_nvrtc()) return;
   const Engine engine({.disk_cache = false});
   const auto cost = [](const Kernel& kernel) {

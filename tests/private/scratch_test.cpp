@@ -182,7 +182,7 @@ TEST_CASE("a grid has scratch for each thread or for each block") {
       });
 }
 
-TEST_CASE("a failed check gives a grid's slot back") {
+TEST_CASE("a block with a failed check still frees its part of the workspace") {
   on_each_device([](const Engine& engine, const Device& device) {
     const Kernel fails = engine.kernel(R"(
       void fails(auto done, const auto& work) {
@@ -241,7 +241,7 @@ TEST_CASE("a kernel with scratch in global memory gives up registers for threads
   CHECK(registers(range(1), 64) > 64);
 }
 
-TEST_CASE("a scratch array that can't be had is refused with its sizes") {
+TEST_CASE("an impossible scratch array is refused with its sizes") {
   on_each_device([](const Engine& engine, const Device& device) {
     const Kernel intact = marking_kernel(engine, intact_source, "intact");
     const auto refusal = [&](const Range& span, const auto& array) {

@@ -6,7 +6,7 @@
 namespace kiln::test {
 namespace {
 
-TEST_CASE("scratch memory goes by the threads and the budget, not by the range") {
+TEST_CASE("scratch memory depends on the threads and the budget, not on the range") {
   on_each_device([](const Engine& engine, const Device& device) {
     const auto out = device.zeros<long>(3'000'000);
     const auto spread = [&](const Range& span) {
@@ -22,7 +22,7 @@ TEST_CASE("scratch memory goes by the threads and the budget, not by the range")
   });
 }
 
-TEST_CASE("streams and bound launches have storage of their own, and one stream's kernels share it") {
+TEST_CASE("each stream and bound launch has its own workspace, which all of a stream's kernels use") {
   on_each_device([](const Engine& engine, const Device& device) {
     const Kernel address = address_kernel(engine);
     const auto out = device.zeros<long>(5);
@@ -42,7 +42,7 @@ TEST_CASE("streams and bound launches have storage of their own, and one stream'
   });
 }
 
-TEST_CASE("a repeated launch that borrows storage allocates nothing") {
+TEST_CASE("a repeated launch that uses a workspace allocates nothing") {
   on_each_device([](const Engine& engine, const Device& device) {
     const Kernel uses = engine.kernel(R"(
       int uses(kiln::index, const auto& work, const auto& kept) {

@@ -52,7 +52,7 @@ TEST_CASE("a reduction counts past 32 bits") {
   });
 }
 
-TEST_CASE("several reductions share one pass") {
+TEST_CASE("several reductions run in one pass") {
   on_each_device([](const Engine& engine, const Device& device) {
     const Stream& stream = device.stream();
     CHECK(engine.kernel(terms_source, "moments")
@@ -159,7 +159,7 @@ TEST_CASE("what can't be reduced is refused") {
   });
 }
 
-TEST_CASE("a reduction for a GPU needs no stack, keeps to the parameter limit, and is cached apart") {
+TEST_CASE("a GPU reduction needs no stack, keeps to the parameter limit, and has its own cache entry") {
   if (!has_nvrtc()) return;
   const TempDir cache;
   const Engine engine({.cache_dir = cache.path(), .param_limit = 1024});

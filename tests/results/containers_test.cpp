@@ -126,7 +126,7 @@ TEST_CASE("an absent optional compiles no code for its value") {
   });
 }
 
-TEST_CASE("a dynamic optional comes and goes without a compile") {
+TEST_CASE("a dynamic optional gains and loses its value without a compile") {
   on_each_rig([](Rig& rig) {
     const std::string body = "put(x.has_value()); kiln::if_present(x, [&](const auto& grid) { put(grid.ny); });";
     CHECK(rig.run(body, kiln::dynamic(std::optional<model::Grid>())) == "0");
@@ -146,7 +146,7 @@ TEST_CASE("smart pointers and references stand for their object") {
   });
 }
 
-TEST_CASE("a table that many elements share is stored once, and its changes reach them all") {
+TEST_CASE("a table that many elements point to is stored once, and they all see its changes") {
   on_each_rig([](Rig& rig) {
     const auto table = std::make_shared<std::vector<double>>(1000, 1.0);
     const std::vector sharers(100, table);

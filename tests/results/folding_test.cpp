@@ -96,7 +96,7 @@ TEST_CASE("a reference binds to a folded member, and a folded table takes a run-
   });
 }
 
-TEST_CASE("an annotation keeps a record that was built in the same expression") {
+TEST_CASE("an annotation keeps a temporary Record alive") {
   on_each_rig([](Rig& rig) {
     const auto folded = kiln::fold(kiln::Record().add("n", 4).name("Four"));
     CHECK(rig.run("put(x.n);", folded) == "4");
@@ -135,7 +135,7 @@ TEST_CASE("dynamic undoes every fold inside it, and every length") {
   });
 }
 
-TEST_CASE("one shared object can be folded in one place and read at run time in another") {
+TEST_CASE("an object behind a shared_ptr can be folded in one place and read at run time in another") {
   on_each_rig([](Rig& rig) {
     const auto shared = std::make_shared<std::pair<int, std::vector<int>>>(1, std::vector<int>(200, 2));
     const std::string body = "put(x.first, x.second[199], y.first, y.second[199]);";

@@ -36,7 +36,7 @@ constexpr std::string_view counting_source = R"(
   return visits.download() == std::vector<std::uint8_t>(visits.size(), 1);
 }
 
-/// Takes a while on any device, so that what wrongly runs beside it shows.
+/// This kernel is slow on any device, so that work which should wait for it, and doesn't, gets a wrong result.
 constexpr std::string_view slow_source = R"(
   void slow(kiln::index, const auto& from, const auto& to) {
     for (volatile int spin = 0; spin < 500000;) spin = spin + 1;
@@ -60,7 +60,7 @@ TEST_CASE("ranges of one to four dimensions visit each position once, at any off
   });
 }
 
-TEST_CASE("thin ranges pass the limits of one GPU grid") {
+TEST_CASE("long thin ranges may exceed the limits of one GPU grid") {
   on_each_rig([](Rig& rig) {
     CHECK(visits_each_once(rig, kiln::range(1, 20'000'000)));
     CHECK(visits_each_once(rig, kiln::range(1, 1, 5'000'000)));
@@ -69,9 +69,10 @@ TEST_CASE("thin ranges pass the limits of one GPU grid") {
   });
 }
 
-TEST_CASE("a range passes 2^31 and 2^32 iterations") {
+TEST_CASE("a range may exceed 2^31 and 2^32 iterations") {
   on_each_rig([](Rig& rig) {
-    // Counts a sample that holds the first and the last position, and would hold one past the last.
+    // The kernel counts a sample of positions. It includes the first and the last, and also the one past the last if
+    // that wrongly runs.
     const kiln::Kernel sample = rig.engine.kernel(R"(
       void sample(kiln::index i, const auto& visits) {
         if ((i & 0xFFFFFE) == 0) visits[(i >> 24) * 2 + (i & 1)] += 1;
@@ -104,7 +105,7 @@ TEST_CASE("an empty range launches and uploads nothing, and an impossible one is
   CHECK_CONTAINS(error_of([] { return kiln::grid(1, 1025); }), "1 to 1024 threads");
 }
 
-TEST_CASE("a grid runs CUDA code as it stands") {
+TEST_CASE("a grid runs unmodified CUDA code") {
   on_each_rig([](Rig& rig) {
     const kiln::Kernel kernel = rig.engine.kernel(R"(
       extern "C" __global__ void number(int* __restrict__ out, int offset) {
@@ -220,7 +221,7 @@ TEST_CASE("a temporary buffer lives until its kernel is done") {
     for (std::size_t i = 0; i < out.size(); ++i) {
       slow(rig.device.stream(), kiln::range(1), rig.device.upload(std::vector(100'000, static_cast<int>(i))),
            out.subspan(i));
-      // This would take the memory over, had it been given back.
+      // If the temporary's memory had been freed, this buffer would reuse it.
       (void)rig.device.upload(std::vector(100'000, -1));
     }
     CHECK(out.download() == std::vector{0, 2, 4, 6, 8, 10, 12, 14});

@@ -95,7 +95,7 @@ TEST_CASE("buffers, subspans, device spans and pointers lead to the same memory"
   });
 }
 
-TEST_CASE("a buffer's size and address compile nothing, even under fold") {
+TEST_CASE("a new buffer size or address causes no compile, even under fold") {
   on_each_rig([](Rig& rig) {
     for (std::size_t size = 1; size <= 9; ++size) {
       CHECK(rig.run("put(x.size());", kiln::fold(rig.device.zeros<float>(size))) == std::to_string(size));

@@ -29,7 +29,7 @@ namespace {
   return record;
 }
 
-/// Addresses that fault when read, so that a refusal which reads them first crashes.
+/// Memory that faults when it is read. A test crashes if kiln reads it before refusing the launch.
 class Unreadable {
  public:
   explicit Unreadable(std::size_t bytes)
@@ -85,7 +85,7 @@ TEST_CASE("a closure over 1 GB is refused before it is read") {
   });
 }
 
-TEST_CASE("sharing that doubles at each level is refused, not unrolled") {
+TEST_CASE("shared_ptrs that double the closure at each level are refused, not expanded") {
   on_each_rig([](Rig& rig) {
     auto level = std::make_shared<kiln::Record>(kiln::Record().add("leaf", 1));
     for (int i = 0; i < 50; ++i) level = std::make_shared<kiln::Record>(kiln::Record().add("a", level).add("b", level));

@@ -15,7 +15,7 @@ struct Grid {
   int halo;
 };
 
-/// Its rule follows a pointer, so it can't run on a default-constructed one.
+/// Its rule follows a pointer, so the rule can't run on a default-constructed object.
 struct Field {
   std::string name;
   kiln::Buffer<float> data;

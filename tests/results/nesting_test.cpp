@@ -88,7 +88,7 @@ TEST_CASE("lengths are demoted inside elements, optionals and folds") {
   });
 }
 
-TEST_CASE("for_each walks a record of more members than templates may nest") {
+TEST_CASE("for_each visits a Record with more members than the limit on template depth") {
   on_each_rig([](Rig& rig) {
     kiln::Record wide;
     for (int i = 1; i <= 250; ++i) wide.add("m" + std::to_string(i), i);

@@ -58,7 +58,7 @@ TEST_CASE("closures around 4 KB run under a limit of 4,096 bytes") {
   });
 }
 
-TEST_CASE("closures around the largest parameter space run, and one past the bank uses global memory") {
+TEST_CASE("closures around the largest parameter space run, and one too large for constant memory uses global memory") {
   on_each_rig([](Rig& rig) {
     for (const std::size_t size : {32'764U, 32'765U}) CHECK(check_closure_of(rig, size).param_bytes <= 32'764);
     CHECK(space_of(check_closure_of(rig, 80'112), "argument 1 .inner.bytes") == "global");
@@ -76,7 +76,7 @@ TEST_CASE("scalars spill too when there are more than the limit holds") {
   CHECK_CONTAINS(error_of([] { return kiln::Engine({.param_limit = 8}); }), "param_limit of 8 is too small");
 }
 
-TEST_CASE("the largest parts leave first, to constant memory while it has room") {
+TEST_CASE("the largest parts leave parameter space first, for constant memory while it has room") {
   on_each_rig([](Rig& rig) {
     const auto closure = kiln::Record()
                              .add("dt", 0.5)
@@ -160,7 +160,7 @@ TEST_CASE("a placement that can't fit lists the largest members with their bytes
   });
 }
 
-TEST_CASE("the kernel's own constants and variables make room for themselves") {
+TEST_CASE("placement allows for the kernel's own __constant__ and __device__ variables") {
   on_each_rig([](Rig& rig) {
     rig.prologue = "__constant__ double own[5000] = {1, 2};";
     CHECK(rig.seen("put(own[y], x[y + 4000]);", counting(5000), 1) == "2 4001");

@@ -12,7 +12,7 @@ namespace {
 
 using kiln::test::RandomClosure;
 
-/// KILN_TEST_SEEDS asks for a longer run.
+/// Set KILN_TEST_SEEDS for a longer run.
 [[nodiscard]] std::uint64_t seed_count() {
   const char* count = std::getenv("KILN_TEST_SEEDS");
   return count != nullptr ? std::stoull(count) : 16;

@@ -26,7 +26,8 @@ constexpr std::size_t leaf_types = 5;
 
 [[nodiscard]] std::string name_of(std::size_t position) { return "m" + std::to_string(position); }
 
-/// Makes only closures that the engine must accept: a space other than global is asked of small, even parts alone.
+/// Makes only closures that the engine must accept. So it asks for parameter space or constant memory only for parts
+/// that are small and `even`.
 [[nodiscard]] std::vector<Node> random_members(std::mt19937_64& random, int depth, bool placeable) {
   std::vector<Node> members(depth == 0 ? 6 : 1 + random() % 3);
   for (Node& node : members) {

@@ -11,15 +11,16 @@
 
 namespace kiln::test {
 
-/// Asks a kernel what it sees. A probe's body has the arguments `x`, `y` and `z`, and reports numbers with `put`.
+/// Runs a short kernel body to find out what a kernel sees. The body has the arguments `x`, `y` and `z`, and reports
+/// numbers with `put`.
 struct Rig {
   Engine engine;
   Device device;
   KernelOptions options{};
-  /// Source that comes before the probe.
+  /// Source that is put before the kernel.
   std::string prologue{};
 
-  /// The numbers that the body put, separated by spaces.
+  /// Runs the body, and returns the numbers that it reported, separated by spaces.
   template <class... Args>
   [[nodiscard]] std::string run(std::string_view body, const Args&... args) const {
     const Buffer<double> out = device.zeros<double>(max_numbers);
@@ -39,13 +40,13 @@ struct Rig {
     return error_of([&] { return run(body, args...); });
   }
 
-  /// For sm_90, or for the CPU where there is no NVRTC. Both place a closure by the same limits.
+  /// Plans for sm_90, or for the CPU if there is no NVRTC. Both place a closure by the same limits.
   template <class... Args>
   [[nodiscard]] Plan plan(std::string_view body, const Args&... args) const {
     return probe(body, sizeof...(args)).plan(has_nvrtc() ? "sm_90" : "cpu", range(1), args..., Buffer<double>());
   }
 
-  /// Launches on the default stream, with the same care for NVRTC as `seen`.
+  /// Launches on the default stream. Like `seen`, on the CPU it also compiles for a GPU.
   template <class... Args>
   void launch(const Kernel& kernel, const Range& where, const Args&... args) const {
     if (!on_gpu() && has_nvrtc()) (void)kernel.plan("sm_90", where, args...);

@@ -13,12 +13,12 @@ struct Ramp {
   double start;
 };
 
-/// Its rule has no listed members, and runs on a default-constructed one.
+/// Its rule has a hand-written `fields`, which works on a default-constructed object.
 struct Gauge {
   double metres = 0;
 };
 
-/// Its rule can't run on a default-constructed one, and says what to run on.
+/// Its rule can't run on a default-constructed object, so it has a `prototype`.
 struct Sampled {
   std::shared_ptr<const model::Grid> grid;
 };
@@ -97,7 +97,7 @@ TEST_CASE("convert may return a temporary of any size") {
   });
 }
 
-TEST_CASE("types with the same members run their own methods, and share a preamble") {
+TEST_CASE("types with the same members run their own methods, and a common preamble is emitted once") {
   on_each_rig([](Rig& rig) {
     const std::string body = R"(put(x.get(), y.get(), kiln::is<"Twice", decltype(x)>, kiln::is<"Twic", decltype(x)>,
                                     kiln::is<"Twice", int>);)";
@@ -157,7 +157,7 @@ TEST_CASE("for_each takes an empty vector whose members can't be learnt") {
   });
 }
 
-TEST_CASE("a member name that is no identifier, or is there twice, is refused before any compile") {
+TEST_CASE("a member name that isn't an identifier, or is repeated, is refused before any compile") {
   on_each_rig([](Rig& rig) {
     for (const std::string name : {"a; int b", "class", "", "2x", "a b", "__kiln_value", "a/*"}) {
       CHECK_CONTAINS(rig.refusal("", kiln::Record().add("inner", kiln::Record().add(name, 1))),
@@ -168,7 +168,7 @@ TEST_CASE("a member name that is no identifier, or is there twice, is refused be
   });
 }
 
-TEST_CASE("members may be named in Greek, or as the library names things") {
+TEST_CASE("members may have Greek names, or names that the library also uses") {
   on_each_rig([](Rig& rig) {
     const auto record =
         kiln::Record().add("Δt", 0.5).add("ρ", kiln::fold(1025)).add("index", 1).add("size", 2).add("kiln", 3);
@@ -176,7 +176,7 @@ TEST_CASE("members may be named in Greek, or as the library names things") {
   });
 }
 
-TEST_CASE("a rule's name is text, whatever it holds") {
+TEST_CASE("a rule's name may hold any characters") {
   on_each_rig([](Rig& rig) {
     CHECK(rig.seen(R"(put(kiln::is<"a\"; b\\\n", decltype(x)>);)", kiln::Record().name("a\"; b\\\n")) == "1");
   });

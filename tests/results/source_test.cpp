@@ -10,7 +10,7 @@
 namespace sources {
 namespace {
 
-/// What the rig's device says of a kernel, and NVRTC as well if that is another compiler.
+/// The errors that a kernel gets from the rig's device, and also from NVRTC if the device uses another compiler.
 template <class... Args>
 [[nodiscard]] std::vector<std::string> errors_of(const Rig& rig, const kiln::Kernel& kernel, const Args&... args) {
   std::vector errors{error_of([&] { kernel(rig.device.stream(), kiln::range(1), args...); })};
@@ -32,7 +32,7 @@ void check_shows_no_generated_code(const std::string& error) {
 
 }  // namespace
 
-TEST_CASE("a kernel may use the names that generated code would want") {
+TEST_CASE("a kernel's own names don't clash with those of generated code") {
   on_each_rig([](Rig& rig) {
     const kiln::Kernel kernel = rig.engine.kernel(R"(
       struct Grid { int nx; };
@@ -48,7 +48,7 @@ TEST_CASE("a kernel may use the names that generated code would want") {
   });
 }
 
-TEST_CASE("short macros of the user's don't reach generated code") {
+TEST_CASE("a user's macros with short names don't affect generated code") {
   on_each_rig([](Rig& rig) {
     rig.options.defines = {"T=float", "N=3",       {"index", "7"}, "I",         "F=+",
                            "D=",      "size=oops", "data=oops",    "type=oops", "i=oops"};
@@ -157,7 +157,7 @@ TEST_CASE("a macro that has a member's name is pointed out") {
   });
 }
 
-TEST_CASE("a member in a constant expression gets the spelling that works") {
+TEST_CASE("the error for a member in a constant expression suggests the spelling that works") {
   on_each_rig([](Rig& rig) {
     const kiln::Kernel kernel =
         rig.engine.kernel("void f(kiln::index, const auto& x) { if constexpr (x.some.has_value()) {} }", "f");

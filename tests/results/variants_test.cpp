@@ -14,7 +14,7 @@ namespace {
   }};
 }
 
-/// What each of 24 threads gets from its own launch of `body_of(thread)` on a stream of its own.
+/// Launches `body_of(thread)` from each of 24 threads, each on its own stream, and returns their results.
 [[nodiscard]] std::vector<std::string> from_threads(const Rig& rig, const std::function<std::string(int)>& body_of) {
   std::vector<std::string> results(24);
   std::vector<std::jthread> threads;

@@ -15,7 +15,7 @@
 // lists it ("cpu", "cuda", "nvrtc"): then the test fails.
 namespace kiln::test {
 
-/// Whether a back end is present, found out once.
+/// Returns whether a back end is present. The answer is found once and remembered.
 class Presence {
  public:
   Presence(std::string_view name, std::invocable<const Engine&> auto probe) : name_(name) {
@@ -23,7 +23,7 @@ class Presence {
       probe(Engine({.disk_cache = false}));
     } catch (const Error& error) {
       why_absent_ = error.what();
-      // A compiler that runs and refuses the probe is broken, not absent, and its tests must say so.
+      // If a compiler runs but rejects this kernel, it is broken and not absent, so its tests must run and fail.
       if (why_absent_->find("doesn't compile") != std::string::npos) why_absent_.reset();
     }
     if (why_absent_ && !required())

@@ -6,7 +6,7 @@ namespace {
 constexpr int ctest_skip_code = 77;
 unsigned cases_run = 0;
 
-/// Counts the cases that ran, so that a suite in which none could is reported as skipped, not passed.
+/// Counts the test cases that ran. A suite in which none could run is then reported as skipped, not passed.
 struct CaseCounter : doctest::IReporter {
   explicit CaseCounter(const doctest::ContextOptions& /*options*/) {}
   void test_case_start(const doctest::TestCaseData& /*data*/) override { ++cases_run; }
@@ -28,7 +28,7 @@ struct CaseCounter : doctest::IReporter {
 REGISTER_LISTENER("case counter", 1, CaseCounter);
 
 int main(int argc, char** argv) {
-  // No test reads or fills the cache of whoever runs it.
+  // Keep the tests from reading or filling the user's own cache.
   const kiln::test::TempDir cache;
   const kiln::test::ScopedEnv cache_dir("KILN_CACHE_DIR", cache.path().string());
   const int status = doctest::Context(argc, argv).run();

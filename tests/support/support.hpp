@@ -12,7 +12,7 @@
 
 namespace kiln::test {
 
-/// A new folder, removed with all in it at the end of the scope.
+/// A new temporary folder, which is removed with its contents at the end of the scope.
 class TempDir {
  public:
   TempDir();

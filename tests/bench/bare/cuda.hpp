@@ -7,7 +7,7 @@
 
 #include "tests/bench/harness/library.hpp"
 
-// The driver and NVRTC with nothing of kiln between, for baselines.
+// Direct calls to the CUDA driver and NVRTC, without kiln, for the baselines.
 namespace kiln::bench::bare {
 
 [[nodiscard]] const Library& driver();
@@ -16,7 +16,7 @@ void check(CUresult result, const char* call);
 /// Makes the primary context of the first GPU current, where kiln's "cuda" device works too.
 void enter_primary_context();
 
-/// Source to cubin for a target such as "sm_90", with NVRTC's own cache off.
+/// Compiles source to a cubin for a target such as "sm_90", with NVRTC's own cache off.
 [[nodiscard]] std::string compile(const std::string& source, const std::string& target,
                                   std::vector<std::string> options = {});
 

@@ -38,7 +38,7 @@ constexpr std::string_view column_support = R"(
   }
   float difference(kiln::index i, auto one, auto other) { return fabsf(one[i] - other[i]); })";
 
-/// The heap serves threads so slowly that it gets few columns, and kiln the same few beside it.
+/// In-kernel malloc is so slow that it is timed on only a few columns. kiln is timed on the same number for comparison.
 constexpr index heap_columns = 8192;
 constexpr std::size_t heap_bytes = std::size_t{512} << 20U;
 

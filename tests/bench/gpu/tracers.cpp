@@ -8,7 +8,7 @@
 namespace kiln::bench {
 namespace {
 
-/// 6.8 GB of tracers, against tens of megabytes of L2.
+/// The tracers take 6.8 GB, far more than the tens of megabytes of L2 cache.
 constexpr int side = 2048;
 constexpr int launches = 3;
 constexpr std::array<Dim3, 9> blocks{
@@ -23,7 +23,7 @@ constexpr std::array<Dim3, 9> blocks{
   return {engine, device, {.nx = side, .ny = side}};
 }
 
-/// Each tracer read once and written once, and the four fields of the flow read once.
+/// The bytes that a launch moves: it reads and writes each tracer once, and reads the four fields of the flow once.
 [[nodiscard]] double bytes_that_must_move(const OceanCase& ocean) {
   return static_cast<double>(ocean.grid().cells() * sizeof(double)) * (2 * ocean.config().tracers + 4);
 }

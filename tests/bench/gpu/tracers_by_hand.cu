@@ -17,7 +17,7 @@ struct Tracers {
   Tracer at[TRACERS];
 };
 
-/// Through the face between c[-stride] and c[0].
+/// The amount that crosses the face between c[-stride] and c[0].
 template <int stride>
 __device__ __forceinline__ double flux(const double* c, double transport, double diffusivity) {
 #if ORDER == 1

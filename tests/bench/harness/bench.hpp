@@ -32,9 +32,9 @@ class Session {
 
   /// An engine with a cache of this run's own. Engines given the same `cache` name share one folder.
   [[nodiscard]] Engine engine(std::string_view cache = "shared", EngineOptions options = {}) const;
-  /// "cuda" or "cpu", with its compiler loaded. Throws Skipped if it can't run a kernel.
+  /// Returns the device "cuda" or "cpu", with its compiler loaded. Throws Skipped if it can't run a kernel.
   [[nodiscard]] Device device(const Engine& engine, std::string_view name);
-  /// `source` with a comment that no cache has seen.
+  /// Returns `source` with a unique comment added, so that it misses in every cache.
   [[nodiscard]] std::string never_compiled(std::string_view source);
 
   void add(Row row) { rows_.push_back(std::move(row)); }

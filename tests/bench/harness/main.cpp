@@ -23,7 +23,7 @@ void print_usage(std::ostream& out) {
   print_table(out, lines);
 }
 
-/// Returns whether it ran right or was skipped. A missed target is a finding, not a failure.
+/// Returns true if the benchmark gave the right results or was skipped. A missed target isn't a failure.
 [[nodiscard]] bool run(Session& session, std::string_view name, void (*body)(Session&)) {
   try {
     std::cerr << "running " << name << '\n';

@@ -16,7 +16,7 @@ using Trial = std::function<double()>;
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-/// A trial that calls `launch` back to back, then `wait`, and gives the time a launch.
+/// Makes a trial that calls `launch` repeatedly, then `wait`, and returns the time for each launch.
 [[nodiscard]] Trial train(int launches, std::invocable auto launch, std::invocable auto wait) {
   return [=] {
     return seconds([&] {
@@ -27,8 +27,8 @@ using Trial = std::function<double()>;
   };
 }
 
-/// Each trial's median. They take turns, so that a drift in the machine's speed falls on all alike,
-/// and a first round warms them up uncounted.
+/// Returns each trial's median time. The trials take turns, so that a drift in the machine's speed affects them all
+/// alike. The first round is a warm-up, and isn't counted.
 [[nodiscard]] std::vector<double> medians(int repeats, const std::vector<Trial>& trials);
 
 }  // namespace kiln::bench

@@ -8,7 +8,7 @@
 
 #include "composing.line.inc"
 
-TEST_CASE("composing.md: a record") {
+TEST_CASE("composing.md: a Record") {
   as_in_the_manual([](const kiln::Engine& engine, const kiln::Device&, const kiln::Stream& stream) {
     const auto law = [](std::string formula) {
       return kiln::Record().methods("double operator()(double x) const { return " + formula + "; }");
@@ -21,7 +21,7 @@ TEST_CASE("composing.md: a record") {
   });
 }
 
-TEST_CASE("composing.md: a shared struct") {
+TEST_CASE("composing.md: a KILN_SHARED struct") {
   as_in_the_manual([](const kiln::Engine& engine, const kiln::Device& device, const kiln::Stream& stream) {
     const kiln::test::TempDir folder;
     const std::string header =

@@ -1,6 +1,6 @@
 #include "tests/docs/manual.hpp"
 
-TEST_CASE("kernels.md: an entry") {
+TEST_CASE("kernels.md: an entry function") {
   as_in_the_manual([](const kiln::Engine& engine, const kiln::Device& device, const kiln::Stream& stream) {
     const std::string source =
 #include "kernels.scale.text"

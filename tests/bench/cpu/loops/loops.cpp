@@ -32,7 +32,7 @@ struct TemplateSizes {
   static constexpr ocean::Scheme scheme = ocean::upwind(Order);
 };
 
-/// Through the face between c[-stride] and c[0].
+/// The amount that crosses the face between c[-stride] and c[0].
 [[gnu::always_inline]] inline double flux(const ocean::Scheme& scheme, const double* c, std::ptrdiff_t stride,
                                           double transport, double diffusivity) {
   double centred = 0;
@@ -45,7 +45,7 @@ struct TemplateSizes {
   return transport * centred - std::abs(transport) * damping - mixing * (c[0] - c[-stride]);
 }
 
-// Inlining would lose what __restrict says.
+// If this were inlined, the compiler would forget that the pointers are __restrict.
 [[gnu::noinline]] void step_row(const auto& sizes, const double* __restrict c, double* __restrict next,
                                 double diffusivity, const double* __restrict x, const double* __restrict y,
                                 const double* __restrict h_now, const double* __restrict h_next) {
