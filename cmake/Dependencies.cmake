@@ -20,7 +20,7 @@ if(KILN_WITH_CUDA)
   endif()
 endif()
 
-# Keeps the place in a variable of kiln's, since TBB_DIR in a parent's cache would decide the parent's own search.
+# Finds oneTBB, and caches its folder in KILN_TBB_DIR, since TBB_DIR in a parent's cache would decide the parent's own search.
 macro(kiln_find_tbb)
   if(DEFINED TBB_DIR)
     find_package(TBB 2021 CONFIG QUIET COMPONENTS tbb)

@@ -2,7 +2,7 @@
 #
 # Adds the static library <name>, whose header <name>.hpp declares `std::vector<kiln::MemoryFile> <name>()`, for
 # KernelOptions::files. A file is named by its path from the nearest base folder that holds it: by default the current
-# source or binary folder. A folder stands for all below it, less what is hidden by a leading dot.
+# source or binary folder. A folder stands for every file below it, except those hidden by a leading dot.
 cmake_policy(VERSION 3.20...3.25)
 
 function(kiln_embed_files name)

@@ -1,4 +1,4 @@
-# KILN_SANITIZE instruments all that this project builds. tests/sanitize sets it, and the run-time options.
+# KILN_SANITIZE instruments all that this project builds. The sanitize-* presets set it.
 set(KILN_SANITIZE "" CACHE STRING "Build with a sanitizer: address (with undefined behaviour), thread, or nothing")
 set_property(CACHE KILN_SANITIZE PROPERTY STRINGS "" address thread)
 
@@ -13,7 +13,8 @@ else()
   return()
 endif()
 
-# The plug-in inlines code of oneTBB's and LLVM's, whose libraries order it in ways that ThreadSanitizer can't see.
+# ThreadSanitizer skips the plug-in. It inlines code from oneTBB and LLVM, whose libraries aren't instrumented, so their
+# synchronisation would go unseen and be reported as races.
 set(kiln_unseen "$<AND:$<STREQUAL:${KILN_SANITIZE},thread>,$<STREQUAL:$<TARGET_PROPERTY:NAME>,kiln_cpu_plugin>>")
 add_compile_options("$<$<NOT:${kiln_unseen}>:${kiln_sanitizer_flags}>" -fno-omit-frame-pointer)
 add_link_options(${kiln_sanitizer_flags})

@@ -1,13 +1,13 @@
-# What kiln needs inside another project. It all stays in kiln's folders, and nothing goes into the parent's cache.
+# Sets kiln up inside another project. These settings stay in kiln's folders, and none goes into the parent's cache.
 
-# project() has lent kiln's version to a parent that has none, and its packages would be named for it.
+# project() gives kiln's version to a parent that has none. Undo that, or the parent's packages would be named for it.
 if(kiln_parent_version STREQUAL "")
   foreach(part "" _MAJOR _MINOR _PATCH _TWEAK)
     unset(CMAKE_PROJECT_VERSION${part} CACHE)
   endforeach()
 endif()
 
-# What install() takes without GNUInstallDirs, which would move the parent's files too.
+# Including GNUInstallDirs would move the parent's installed files too, so use the folders that install() defaults to.
 foreach(folder bin lib include)
   string(TOUPPER CMAKE_INSTALL_${folder}DIR variable)
   if(NOT ${variable})

@@ -1,4 +1,4 @@
-# The language level and warnings of everything that this project builds.
+# Sets the language level and the warnings of everything that this project builds.
 function(kiln_set_strict target)
   target_compile_features(${target} PRIVATE cxx_std_20)
   target_compile_options(${target} PRIVATE
@@ -12,7 +12,7 @@ function(kiln_set_strict target)
     $<$<CXX_COMPILER_ID:Clang>:-Wno-error=deprecated-declarations>)
 endfunction()
 
-# Code that ends up in a shared object, which exports only what is marked.
+# Prepares a target's code for a shared library that exports only the names that are marked.
 function(kiln_set_hidden target)
   set_target_properties(${target} PROPERTIES
     POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)

@@ -10,6 +10,7 @@ configure_log=$build/configure.log
 source "$root/scripts/packages.sh"
 
 # configure [CMAKE_FLAG...]
+# Configures in $build, even if the flags name a preset, which has a folder of its own.
 configure() {
   install_missing "${build_packages[@]}"
   if ! command -v cmake >/dev/null; then

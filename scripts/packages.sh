@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # What the project needs from Debian, and how the run scripts get it.
 
-# Each entry is PACKAGE, or PACKAGE=PROOF where a command or a header from anywhere else serves as well.
+# Each entry is PACKAGE or PACKAGE=FILE. FILE is a command or a header; if it is found, the package isn't needed.
 # shellcheck disable=SC2034
 build_packages=(
   "g++=${CXX:-c++}" cmake=cmake ninja-build=ninja
@@ -10,6 +10,8 @@ build_packages=(
   libtbb-dev=oneapi/tbb.h llvm-19-dev libclang-19-dev libclang-cpp19-dev libclang-common-19-dev
   libopenmpi-dev=mpicc openmpi-bin=mpiexec
 )
+# shellcheck disable=SC2034
+test_packages=(doxygen=doxygen)
 
 say() { printf '%s\n' "$*" >&2; }
 

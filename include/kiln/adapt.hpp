@@ -7,12 +7,14 @@
 
 namespace kiln {
 
-/// Says what a kernel sees of a host type. A specialisation gives one of
+/// The rule that says what a kernel sees of a host type. A specialisation defines one of these two functions:
 ///
-///   static void fields(const T& value, auto& out);   // calls out("name", part) for each part
-///   static auto convert(const T& value);             // another value, which stands in
+///     static void fields(const T& value, auto& out);  // Calls out("name", member) for each member.
+///     static auto convert(const T& value);            // Returns another value, which the kernel sees instead.
 ///
-/// and may add the std::string_views `methods`, `preamble` and `name`, and `static T prototype()`.
+/// They run at least once for each launch, so they should have no side effects. A rule may add the string views
+/// `methods` (source of the kernel's member functions), `preamble` (source that those need) and `name` (what `kiln::is`
+/// tests), and `static T prototype()`, a sample that gives the element type of an empty vector.
 template <class T>
 struct adapt {};
 
@@ -33,7 +35,7 @@ struct SharedLayout {};
 // A type can't be put in parentheses.
 // NOLINTBEGIN(bugprone-macro-parentheses)
 
-/// The body of a rule whose fields are plain members. Write it inside an `adapt<T>` that also has `methods`.
+/// Defines `fields` for the listed members of T. Write it inside a kiln::adapt that has more, such as `methods`.
 #define KILN_FIELDS(T, ...)                                                                   \
   using KilnListed = T;                                                                       \
   static constexpr std::string_view kiln_members = #__VA_ARGS__;                              \
@@ -45,14 +47,14 @@ struct SharedLayout {};
   }                                                                                           \
   static_assert(true)
 
-/// At global scope: kernels see these members of T.
+/// Lets kernels see the listed members of T, under the same names. Write it at global scope.
 #define KILN_ADAPT(T, ...)       \
   template <>                    \
   struct kiln::adapt<T> {        \
     KILN_FIELDS(T, __VA_ARGS__); \
   }
 
-/// At global scope: kernels see an enum of the same name with these enumerators.
+/// Gives kernels an enum with the name of E and the listed enumerators. Write it at global scope.
 #define KILN_ENUM(E, ...)                                        \
   template <>                                                    \
   struct kiln::detail::EnumNames<E> {                            \

@@ -17,32 +17,33 @@ using Held = std::conditional_t<std::is_lvalue_reference_v<T> && !std::is_scalar
                                 const std::remove_reference_t<T>&, std::remove_cvref_t<T>>;
 }  // namespace detail
 
-/// A value with a request for how kernels get it. Made by `fold`, `dynamic`, `by_ref` and `place`.
+/// A value with a request for how kernels get it, as returned by fold(), dynamic(), place() and by_ref().
 template <detail::Mark What, class T>
 struct Annotated {
-  T value;
-  Space space = Space::param;
+  T value;                     ///< This is a copy of a scalar or a temporary, and a reference to anything else.
+  Space space = Space::param;  ///< This is the space that place() or by_ref() asked for.
 };
 
-/// `x` as compile-time constants, bit for bit. Addresses and buffers' sizes stay run-time values.
+/// Makes the numbers in `x` constants in the kernel's code, so each new value compiles a new variant. Addresses and the
+/// sizes of buffers stay run-time values.
 template <class T>
 [[nodiscard]] constexpr Annotated<detail::Mark::fold, detail::Held<T>> fold(T&& x) {
   return {std::forward<T>(x)};
 }
 
-/// `x` with nothing folded, not even a vector's length.
+/// Keeps the numbers and vector lengths in `x` out of the kernel's code, so they change freely. It overrides fold().
 template <class T>
 [[nodiscard]] constexpr Annotated<detail::Mark::dynamic, detail::Held<T>> dynamic(T&& x) {
   return {std::forward<T>(x)};
 }
 
-/// `x` in that space, or an error with the sizes.
+/// Puts `x` in the given memory space. If it doesn't fit there, the launch throws an Error that lists the sizes.
 template <class T>
 [[nodiscard]] constexpr Annotated<detail::Mark::place, detail::Held<T>> place(Space space, T&& x) {
   return {std::forward<T>(x), space};
 }
 
-/// `x` in global memory, with only a pointer in parameter space.
+/// Puts `x` in global memory, so that the launch passes only a pointer in parameter space.
 template <class T>
 [[nodiscard]] constexpr Annotated<detail::Mark::place, detail::Held<T>> by_ref(T&& x) {
   return {std::forward<T>(x), Space::global};

@@ -17,53 +17,50 @@ namespace detail {
 class DeviceState;
 }
 
-/// A shared handle to a GPU in one CUDA context, or to the CPU.
+/// A handle to a GPU in one CUDA context, or to the CPU. Engine::device() makes one, and any thread may use it.
 class KILN_API Device {
  public:
+  /// Only kiln calls this.
   Device(std::shared_ptr<detail::DeviceState> state, const Stream& stream)
       : state_(std::move(state)), stream_(stream) {}
-  // A handle is never empty, so a move copies.
-  Device(const Device&) = default;
-  Device& operator=(const Device&) = default;
-  ~Device() = default;
+  Device(const Device&) = default;             ///< Makes another handle. A move copies too, so a handle is never empty.
+  Device& operator=(const Device&) = default;  ///< Makes this a handle to the other device.
+  ~Device() = default;                         ///< Drops the handle. The device's buffers and streams stay usable.
 
-  /// "cpu" or "cuda:0".
-  [[nodiscard]] std::string name() const;
-  /// The hardware, such as "NVIDIA H100 80GB HBM3".
-  [[nodiscard]] std::string description() const;
-  /// What to give `Kernel::plan` for this device: "sm_90" or "cpu".
-  [[nodiscard]] std::string target() const;
+  [[nodiscard]] std::string name() const;         ///< Returns a name such as "cpu" or "cuda:0".
+  [[nodiscard]] std::string description() const;  ///< Describes the hardware, such as "NVIDIA H100 80GB HBM3".
+  [[nodiscard]] std::string target() const;       ///< Returns the target for Kernel::plan(), such as "sm_90" or "cpu".
 
-  /// The device's default stream.
-  [[nodiscard]] const Stream& stream() const& noexcept { return stream_; }
-  [[nodiscard]] Stream stream() const&& { return stream_; }
-  [[nodiscard]] Stream new_stream() const;
-  /// Wraps a CUstream or a cudaStream_t, which stays the host's to destroy.
+  [[nodiscard]] const Stream& stream() const& noexcept { return stream_; }  ///< Returns the default stream.
+  [[nodiscard]] Stream stream() const&& { return stream_; }  ///< Returns the default stream of a temporary.
+  [[nodiscard]] Stream new_stream() const;  ///< Makes a stream whose work can overlap that of the others.
+  /// Wraps a CUstream or a cudaStream_t. The host still owns it, and kiln uses it only during the host's calls.
   [[nodiscard]] Stream adopt(void* native_stream) const;
 
-  /// A buffer with a copy of the host data, ready for any stream.
+  /// Allocates a Buffer and copies host data into it before returning, so any stream can use it at once.
   template <Contiguous Values>
   [[nodiscard]] auto upload(const Values& values) const {
     using T = std::remove_const_t<detail::element_of<const Values>>;
     return make<T>(values.size(), values.data(), false);
   }
+  /// Uploads a `std::vector<bool>`, with one byte for each element.
   [[nodiscard]] Buffer<bool> upload(const std::vector<bool>& values) const {
     return make<bool>(values.size(), std::vector<unsigned char>(values.begin(), values.end()).data(), false);
   }
 
+  /// Allocates a Buffer of `count` zeroed elements, which any stream can use at once.
   template <BufferElement T>
   [[nodiscard]] Buffer<T> zeros(std::size_t count) const {
     return make<T>(count, nullptr, false);
   }
 
-  /// Zeroed host memory that kernels can reach, and that streams copy without waiting.
+  /// Allocates zeroed host memory that kernels can reach, and that Stream::copy() copies without waiting.
   template <BufferElement T>
   [[nodiscard]] Buffer<T> pinned(std::size_t count) const {
     return make<T>(count, nullptr, true);
   }
 
-  /// Waits for all streams, and throws if a `kiln::check` failed.
-  void synchronize() const;
+  void synchronize() const;  ///< Waits for all of the device's streams, and throws if a `kiln::check` failed.
 
  private:
   template <class T>

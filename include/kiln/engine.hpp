@@ -10,41 +10,44 @@
 #include <memory>
 #include <string_view>
 
+/// This is the whole host API. Start with Engine.
 namespace kiln {
 
 namespace detail {
 class EngineState;
 }
 
+/// The counts of what an engine has done since it was made.
 struct Stats {
-  std::uint64_t compiles = 0;  ///< Variants built, not found; those that failed too.
-  std::uint64_t disk_hits = 0;
-  std::uint64_t launches = 0;
-  std::uint64_t uploaded_bytes = 0;  ///< Of closures, to constant and global memory.
+  std::uint64_t compiles = 0;        ///< Counts the variants that had to be compiled, even if the compile failed.
+  std::uint64_t disk_hits = 0;       ///< Counts the variants that were found in the disk cache.
+  std::uint64_t launches = 0;        ///< Counts the launches.
+  std::uint64_t uploaded_bytes = 0;  ///< Counts the bytes of closures sent to constant and global memory.
 };
 
-/// Hands out devices and kernels, which may outlive it. Any thread may use it. Copies are handles to the same engine.
+/// Opens devices and makes kernels, which may outlive it. Any thread may use it.
 class KILN_API Engine {
  public:
-  Engine();
-  explicit Engine(const EngineOptions& options);
-  // A handle is never empty, so a move copies.
-  Engine(const Engine&) = default;
-  Engine& operator=(const Engine&) = default;
+  Engine();                                       ///< Takes its options from the environment.
+  explicit Engine(const EngineOptions& options);  ///< Takes the options that are unset from the environment.
+  Engine(const Engine&) = default;             ///< Makes another handle. A move copies too, so a handle is never empty.
+  Engine& operator=(const Engine&) = default;  ///< Makes this a handle to the other engine.
+  /// Drops the handle. Dropping a kernel's last handle and its engine waits for Kernel::prepare().
   ~Engine() = default;
 
-  /// The device that KILN_DEVICE names; or else the GPU of the current CUDA context, the first GPU, or "cpu".
+  /// Opens the device that KILN_DEVICE names; or else the GPU of the current CUDA context, the first GPU, or the CPU.
   [[nodiscard]] Device device() const;
-  /// "cpu", "cuda" or "cuda:N".
+  /// Opens "cpu", "cuda" or "cuda:N", and throws if that device can't be used.
   [[nodiscard]] Device device(std::string_view name) const;
 
-  /// Reads the headers that the source includes now, and compiles nothing yet.
+  /// Makes a kernel from source text and the name of its entry function, and compiles nothing yet. Every call reads and
+  /// hashes the source and its headers, so keep the handle out of hot loops.
   [[nodiscard]] Kernel kernel(std::string_view source, std::string_view entry, const KernelOptions& options = {}) const;
-  /// Also looks for headers in the file's own folder.
+  /// Is like kernel(), but reads the source from a file, and looks for headers in that file's folder first.
   [[nodiscard]] Kernel kernel_file(const std::filesystem::path& file, std::string_view entry,
                                    const KernelOptions& options = {}) const;
 
-  [[nodiscard]] Stats stats() const;
+  [[nodiscard]] Stats stats() const;  ///< Returns the counts so far, without waiting for any device.
 
  private:
   std::shared_ptr<detail::EngineState> state_;

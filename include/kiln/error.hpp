@@ -6,7 +6,7 @@
 
 namespace kiln {
 
-/// What every failure throws. The message names the kernel, the member or the source line, and what to do.
+/// kiln throws this for every failure. The message names the kernel, the member or the source line, and what to do.
 class KILN_API Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

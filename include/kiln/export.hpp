@@ -1,4 +1,4 @@
 #pragma once
 
-/// Marks what the shared library exports.
+/// Marks a name that libkiln.so exports.
 #define KILN_API __attribute__((visibility("default")))

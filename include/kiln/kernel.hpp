@@ -27,23 +27,24 @@ template <class... Args>
 }
 }  // namespace detail
 
-/// A shared handle to a source and its entry. Each shape of arguments gets a variant, compiled on first use.
+/// A handle to a kernel's source and its entry function. Engine::kernel() makes one, and any thread may use it. Each
+/// set of argument types, lengths and folded values gets its own code, a *variant*, at its first use.
 class KILN_API Kernel {
  public:
-  explicit Kernel(std::shared_ptr<detail::KernelState> state) : state_(std::move(state)) {}
-  // A handle is never empty, so a move copies.
-  Kernel(const Kernel&) = default;
-  Kernel& operator=(const Kernel&) = default;
-  ~Kernel() = default;
+  explicit Kernel(std::shared_ptr<detail::KernelState> state) : state_(std::move(state)) {}  ///< Only kiln calls this.
+  Kernel(const Kernel&) = default;             ///< Makes another handle. A move copies too, so a handle is never empty.
+  Kernel& operator=(const Kernel&) = default;  ///< Makes this a handle to the other kernel.
+  ~Kernel() = default;                         ///< Drops the handle. Work that was launched still runs.
 
-  /// Launches without waiting. The arguments are read before it returns.
+  /// Launches the kernel over the range, and doesn't wait for the GPU. It reads all of the arguments before it returns,
+  /// so they may then change. A new variant is first loaded from the cache or compiled.
   template <class... Args>
   void operator()(const Stream& stream, const Range& range, const Args&... args) const {
     launch_flattened(stream, range, detail::flattener(args...));
   }
 
-  /// Combines what the entry returns for each iteration. Waits for the stream and returns the result, or a tuple of
-  /// them; reductions `into` buffers return nothing and don't wait.
+  /// Combines what the entry function returns for each iteration. It waits for the stream and returns the result, or a
+  /// tuple of results. With Reduction::into() it returns nothing and doesn't wait.
   template <Reductions Kinds, class... Args>
   [[nodiscard]] auto reduce(const Stream& stream, const Range& range, const Kinds& kinds, const Args&... args) const {
     using Reducer = detail::Reducer<Kinds>;
@@ -52,32 +53,33 @@ class KILN_API Kernel {
     if constexpr (Reducer::to_host) return Reducer::result(totals.data());
   }
 
-  /// Reads the arguments now, and compiles on another thread what a launch with them would. That launch waits for
-  /// this compile. The future may be dropped; `get` throws what the launch would.
+  /// Reads the arguments now, and compiles their variant on another thread. A launch that needs it waits for that
+  /// compile. The future may be dropped; its `get` throws what the launch would throw.
   template <class... Args>
   std::shared_future<void> prepare(const Device& device, const Range& range, const Args&... args) const {
     return prepare_flattened(device, range, 0, detail::flattener(args...));
   }
-  /// The same for a reduction.
+  /// Compiles ahead, on another thread, the variant that reduce() would use.
   template <Reductions Kinds, class... Args>
   std::shared_future<void> prepare(const Device& device, const Range& range, const Kinds& /*kinds*/,
                                    const Args&... args) const {
     return prepare_flattened(device, range, detail::Reducer<Kinds>::code, detail::flattener(args...));
   }
 
-  /// Compiles, through the cache, for a target such as "sm_90" or "cpu". Needs no device.
+  /// Tells where a launch on a target such as "sm_90" or "cpu" would put each part of these arguments. It compiles the
+  /// variant unless that is cached, launches nothing and needs no device.
   template <class... Args>
   [[nodiscard]] Plan plan(std::string_view target, const Range& range, const Args&... args) const {
     return plan_flattened(target, range, 0, detail::flattener(args...));
   }
-  /// The same for a reduction.
+  /// Returns the plan of the variant that reduce() would use.
   template <Reductions Kinds, class... Args>
   [[nodiscard]] Plan plan(std::string_view target, const Range& range, const Kinds& /*kinds*/,
                           const Args&... args) const {
     return plan_flattened(target, range, detail::Reducer<Kinds>::code, detail::flattener(args...));
   }
 
-  /// Walks the arguments once, for a launch that is repeated.
+  /// Reads the arguments once and compiles if need be. The result repeats the launch without reading them again.
   template <class... Args>
   [[nodiscard]] Launch bind(const Stream& stream, const Range& range, const Args&... args) const {
     return bind_flattened(stream, range, detail::flattener(args...));

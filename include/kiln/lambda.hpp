@@ -15,69 +15,68 @@
 
 namespace kiln {
 
-/// What KILN_LAMBDA makes: references to its captures. Kernels see an object that they can call.
-template <class Site, class... Captures>
+/// The result of #KILN_LAMBDA. Kernels see an object that they can call. It must not outlive what it captures.
+template <class Tag, class... Captures>
 struct Lambda {
-  std::tuple<Captures...> captures;
+  std::tuple<Captures...> captures;  ///< Refers to the captured variables, which each launch reads again.
 };
 
 namespace detail {
 class LauncherState;
 
-/// A Site is the type of a function, one for each use of the macro, that returns the lambda's TypeInfo.
-template <class Site>
-inline constexpr TypeInfo lambda_info = Site{}();
+/// Each use of KILN_LAMBDA has a Tag of its own: the type of a function that returns the lambda's TypeInfo.
+template <class Tag>
+inline constexpr TypeInfo lambda_info = Tag{}();
 
 template <class T>
 using Captured = std::conditional_t<std::is_lvalue_reference_v<T>, const std::remove_reference_t<T>&, T>;
 
-template <class Site, class... Captures>
-[[nodiscard]] Lambda<Site, Captured<Captures>...> make_lambda(Site /*site*/, Captures&&... captures) {
+template <class Tag, class... Captures>
+[[nodiscard]] Lambda<Tag, Captured<Captures>...> make_lambda(Tag /*tag*/, Captures&&... captures) {
   return {{std::forward<Captures>(captures)...}};
 }
 
-template <class Site, class... Captures>
-struct BuiltInRule<Lambda<Site, Captures...>> {
-  KILN_DETAIL_INLINE static void write(ArgumentSink auto& sink, const Lambda<Site, Captures...>& lambda, Scope scope) {
+template <class Tag, class... Captures>
+struct BuiltInRule<Lambda<Tag, Captures...>> {
+  KILN_DETAIL_INLINE static void write(ArgumentSink auto& sink, const Lambda<Tag, Captures...>& lambda, Scope scope) {
     flatten_each<Captures...>(sink, lambda.captures, begin(sink, scope));
   }
-  static void describe(ArgumentWriter& walk, Scope scope) {
-    [[maybe_unused]] const Scope inner = begin(walk, scope);
-    (describe_type<Captures>(walk, inner), ...);
+  static void describe(ArgumentWriter& writer, Scope scope) {
+    [[maybe_unused]] const Scope inner = begin(writer, scope);
+    (describe_type<Captures>(writer, inner), ...);
   }
 
  private:
   [[nodiscard]] KILN_DETAIL_INLINE static Scope begin(ArgumentSink auto& sink, Scope scope) {
     const Scope inner = deeper(sink, scope);
-    sink.put_linked(head(Token::object, address_word(&lambda_info<Site>)));
+    sink.put_linked(head(Token::object, address_word(&lambda_info<Tag>)));
     return inner;
   }
 };
 
-/// Counts from 0, over the whole process.
+/// Returns 0, 1, 2 and so on, counting over the whole process.
 [[nodiscard]] KILN_API std::size_t next_lambda_number();
 }  // namespace detail
 
-/// Runs each KILN_LAMBDA as a kernel of its own. Any thread may use it. Copies are handles to the same kernels.
+/// Runs each #KILN_LAMBDA as a kernel of its own. Make it once, outside any loop. Any thread may use it.
 class KILN_API Launcher {
  public:
-  explicit Launcher(const Engine& engine, KernelOptions options = {});
-  // A handle is never empty, so a move copies.
-  Launcher(const Launcher&) = default;
-  Launcher& operator=(const Launcher&) = default;
-  ~Launcher() = default;
+  explicit Launcher(const Engine& engine, KernelOptions options = {});  ///< Applies the options to all its kernels.
+  Launcher(const Launcher&) = default;  ///< Makes another handle. A move copies too, so a handle is never empty.
+  Launcher& operator=(const Launcher&) = default;  ///< Makes this a handle to the other's kernels.
+  ~Launcher() = default;                           ///< Drops the handle.
 
-  /// Calls the lambda with each position of the range, without waiting. The captures are read before it returns.
-  template <class Site, class... Captures>
-  void operator()(const Stream& stream, const Range& range, const Lambda<Site, Captures...>& lambda) const {
+  /// Calls the lambda at each position of the range, and doesn't wait for the GPU. It reads the captures first.
+  template <class Tag, class... Captures>
+  void operator()(const Stream& stream, const Range& range, const Lambda<Tag, Captures...>& lambda) const {
     kernel(lambda)(stream, range, lambda);
   }
 
-  /// The kernel whose one argument is this lambda, for `plan`, `bind` and `reduce`. It lives as long as the launcher.
-  template <class Site, class... Captures>
-  [[nodiscard]] const Kernel& kernel(const Lambda<Site, Captures...>& /*lambda*/) const {
+  /// Returns the kernel whose one argument is this lambda, to plan, bind or reduce. It lives as long as the launcher.
+  template <class Tag, class... Captures>
+  [[nodiscard]] const Kernel& kernel(const Lambda<Tag, Captures...>& /*lambda*/) const {
     static const std::size_t number = detail::next_lambda_number();
-    return kernel_of(number, detail::lambda_info<Site>);
+    return kernel_of(number, detail::lambda_info<Tag>);
   }
 
  private:
@@ -91,8 +90,8 @@ class KILN_API Launcher {
 #define KILN_DETAIL_TEXT_OF(...) #__VA_ARGS__
 #define KILN_DETAIL_MORE_ARGUMENTS(...) __VA_OPT__(, ) __VA_ARGS__
 
-/// KILN_LAMBDA((a, x, y), (kiln::index i) { y[i] += a * x[i]; }) captures variables by reference, as [&a, &x, &y]
-/// would. The rest is kernel source, which the host doesn't compile.
+/// Makes a kiln::Lambda. `KILN_LAMBDA((a, x, y), (kiln::index i) { y[i] += a * x[i]; })` captures three variables by
+/// reference, as `[&a, &x, &y]` would. The rest is kernel source, which the host doesn't compile.
 #define KILN_LAMBDA(captures, ...)                                                                 \
   ::kiln::detail::make_lambda([] {                                                                 \
     return ::kiln::detail::TypeInfo{                                                               \

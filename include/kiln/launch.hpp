@@ -13,23 +13,22 @@ namespace detail {
 class BoundLaunch;
 }
 
-/// A kernel bound to a stream, a range and a snapshot of its arguments. It keeps their buffers alive.
-/// Copies are handles to the same launch.
+/// A handle to a bound launch: a kernel with its stream, its range and a copy of its arguments. Kernel::bind() makes
+/// one. It keeps the arguments' buffers alive.
 class KILN_API Launch {
  public:
-  explicit Launch(std::shared_ptr<detail::BoundLaunch> state) : state_(std::move(state)) {}
-  // A handle is never empty, so a move copies.
-  Launch(const Launch&) = default;
-  Launch& operator=(const Launch&) = default;
-  ~Launch() = default;
+  explicit Launch(std::shared_ptr<detail::BoundLaunch> state) : state_(std::move(state)) {}  ///< Only kiln calls this.
+  Launch(const Launch&) = default;             ///< Makes another handle. A move copies too, so a handle is never empty.
+  Launch& operator=(const Launch&) = default;  ///< Makes this a handle to the other launch.
+  ~Launch() = default;                         ///< Drops the handle. Work that was launched still runs.
 
-  void operator()() const;
+  void operator()() const;  ///< Launches without waiting for the GPU. The cost doesn't grow with the closure's size.
 
-  /// Gives one argument, counted from 1 as in messages, a new value for later launches, and walks no other.
-  /// Its types, lengths and folded values must stay the same.
+  /// Gives one argument, counted from 1 as in messages, a new value for later launches, and reads no other argument.
+  /// Throws if its types, lengths or folded values differ from the old one's.
   template <class T>
   Launch& set(std::size_t argument, const T& value) {
-    set_argument(argument, [&](detail::ArgumentWriter& walk) { detail::flatten(walk, value, {}); });
+    set_argument(argument, [&](detail::ArgumentWriter& writer) { detail::flatten(writer, value, {}); });
     return *this;
   }
 

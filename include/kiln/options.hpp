@@ -12,70 +12,71 @@
 
 namespace kiln {
 
-enum class LogLevel : std::uint8_t { info, warning };
-
-/// What is set here wins over the environment.
-struct EngineOptions {
-  /// Empty: KILN_CACHE_DIR, or else the user's cache folder.
-  std::filesystem::path cache_dir{};
-  /// Caps parameter space, for example at the 4,096 bytes of older GPUs. 0: the target's own limit.
-  std::size_t param_limit = 0;
-  /// False keeps compiled code in memory only.
-  bool disk_cache = true;
-  /// Takes every message in place of standard error. May be called from any thread that uses the engine.
-  std::function<void(LogLevel, std::string_view)> log{};
-  /// True makes a kernel that isn't in the cache an error, not a compile. Unset: KILN_CACHE_ONLY.
-  std::optional<bool> cache_only{};
-  /// A file to list each variant in, for `kiln warm`. Empty: KILN_RECORD, or else none.
-  std::filesystem::path record{};
-  /// Checks indices and pointers, adds line information and waits after each launch. Unset: KILN_DEBUG.
-  std::optional<bool> debug{};
-  /// Adds line information alone, for profilers. Unset: KILN_LINE_INFO.
-  std::optional<bool> line_info{};
+/// The kind of a message that EngineOptions::log receives.
+enum class LogLevel : std::uint8_t {
+  info,     ///< It reports normal work, such as a compile or a cache hit.
+  warning,  ///< It reports a problem that kiln worked around.
 };
 
-/// A macro: "NAME", "NAME=value" or {"NAME", "value"}.
+/// The settings of an Engine. What is set here wins over the environment.
+struct EngineOptions {
+  /// Names the disk cache's folder. If it is empty, kiln uses KILN_CACHE_DIR, or else the user's cache folder.
+  std::filesystem::path cache_dir{};
+  /// Caps parameter space, for example at the 4,096 bytes of older GPUs. 0 leaves the target's own limit.
+  std::size_t param_limit = 0;
+  bool disk_cache = true;  ///< If this is false, compiled code is kept in memory only.
+  /// Receives every message, in place of standard error. Several threads may call it at once.
+  std::function<void(LogLevel, std::string_view)> log{};
+  /// If this is true, a variant that the cache can't supply is an error, not a compile. KILN_CACHE_ONLY is the default.
+  std::optional<bool> cache_only{};
+  /// Names a file in which to list each variant that is used, for `kiln warm`. KILN_RECORD is the default.
+  std::filesystem::path record{};
+  /// Checks indices and pointers, adds line information and waits after each launch. KILN_DEBUG is the default.
+  std::optional<bool> debug{};
+  std::optional<bool> line_info{};  ///< Adds only line information, for profilers. KILN_LINE_INFO is the default.
+};
+
+/// A macro for a kernel's source, written as `"NAME"`, `"NAME=value"` or `{"NAME", "value"}`.
 struct Define {
+  /// Takes the name and the value separately.
   Define(std::string macro, std::string replacement) : name(std::move(macro)), value(std::move(replacement)) {}
-  Define(const char* text) : Define(std::string(text)) {}
+  Define(const char* text) : Define(std::string(text)) {}  ///< Parses "NAME" or "NAME=value".
+  /// Parses "NAME" or "NAME=value".
   Define(const std::string& text) : name(text.substr(0, text.find('='))) {
     if (name.size() < text.size()) value = text.substr(name.size() + 1);
   }
 
-  std::string name;
-  std::string value = "1";
+  std::string name;         ///< This is the macro's name.
+  std::string value = "1";  ///< This is the text that replaces it.
 };
 
-/// A hint for where a kernel's spilled parts go.
+/// A hint for where the parts of a closure go when they leave parameter space.
 enum class Weight : std::uint8_t {
-  automatic,
-  light,  ///< Never constant memory.
-  heavy,  ///< Constant memory first.
+  automatic,  ///< Parts leave when they exceed 2,048 bytes in all, and go to constant memory while it has room.
+  light,      ///< Parts that leave go to global memory, never to constant memory.
+  heavy,      ///< Every part above 256 bytes leaves, and goes to constant memory while it has room.
 };
 
-/// A kernel file or a header that the program holds. CMake's `kiln_embed_files` makes these from a source tree.
+/// A kernel file or a header that the program holds in memory. CMake's `kiln_embed_files` makes these.
 struct MemoryFile {
-  std::string name;  ///< A relative path, such as "grid/field.hpp".
-  std::string bytes;
+  std::string name;   ///< This is a relative path, such as "grid/field.hpp".
+  std::string bytes;  ///< These are the file's contents.
 };
 
+/// The settings that say how a Kernel is compiled.
 struct KernelOptions {
-  std::vector<std::filesystem::path> include_dirs{};
-  std::vector<Define> defines{};
-  /// Flags for the compiler, one in each string.
-  std::vector<std::string> options{};
-  bool fast_math = false;
-  /// Whether a multiply and an add may fuse.
-  bool fma = true;
-  /// False keeps every fold and length in the code, however many variants that takes.
+  std::vector<std::filesystem::path> include_dirs{};  ///< Lists the folders to search for headers, in order.
+  std::vector<Define> defines{};                      ///< Lists the macros to define.
+  std::vector<std::string> options{};                 ///< Lists flags for the compiler, one in each string.
+  bool fast_math = false;                             ///< Lets the compiler trade floating-point accuracy for speed.
+  bool fma = true;                                    ///< Lets the compiler fuse a multiply and an add.
+  /// Lets a fold or a length that keeps changing become a run-time value. If it is false, each new value compiles.
   bool demote = true;
-  /// Folds every integer, bool and enum outside a table, until it changes.
-  bool fold_integers = false;
-  Weight weight = Weight::automatic;
-  /// Variants to compile before folds that keep changing become run-time values.
-  std::size_t variant_budget = 64;
-  /// If there are any, a relative path in `kernel_file` or `include_dirs` lies among them and not on disk, and their
-  /// root is searched for headers after `include_dirs`.
+  bool fold_integers = false;         ///< Folds every integer, bool and enum outside a table, until its value changes.
+  Weight weight = Weight::automatic;  ///< Says where large parts of the closure should go.
+  std::size_t variant_budget = 64;    ///< After this many variants, folds that keep changing become run-time values.
+  /// Holds files in memory. If there are any, a relative path in Engine::kernel_file() or `include_dirs` is looked up
+  /// among them and not on disk, and their root is searched for headers after `include_dirs`.
   std::vector<MemoryFile> files{};
 };
 

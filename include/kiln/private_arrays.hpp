@@ -33,18 +33,18 @@ struct Length {
   }
 };
 
-/// The kernel that first took a scratch array, which its copies remember too.
-class Taker {
+/// Remembers the kernel that first launched with a scratch array. Copies of the array remember it too.
+class ScratchOwner {
  public:
-  Taker() = default;
-  Taker(const Taker& other) noexcept : kernel_(other.kernel_.load(std::memory_order_relaxed)) {}
-  Taker& operator=(const Taker& other) noexcept {
+  ScratchOwner() = default;
+  ScratchOwner(const ScratchOwner& other) noexcept : kernel_(other.kernel_.load(std::memory_order_relaxed)) {}
+  ScratchOwner& operator=(const ScratchOwner& other) noexcept {
     if (this != &other) kernel_ = other.kernel_.load(std::memory_order_relaxed);
     return *this;
   }
-  ~Taker() = default;
+  ~ScratchOwner() = default;
 
-  /// False if another kernel has it. 0 stands for a walk that launches nothing.
+  /// Claims the array for `kernel`, and returns false if another has it. 0 means no launch, and claims nothing.
   [[nodiscard]] bool admits(Word kernel) const {
     Word known = kernel_.load(std::memory_order_relaxed);
     return kernel == 0 || known == kernel || kernel_.compare_exchange_strong(known = 0, kernel) || known == kernel;
@@ -56,22 +56,23 @@ class Taker {
 
 }  // namespace detail
 
-/// An integer, or `kiln::fold` of one.
+/// An extent of a private array is an integer, or fold() of one.
 template <class T>
 concept PrivateExtent = std::convertible_to<T, detail::Length>;
 
-/// A request for an array that is private to each iteration. Made by `scratch`. It holds no memory.
+/// A request for a work array that is private to each iteration, as returned by scratch(). It holds no memory. Only the
+/// first kernel that launches with it may use it, unless for_any_kernel() says otherwise.
 template <class T, std::size_t Rank = 1>
 class Scratch {
  public:
-  Scratch() = default;
-  explicit Scratch(const std::array<detail::Length, Rank>& extents) : extents_(extents) {}
+  Scratch() = default;  ///< Asks for an array with no elements.
+  explicit Scratch(const std::array<detail::Length, Rank>& extents) : extents_(extents) {}  ///< Only kiln calls this.
 
-  /// Starts as zeros in every iteration.
+  /// Returns a request for an array that starts as zeros in every iteration.
   [[nodiscard]] Scratch zeroed() const { return with(detail::flag::zeroed); }
-  /// One array for each block of a `kiln::grid`, not for each thread.
+  /// Returns a request for one array for each block of a grid(), and not for each thread.
   [[nodiscard]] Scratch per_block() const { return with(detail::flag::per_block); }
-  /// Lets several kernels take it, as part of a closure that they share. None sees what another wrote.
+  /// Returns a request that several kernels may take. None of them sees what another wrote.
   [[nodiscard]] Scratch for_any_kernel() const {
     Scratch result = *this;
     result.any_kernel_ = true;
@@ -90,10 +91,10 @@ class Scratch {
   std::array<detail::Length, Rank> extents_{};
   detail::Word flags_ = 0;
   bool any_kernel_ = false;
-  detail::Taker taker_;
+  detail::ScratchOwner owner_;
 };
 
-/// An array with these extents for each iteration; the first varies fastest.
+/// Asks for an array of these extents in each iteration; the first varies fastest. Its elements start unspecified.
 template <class T, PrivateExtent... Extents>
 [[nodiscard]] Scratch<T, sizeof...(Extents)> scratch(Extents... extents) {
   static_assert(sizeof...(Extents) >= 1, "kiln::scratch takes one or more extents");
@@ -102,18 +103,20 @@ template <class T, PrivateExtent... Extents>
   return Scratch<T, sizeof...(Extents)>({detail::Length(extents)...});
 }
 
-/// A Buffer or a DeviceSpan, cut into one slice for each iteration. Made by `slices`.
+/// A Buffer or a DeviceSpan that is cut into one slice for each iteration, as returned by slices().
 template <class Memory>
 struct Slices {
-  Memory memory;
-  detail::Length length;
+  Memory memory;          ///< Holds all of the slices, end to end.
+  detail::Length length;  ///< Counts the elements of one slice.
 };
 
-/// Iteration `i`, counted from the range's first with the first dimension fastest, gets the elements from `i * length`.
+/// Gives iteration `i` the `length` elements from `i * length`. Iterations count from the range's first, with the first
+/// dimension fastest. The launch throws if the buffer is too small.
 template <class T>
 [[nodiscard]] Slices<Buffer<T>> slices(Buffer<T> buffer, PrivateExtent auto length) {
   return {std::move(buffer), length};
 }
+/// Cuts memory that the host owns into slices, in the same way as a Buffer.
 template <class T>
 [[nodiscard]] Slices<DeviceSpan<T>> slices(DeviceSpan<T> span, PrivateExtent auto length) {
   return {span, length};
@@ -122,13 +125,13 @@ template <class T>
 template <class T, std::size_t Rank>
 struct detail::BuiltInRule<Scratch<T, Rank>> {
   KILN_DETAIL_INLINE static void write(ArgumentSink auto& sink, const Scratch<T, Rank>& scratch, Scope scope) {
-    if (!scratch.any_kernel_ && !scratch.taker_.admits(sink.kernel())) sink.refuse(Fault::shared_scratch);
+    if (!scratch.any_kernel_ && !scratch.owner_.admits(sink.kernel())) sink.refuse(Fault::shared_scratch);
     (void)deeper(sink, scope);
     sink.put(Role::shaping, head(Token::tuple) | flag::scratch | scratch.flags_ | Word{Rank + 1} << 32U);
     put_address<T>(sink, Token::pointer, nullptr);
     for (const Length& extent : scratch.extents_) extent.write_to(sink);
   }
-  static void describe(ArgumentWriter& walk, Scope scope) { write(walk, {}, scope); }
+  static void describe(ArgumentWriter& writer, Scope scope) { write(writer, {}, scope); }
 };
 
 template <class Memory>
@@ -139,7 +142,7 @@ struct detail::BuiltInRule<Slices<Memory>> {
     BuiltInRule<Memory>::write(sink, slices.memory, inner);
     slices.length.write_to(sink);
   }
-  static void describe(ArgumentWriter& walk, Scope scope) { write(walk, {}, scope); }
+  static void describe(ArgumentWriter& writer, Scope scope) { write(writer, {}, scope); }
 };
 
 }  // namespace kiln

@@ -14,10 +14,10 @@ namespace kiln {
 /// A position in a range, on the host and in kernels.
 using index = std::int64_t;
 
-/// The positions from `begin` up to, and without, `end`.
+/// The positions from `begin` up to, but not including, `end`.
 struct Interval {
-  index begin = 0;
-  index end = 0;
+  index begin = 0;  ///< This is the first position.
+  index end = 0;    ///< This is one past the last position.
 };
 
 namespace detail {
@@ -36,59 +36,61 @@ template <std::integral Count>
 
 /// Counts of blocks or threads in up to three dimensions.
 struct Dim3 {
-  constexpr Dim3() = default;
+  constexpr Dim3() = default;  ///< Is 1 in each dimension.
+  /// Takes one to three counts, and throws if one is negative.
   template <std::integral X, std::integral Y = int, std::integral Z = int>
   constexpr Dim3(X nx, Y ny = 1, Z nz = 1)
       : x(detail::checked_count(nx)), y(detail::checked_count(ny)), z(detail::checked_count(nz)) {}
 
-  index x = 1;
-  index y = 1;
-  index z = 1;
+  index x = 1;  ///< Counts along the first dimension, which varies fastest.
+  index y = 1;  ///< Counts along the second dimension.
+  index z = 1;  ///< Counts along the third dimension.
 };
 
-/// The iterations of a launch, and how a GPU should run them. Made by `range` or `grid`.
+/// The iterations of a launch, and how a GPU should run them. range() and grid() make one. The functions that set an
+/// option return a changed copy, and the CPU ignores the options that don't apply to it.
 class KILN_API Range {
  public:
-  static constexpr int max_rank = 4;
+  static constexpr int max_rank = 4;  ///< A range has at most this many dimensions.
 
-  /// What a launch asks of a GPU. Zero leaves the choice to kiln.
+  /// The options that were set on a range. Zero leaves the choice to kiln.
   struct Control {
-    Dim3 block{0, 0, 0};
-    std::size_t shared_bytes = 0;
-    int max_threads = 0;
-    int min_blocks = 0;
-    double occupancy = 0;
-    std::size_t arena_bytes = 0;
-    std::size_t private_budget = 0;
+    Dim3 block{0, 0, 0};             ///< Range::block() or grid() sets this.
+    std::size_t shared_bytes = 0;    ///< Range::shared_memory() sets this.
+    int max_threads = 0;             ///< Range::launch_bounds() sets this.
+    int min_blocks = 0;              ///< Range::launch_bounds() sets this.
+    double occupancy = 0;            ///< Range::occupancy() sets this.
+    std::size_t arena_bytes = 0;     ///< Range::arena() sets this.
+    std::size_t private_budget = 0;  ///< Range::private_budget() sets this.
   };
 
-  explicit Range(std::initializer_list<Interval> intervals);
-  Range(Dim3 blocks, Dim3 threads);
+  explicit Range(std::initializer_list<Interval> intervals);  ///< Makes what range() returns.
+  Range(Dim3 blocks, Dim3 threads);                           ///< Makes what grid() returns.
 
-  /// Threads a block, in each of the first three dimensions.
+  /// Sets the threads of a block, in up to three dimensions. Throws for a grid, which has its block already.
   [[nodiscard]] Range block(Dim3 threads) const;
-  /// Dynamic shared memory a block, which the kernel declares `extern __shared__`.
+  /// Sets the bytes of dynamic shared memory for each block, which the kernel declares `extern __shared__`.
   [[nodiscard]] Range shared_memory(std::size_t bytes) const;
-  /// Compiles the kernel as with `__launch_bounds__(max_threads, min_blocks)`.
+  /// Compiles the kernel as with `__launch_bounds__(max_threads, min_blocks)`. Each choice is a new variant.
   [[nodiscard]] Range launch_bounds(int max_threads, int min_blocks = 0) const;
-  /// The share of a multiprocessor's threads to fill at most, above 0 and up to 1.
+  /// Caps the fraction of a multiprocessor's threads that the launch fills. It must be above 0 and at most 1.
   [[nodiscard]] Range occupancy(double fraction) const;
-  /// Bytes for each iteration, on which `kiln::local` draws.
+  /// Gives each iteration this many bytes, from which `kiln::local` allocates in the kernel.
   [[nodiscard]] Range arena(std::size_t bytes) const;
   /// Caps the memory of all scratch arrays and arenas together, by running fewer iterations at once. Without it, the
   /// cap is 1 GiB, a sixteenth of a GPU's memory, or the least that lets the launch run, whichever is most.
   [[nodiscard]] Range private_budget(std::size_t bytes) const;
 
-  /// The number of index parameters that the entry takes: 0 for a grid.
+  /// Returns the number of dimensions, and so of the entry function's index parameters. It is 0 for a grid.
   [[nodiscard]] int rank() const noexcept { return rank_; }
-  [[nodiscard]] bool is_grid() const noexcept { return rank_ == 0; }
+  [[nodiscard]] bool is_grid() const noexcept { return rank_ == 0; }  ///< Tells whether grid() made it.
+  /// Returns the first position along a dimension, which must be from 0 to 3.
   [[nodiscard]] index begin(int dimension) const noexcept { return begin_[static_cast<std::size_t>(dimension)]; }
-  /// Iterations along a dimension, or a grid's blocks. 1 past the rank.
+  /// Counts the iterations, or a grid's blocks, along a dimension from 0 to 3. An unused dimension has 1.
   [[nodiscard]] index extent(int dimension) const noexcept { return extent_[static_cast<std::size_t>(dimension)]; }
-  /// All iterations, or all of a grid's threads.
-  [[nodiscard]] index size() const noexcept { return size_; }
-  [[nodiscard]] bool empty() const noexcept { return size_ == 0; }
-  [[nodiscard]] const Control& control() const noexcept { return control_; }
+  [[nodiscard]] index size() const noexcept { return size_; }  ///< Counts all iterations, or all of a grid's threads.
+  [[nodiscard]] bool empty() const noexcept { return size_ == 0; }  ///< Tells whether a launch would do nothing.
+  [[nodiscard]] const Control& control() const noexcept { return control_; }  ///< Returns the options that were set.
 
  private:
   std::array<index, max_rank> begin_{};
@@ -98,10 +100,12 @@ class KILN_API Range {
   Control control_;
 };
 
+/// A dimension of a range is a count of positions from 0, or an Interval.
 template <class T>
 concept Extent = std::integral<T> || std::same_as<T, Interval>;
 
-/// One to four dimensions, each a count or an Interval. The first varies fastest.
+/// Makes a range of one to four dimensions; the first varies fastest. The entry function is called once for each
+/// position, which its leading `kiln::index` parameters receive. Throws if a count is negative or an Interval reversed.
 template <Extent... Extents>
 [[nodiscard]] Range range(Extents... extents) {
   static_assert(sizeof...(Extents) >= 1 && sizeof...(Extents) <= Range::max_rank,
@@ -109,7 +113,7 @@ template <Extent... Extents>
   return Range({detail::to_interval(extents)...});
 }
 
-/// A CUDA-style launch. The entry takes no index parameters and reads `threadIdx` and its kin.
+/// Makes a CUDA-style range. The entry function takes no index parameters, and reads `threadIdx` and `blockIdx`.
 [[nodiscard]] inline Range grid(Dim3 blocks, Dim3 threads) { return {blocks, threads}; }
 
 }  // namespace kiln

@@ -17,7 +17,8 @@ namespace kiln {
 /// A struct whose members are chosen at run time. Kernels see them by name, and through `kiln::for_each`.
 class Record {
  public:
-  /// Keeps a copy of the value, also of one inside `fold` and its kin. `std::cref` keeps a reference.
+  /// Adds a member. It copies the value, even one inside an annotation such as fold(); `std::cref` keeps a reference.
+  /// The name must be an identifier that this record doesn't have yet, or else the launch throws.
   template <class T>
   Record& add(std::string name, T&& value) & {
     using Owned = decltype(owned(std::forward<T>(value)));
@@ -27,35 +28,39 @@ class Record {
     return *this;
   }
 
-  /// A temporary stays one, so that `fold(Record().add(...))` holds it by value.
+  /// Adds a member to a temporary, which stays one, so that `fold(Record().add(...))` holds it by value.
   template <class T>
   Record&& add(std::string name, T&& value) && {
     return std::move(add(std::move(name), std::forward<T>(value)));
   }
 
-  /// These three are as in an adapt rule.
+  /// Sets the name that `kiln::is` tests in a kernel.
   Record& name(std::string text) & { return set(name_, std::move(text)); }
+  /// Sets the source of the member functions that kernels can call.
   Record& methods(std::string source) & { return set(methods_, std::move(source)); }
+  /// Sets the source of helpers and includes that the methods need.
   Record& preamble(std::string source) & { return set(preamble_, std::move(source)); }
-  Record&& name(std::string text) && { return std::move(name(std::move(text))); }
+  Record&& name(std::string text) && { return std::move(name(std::move(text))); }  ///< Names a temporary.
+  /// Sets the methods of a temporary.
   Record&& methods(std::string source) && { return std::move(methods(std::move(source))); }
+  /// Sets the preamble of a temporary.
   Record&& preamble(std::string source) && { return std::move(preamble(std::move(source))); }
 
-  [[nodiscard]] std::size_t size() const noexcept { return members_.size(); }
+  [[nodiscard]] std::size_t size() const noexcept { return members_.size(); }  ///< Counts the members.
 
  private:
   friend struct detail::BuiltInRule<Record>;
 
-  template <detail::ArgumentSink P>
-  using Writer = void (*)(P&, const void*, detail::Scope);
+  template <detail::ArgumentSink Sink>
+  using WriteFunction = void (*)(Sink&, const void*, detail::Scope);
   struct Member {
     std::string name;
     std::shared_ptr<const void> value;
-    std::tuple<Writer<detail::ArgumentWriter>, Writer<detail::ArgumentComparer>> write;
+    std::tuple<WriteFunction<detail::ArgumentWriter>, WriteFunction<detail::ArgumentComparer>> write;
   };
 
-  template <class T, detail::ArgumentSink P>
-  static void write_held(P& sink, const void* held, detail::Scope scope) {
+  template <class T, detail::ArgumentSink Sink>
+  static void write_held(Sink& sink, const void* held, detail::Scope scope) {
     sink.apart([held, scope](detail::ArgumentSink auto& own)
                    KILN_DETAIL_FOLDED { detail::flatten_in_line(own, *static_cast<const T*>(held), scope); });
   }
@@ -91,18 +96,18 @@ struct detail::BuiltInRule<Record> {
   static constexpr TypeInfo info{.text_follows = true, .indexable = true};
 
   KILN_DETAIL_INLINE static void write(ArgumentSink auto& sink, const Record& record, Scope scope) {
-    sink.apart([&record, scope]<ArgumentSink P>(P& own) {
+    sink.apart([&record, scope]<ArgumentSink Sink>(Sink& own) {
       const Scope inner = deeper(own, scope);
       own.put_linked(head(Token::object, address_word(&info)));
       for (const std::string* text : {&record.name_, &record.methods_, &record.preamble_}) put_text(own, *text);
       for (const Record::Member& member : record.members_) {
         put_text(own, member.name);
-        std::get<Record::Writer<P>>(member.write)(own, member.value.get(), inner);
+        std::get<Record::WriteFunction<Sink>>(member.write)(own, member.value.get(), inner);
       }
       own.put(head(Token::end));
     });
   }
-  static void describe(ArgumentWriter& walk, Scope /*scope*/) { walk.put(head(Token::unknown)); }
+  static void describe(ArgumentWriter& writer, Scope /*scope*/) { writer.put(head(Token::unknown)); }
 };
 
 }  // namespace kiln

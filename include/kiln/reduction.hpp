@@ -16,29 +16,29 @@
 namespace kiln {
 
 namespace detail {
-/// These two are kept in stored keys.
+/// Cache keys store these values and the positions below, so neither may change.
 enum class Combine : std::uint8_t { sum = 1, min, max };
 template <class T>
 inline constexpr int reducible_position =
     position_among<T, int, unsigned, long, unsigned long, long long, unsigned long long, float, double>;
 }  // namespace detail
 
-/// An integer of 32 or 64 bits, float or double.
+/// A reduction's type is an integer of 32 or 64 bits, `float` or `double`.
 template <class T>
 concept Reducible = detail::reducible_position<T> >= 0;
 
-/// A reduction whose result stays on the device. Made by `Reduction::into`.
+/// A reduction whose result stays on the device, as returned by Reduction::into().
 template <class Kind>
 struct ReductionInto {
-  detail::Region target;
+  detail::Region target;  ///< Says where the result goes. Only kiln reads this.
 };
 
-/// How `Kernel::reduce` combines terms: `kiln::sum<T>`, `kiln::min<T>` or `kiln::max<T>`.
+/// Says how Kernel::reduce() combines its terms. Use kiln::sum, kiln::min or kiln::max.
 template <detail::Combine How, Reducible T>
 struct Reduction {
-  using value_type = T;
+  using value_type = T;  ///< Each term is converted to this type, which is also the result's.
 
-  /// The result for an empty range.
+  /// Returns the result for an empty range.
   [[nodiscard]] static constexpr T identity() {
     using Limits = std::numeric_limits<T>;
     if constexpr (How == detail::Combine::sum) {
@@ -50,17 +50,21 @@ struct Reduction {
     }
   }
 
-  /// Writes the result to memory of one element, in the stream's order, and doesn't wait.
+  /// Makes Kernel::reduce() write the result to a buffer of one element, in stream order, and return without waiting.
   [[nodiscard]] ReductionInto<Reduction> into(const Buffer<T>& result) const {
     return {{result.data(), result.size(), detail::BufferAccess::owner(result), detail::BufferAccess::domain(result)}};
   }
+  /// Does the same with one element of memory that the host owns.
   [[nodiscard]] ReductionInto<Reduction> into(DeviceSpan<T> result) const { return {{result.data(), result.size()}}; }
 };
 
+/// Adds the terms. An integer sum wraps if it overflows.
 template <Reducible T>
 inline constexpr Reduction<detail::Combine::sum, T> sum{};
+/// Finds the least term, or NaN if any term is NaN.
 template <Reducible T>
 inline constexpr Reduction<detail::Combine::min, T> min{};
+/// Finds the greatest term, or NaN if any term is NaN.
 template <Reducible T>
 inline constexpr Reduction<detail::Combine::max, T> max{};
 
@@ -70,12 +74,12 @@ inline constexpr std::size_t max_reductions = 8;
 
 /// One reduction of a launch.
 struct Total {
-  Word bits = 0;  ///< The identity; after a reduction to the host, the result.
+  Word bits = 0;  ///< Holds the identity at first, and the result after a reduction to the host.
   std::size_t bytes = 0;
-  const Region* target = nullptr;  ///< Null for the host.
+  const Region* target = nullptr;  ///< Is null if the result goes to the host.
 };
 
-/// What `Kernel` needs to know of a reduction, or of a tuple of them. `code` has a byte for each, the first lowest.
+/// Describes a reduction, or a tuple of them, to `Kernel`. `code` has a byte for each, with the first lowest.
 template <class T>
 struct Reducer {};
 
@@ -138,7 +142,7 @@ struct Reducer<std::tuple<First, Others...>> {
 
 }  // namespace detail
 
-/// A reduction, perhaps `into` a buffer, or a std::tuple of up to eight.
+/// Kernel::reduce() takes a Reduction, a ReductionInto, or a `std::tuple` of up to eight of either one.
 template <class T>
 concept Reductions = requires { detail::Reducer<T>::code; };
 

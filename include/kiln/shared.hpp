@@ -11,15 +11,15 @@
 
 namespace kiln::detail {
 
-/// One member of a shared struct: a leaf, or an array of any rank.
+/// Measures and copies one member of a KILN_SHARED struct, which is a leaf or an array of any rank.
 template <class T>
-struct SharedPart {
+struct SharedField {
   static_assert(Leaf<T>,
                 "kiln: a member of a KILN_SHARED struct has this type T. Members are numbers, enums, structs that "
                 "KILN_SHARED named earlier, and arrays of those. For pointers and containers, use KILN_ADAPT");
   using Element = T;
 
-  /// Less the padding.
+  /// Returns its size without any padding.
   [[nodiscard]] static constexpr std::size_t value_bytes() {
     if constexpr (SharedStruct<T>) return SharedLayout<T>::kiln_value_bytes;
     return sizeof(T);
@@ -28,25 +28,25 @@ struct SharedPart {
 };
 
 template <class T, std::size_t N>
-struct SharedArrayPart {
-  using Element = typename SharedPart<std::remove_cv_t<T>>::Element;
+struct SharedArrayField {
+  using Element = typename SharedField<std::remove_cv_t<T>>::Element;
 
   [[nodiscard]] static constexpr std::size_t value_bytes() {
-    return N * SharedPart<std::remove_cv_t<T>>::value_bytes();
+    return N * SharedField<std::remove_cv_t<T>>::value_bytes();
   }
   static void copy(std::byte* to, const auto& array) {
-    for (std::size_t i = 0; i != N; ++i) SharedPart<std::remove_cv_t<T>>::copy(to + i * sizeof(T), array[i]);
+    for (std::size_t i = 0; i != N; ++i) SharedField<std::remove_cv_t<T>>::copy(to + i * sizeof(T), array[i]);
   }
 };
 
 template <class T, std::size_t N>
-struct SharedPart<T[N]> : SharedArrayPart<T, N> {};
+struct SharedField<T[N]> : SharedArrayField<T, N> {};
 template <class T, std::size_t N>
-struct SharedPart<std::array<T, N>> : SharedArrayPart<T, N> {};
+struct SharedField<std::array<T, N>> : SharedArrayField<T, N> {};
 
 template <class T>
 [[nodiscard]] constexpr SharedMember shared_member(std::size_t offset) {
-  using Element = typename SharedPart<T>::Element;
+  using Element = typename SharedField<T>::Element;
   return {offset, sizeof(T), static_cast<Scalar>(scalar_position<Element>), leaf_info<Element>};
 }
 
@@ -57,15 +57,15 @@ template <class T>
 
 #define KILN_DETAIL_SHARED_TYPE(member) std::remove_cv_t<decltype(KilnShared::member)>
 #define KILN_DETAIL_SHARED_MEMBER(member) shared_member<KILN_DETAIL_SHARED_TYPE(member)>(offsetof(KilnShared, member)),
-#define KILN_DETAIL_SHARED_BYTES(member) +SharedPart<KILN_DETAIL_SHARED_TYPE(member)>::value_bytes()
+#define KILN_DETAIL_SHARED_BYTES(member) +SharedField<KILN_DETAIL_SHARED_TYPE(member)>::value_bytes()
 #define KILN_DETAIL_SHARED_COPY(member) \
-  SharedPart<KILN_DETAIL_SHARED_TYPE(member)>::copy(kiln_to + offsetof(KilnShared, member), kiln_value.member);
-#define KILN_DETAIL_SHARED_BINDING(member) , kiln_bound_##member
-#define KILN_DETAIL_SHARED_BINDINGS(first, ...) \
-  kiln_bound_##first KILN_DETAIL_FOR_EACH(KILN_DETAIL_SHARED_BINDING, __VA_ARGS__)
+  SharedField<KILN_DETAIL_SHARED_TYPE(member)>::copy(kiln_to + offsetof(KilnShared, member), kiln_value.member);
+#define KILN_DETAIL_SHARED_NAME(member) , kiln_bound_##member
+#define KILN_DETAIL_SHARED_NAMES(first, ...) \
+  kiln_bound_##first KILN_DETAIL_FOR_EACH(KILN_DETAIL_SHARED_NAME, __VA_ARGS__)
 
-/// At global scope: kernels see T itself, from the header, which is looked for in their `include_dirs`. List every
-/// member; their layout in the kernel is checked against the host's.
+/// Lets kernels use the plain struct T itself, and buffers hold it. Kernels include the named header, which must be in
+/// their `include_dirs`. Write it at global scope and list every member; kiln checks that the two layouts agree.
 #define KILN_SHARED(T, header_name, ...)                                                                               \
   template <>                                                                                                          \
   struct kiln::detail::SharedLayout<T> {                                                                               \
@@ -84,9 +84,9 @@ template <class T>
     static void kiln_copy(std::byte* kiln_to, const Value& kiln_value) {                                               \
       KILN_DETAIL_FOR_EACH(KILN_DETAIL_SHARED_COPY, __VA_ARGS__)                                                       \
     }                                                                                                                  \
-    /* One that was left out would be taken for padding. */                                                            \
+    /* A member that was left out would be taken for padding. */                                                       \
     static void KILN_SHARED_must_list_every_member(const KilnShared& kiln_value) {                                     \
-      [[maybe_unused]] const auto& [KILN_DETAIL_SHARED_BINDINGS(__VA_ARGS__)] = kiln_value;                            \
+      [[maybe_unused]] const auto& [KILN_DETAIL_SHARED_NAMES(__VA_ARGS__)] = kiln_value;                               \
     }                                                                                                                  \
   }
 

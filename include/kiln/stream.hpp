@@ -26,44 +26,43 @@ template <class Memory>
 using element_of = std::remove_pointer_t<decltype(std::declval<Memory&>().data())>;
 }  // namespace detail
 
-/// A Buffer, a DeviceSpan, or contiguous host data such as a std::vector or a std::span.
+/// A Buffer, a DeviceSpan, and host data such as a `std::vector` or a `std::span` are all contiguous memory.
 template <class T>
 concept Contiguous = requires(T& memory) {
   { memory.size() } -> std::convertible_to<std::size_t>;
   requires std::is_pointer_v<decltype(memory.data())> && BufferElement<detail::element_of<T>>;
 };
 
+/// Contiguous memory is writable if its elements aren't `const`.
 template <class T>
 concept Writable = Contiguous<T> && !std::is_const_v<detail::element_of<T>>;
 
-/// A shared handle to a queue of work on a device, which runs in order.
+/// A handle to a queue of work that runs in order on a device. A Device makes one, and any thread may use it.
 class KILN_API Stream {
  public:
-  explicit Stream(std::shared_ptr<detail::StreamState> state) : state_(std::move(state)) {}
-  // A handle is never empty, so a move copies.
-  Stream(const Stream&) = default;
-  Stream& operator=(const Stream&) = default;
-  ~Stream() = default;
+  explicit Stream(std::shared_ptr<detail::StreamState> state) : state_(std::move(state)) {}  ///< Only kiln calls this.
+  Stream(const Stream&) = default;             ///< Makes another handle. A move copies too, so a handle is never empty.
+  Stream& operator=(const Stream&) = default;  ///< Makes this a handle to the other stream.
+  ~Stream() = default;                         ///< Drops the handle. Work that was queued still runs.
 
-  /// Copies between memories of the same length. Ordinary host memory is done with when the call returns.
+  /// Queues a copy, and throws if the sides overlap or differ in length. Host memory that isn't pinned has been read or
+  /// written when the call returns.
   template <Writable To, Contiguous From>
     requires std::same_as<const detail::element_of<To>, const detail::element_of<const From>>
   void copy(To&& to, const From& from) const {
     copy_bytes(region(to), region(from), sizeof(detail::element_of<To>));
   }
 
-  /// Sets every element of a Buffer or a DeviceSpan.
+  /// Queues work that sets every element of a Buffer or a DeviceSpan to `value`.
   template <Writable To>
   void fill(To&& to, const detail::element_of<To>& value) const {
     fill_bytes(region(to), &value, sizeof value);
   }
 
-  /// Makes later work on this stream wait for the work that `other` has now.
+  /// Makes later work on this stream wait for the work that `other` has now. Between a CPU and a GPU, the host waits.
   void wait(const Stream& other) const;
-  /// Waits for the stream, and throws if a `kiln::check` failed.
-  void synchronize() const;
-  /// The CUstream, which is also a cudaStream_t; null on a CPU.
-  [[nodiscard]] void* native() const;
+  void synchronize() const;            ///< Waits for the stream's work, and throws if a `kiln::check` failed.
+  [[nodiscard]] void* native() const;  ///< Returns the CUstream, which is also a cudaStream_t, or null on the CPU.
 
  private:
   friend class Kernel;

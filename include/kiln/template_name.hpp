@@ -11,7 +11,7 @@
 
 namespace kiln {
 
-/// A host type as an argument of `template_name`.
+/// Passes a host type to template_name(), as in `kiln::type<float>`.
 template <class T>
 inline constexpr std::type_identity<T> type{};
 
@@ -47,11 +47,11 @@ template <class T>
 }
 }  // namespace detail
 
-/// A `kiln::type<T>`, an integer, a bool or an enum.
+/// An argument of template_name() is a kiln::type, an integer, a bool or an enum.
 template <class T>
 concept TemplateArgument = requires(const T& argument) { detail::template_argument(argument); };
 
-/// An entry that is an instance of a template: template_name("sum", kiln::type<float>, 256) is "sum<float, 256>".
+/// Spells a template instance as an entry: `template_name("sum", kiln::type<float>, 256)` is `"sum<float, 256>"`.
 template <TemplateArgument... Arguments>
 [[nodiscard]] std::string template_name(std::string_view name, const Arguments&... arguments) {
   return detail::spell_instance(name, {detail::template_argument(arguments)...});

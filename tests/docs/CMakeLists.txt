@@ -1,4 +1,4 @@
-# Compiles and runs the C++ that README.md and docs/*.md show, and follows their links.
+# Compiles and runs the C++ that README.md and docs/*.md show, follows their links, and checks the API reference.
 #
 # A block is named after its language, where readers don't see it: ```cpp my_name. In docs/my-page.md, that gives
 #   my_page.my_name.inc    the block as code
@@ -8,7 +8,11 @@
 #
 # A block with a `main` is listed in `programs` below, and must print the page's ```text my_name_output.
 # Code for another library, which isn't installed, is marked ```cpp foreign. Any other C++ block fails the build.
-set(programs readme.warm)
+set(programs readme.warm tutorial.lesson1 tutorial.lesson2 tutorial.lesson3 tutorial.lesson4 tutorial.lesson5)
+
+add_test(NAME reference COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_reference ${PROJECT_SOURCE_DIR})
+add_test(NAME reference_refusals COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/reference_refusals)
+set_tests_properties(reference reference_refusals PROPERTIES SKIP_RETURN_CODE 77)
 
 find_program(KILN_AWK awk)
 if(NOT KILN_AWK)
@@ -55,5 +59,12 @@ foreach(program IN LISTS programs)
   kiln_skip_without_back_end(${target})
 endforeach()
 
-add_test(NAME manual_links COMMAND tests/docs/check_links ${pages} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+if(TARGET kiln_command)
+  add_test(NAME manual_tutorial_session COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tutorial_session
+    $<TARGET_FILE:manual_tutorial_lesson5> $<TARGET_FILE:kiln_command>)
+  kiln_skip_without_back_end(manual_tutorial_session)
+endif()
+
+add_test(NAME manual_links COMMAND tests/docs/check_links ${pages} CONTRIBUTING.md
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 add_test(NAME manual_refusals COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/refusals)

@@ -6,6 +6,7 @@ include(untouched.cmake)
 
 describe_parent(before)
 if(ROUTE STREQUAL find_package)
+  # A host that was written for an earlier release accepts this one.
   find_package(kiln 0.1 REQUIRED)
 elseif(ROUTE STREQUAL FetchContent)
   FetchContent_Declare(kiln GIT_REPOSITORY ${KILN_URL} GIT_TAG main)
