@@ -1,5 +1,5 @@
 add_library(kiln_cache STATIC
-  digest.cpp directory.cpp entry.cpp file.cpp file_lock.cpp ledger.cpp maintenance.cpp reporter.cpp settings.cpp
+  digest.cpp directory.cpp entry.cpp file.cpp lock_file.cpp maintenance.cpp reporter.cpp settings.cpp size_file.cpp
   store.cpp work_folder.cpp)
 target_include_directories(kiln_cache PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(kiln_cache SYSTEM PRIVATE ${KILN_XXHASH_INCLUDE_DIR})

@@ -14,9 +14,9 @@ struct Digest {
   std::uint64_t low = 0;
 
   [[nodiscard]] static Digest of(std::string_view bytes) noexcept;
-  /// 32 lower-case digits, the high half first.
+  /// Returns 32 lower-case hexadecimal digits, the high half first.
   [[nodiscard]] std::string hex() const;
-  /// The inverse of `hex`; nothing for any other text.
+  /// The inverse of `hex`. Returns nothing for any other text.
   [[nodiscard]] static std::optional<Digest> from_hex(std::string_view text);
 
   friend auto operator<=>(const Digest&, const Digest&) = default;

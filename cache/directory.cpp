@@ -13,7 +13,7 @@ namespace {
 
 constexpr const char* group_suffix = ".group";
 constexpr const char* entry_suffix = ".entry";
-/// Most entries fit, and take one read. A larger file must have a sound header before more is read.
+/// Most cache entries fit in this, and take one read. The rest of a larger file is read only if its header is sound.
 constexpr std::size_t first_read_bytes = std::size_t{256} << 10;
 
 std::string group_name(const Digest& group) { return group.hex() + group_suffix; }
@@ -30,30 +30,30 @@ void make_folders(const std::filesystem::path& path, mode_t mode) {
   }
 }
 
-void read_contents(Reading& reading, const Key& key, Depth depth) {
-  const std::uint64_t size = reading.status.bytes;
+void read_contents(ReadResult& result, const Key& key, Depth depth) {
+  const std::uint64_t size = result.status.bytes;
   std::string bytes(std::min<std::uint64_t>(size, depth == Depth::whole ? first_read_bytes : entry_header_bytes), '\0');
-  bytes.resize(reading.file.read_at(0, bytes));
-  reading.condition = check_header(bytes, size, key);
-  if (reading.condition != Condition::sound || depth == Depth::header) return;
+  bytes.resize(result.file.read_at(0, bytes));
+  result.condition = check_header(bytes, size, key);
+  if (result.condition != Condition::sound || depth == Depth::header) return;
   const std::size_t start = bytes.size();
   bytes.resize(size);
-  bytes.resize(start + reading.file.read_at(start, std::span(bytes).subspan(start)));
+  bytes.resize(start + result.file.read_at(start, std::span(bytes).subspan(start)));
   Decoded decoded = decode_entry(std::move(bytes), key);
-  reading.condition = decoded.condition;
-  reading.payload = std::move(decoded.payload);
+  result.condition = decoded.condition;
+  result.payload = std::move(decoded.payload);
 }
 
-Reading read_entry(const File& group, const Key& key, Depth depth) {
+ReadResult read_entry(const File& group, const Key& key, Depth depth) {
   const std::string name = entry_name(key);
   try {
     return with_retries([&] {
-      Reading reading{.file = group.open(name, O_RDONLY)};
-      if (!reading.file) return reading;
-      reading.status = reading.file.status();
-      reading.condition = Condition::not_a_file;
-      if (reading.status.is_regular()) read_contents(reading, key, depth);
-      return reading;
+      ReadResult result{.file = group.open(name, O_RDONLY)};
+      if (!result.file) return result;
+      result.status = result.file.status();
+      result.condition = Condition::not_a_file;
+      if (result.status.is_regular()) read_contents(result, key, depth);
+      return result;
     });
   } catch (const std::system_error& error) {
     const std::optional<FileStatus> status = group.status_of(name);
@@ -102,11 +102,11 @@ Directory Directory::create(const Settings& settings) {
 
 std::filesystem::path Directory::relative_path(const Key& key) { return group_name(key.group) + "/" + entry_name(key); }
 
-Reading Directory::read(const Key& key, Depth depth) const {
+ReadResult Directory::read(const Key& key, Depth depth) const {
   return with_retries([&] {
-    // Opening the folder also makes an NFS client forget that the entry was missing a moment ago.
+    // Opening the folder also makes an NFS client forget that the cache entry was missing a moment ago.
     const File group = root_.open_folder(group_name(key.group));
-    return group ? read_entry(group, key, depth) : Reading{};
+    return group ? read_entry(group, key, depth) : ReadResult{};
   });
 }
 
@@ -125,19 +125,19 @@ std::vector<Key> Directory::keys(const Digest& group) const {
   return found;
 }
 
-void Directory::for_each(Depth depth, const std::function<void(const Key&, const Reading&)>& visit) const {
+void Directory::for_each(Depth depth, const std::function<void(const Key&, const ReadResult&)>& visit) const {
   for (const Digest& group : digests_named(root_, group_suffix)) {
     File folder;
     try {
       folder = with_retries([&] { return root_.open_folder(group_name(group)); });
     } catch (const std::system_error& error) {
-      // One user's strict umask must not stop everyone else who shares the directory.
+      // One user's strict umask must not stop everyone else who uses the directory.
       if (error.code() != std::errc::permission_denied) throw;
     }
     if (!folder) continue;
     for (const Digest& id : digests_named(folder, entry_suffix)) {
-      const Reading reading = read_entry(folder, {group, id}, depth);
-      if (reading.condition != Condition::absent) visit({group, id}, reading);
+      const ReadResult result = read_entry(folder, {group, id}, depth);
+      if (result.condition != Condition::absent) visit({group, id}, result);
     }
   }
 }

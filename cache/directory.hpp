@@ -12,25 +12,26 @@
 
 namespace kiln::cache {
 
-/// What is in an entry's place.
-struct Reading {
+/// What was found at the path of a cache entry.
+struct ReadResult {
   Condition condition = Condition::absent;
   std::string payload{};
   FileStatus status{};
-  /// The system's reason, if it is unreadable.
+  /// The system's error message, if the file is unreadable.
   std::string error{};
   File file{};
 
-  /// Whether the limits count it, and so may evict it.
+  /// Whether the file counts towards the cache's limits, and so may be evicted.
   [[nodiscard]] bool is_counted() const { return status.is_regular() && condition != Condition::newer_format; }
 };
 
+/// How much of a cache entry to read and check.
 enum class Depth : std::uint8_t { header, whole };
 
-/// One open cache directory, whose entries are at GROUP.group/ID.entry. No other name in it is an entry.
+/// An open cache directory. Its cache entries are the files named GROUP.group/ID.entry, and no others.
 class Directory {
  public:
-  /// Nothing if it doesn't exist. Throws if it has to be private and isn't.
+  /// Returns nothing if it doesn't exist. Throws if it must be private and another user owns it or can write to it.
   [[nodiscard]] static std::optional<Directory> open(const std::filesystem::path& path, bool must_be_private = false);
   /// Opens the writable directory, making it and its parents first if need be.
   [[nodiscard]] static Directory create(const Settings& settings);
@@ -40,14 +41,14 @@ class Directory {
   [[nodiscard]] mode_t file_mode() const { return private_ ? 0600 : 0666; }
   [[nodiscard]] mode_t folder_mode() const { return private_ ? 0700 : 0777; }
 
-  [[nodiscard]] Reading read(const Key& key, Depth depth) const;
+  [[nodiscard]] ReadResult read(const Key& key, Depth depth) const;
   [[nodiscard]] std::optional<FileStatus> status_of(const Key& key) const;
   [[nodiscard]] std::vector<Key> keys(const Digest& group) const;
-  void for_each(Depth depth, const std::function<void(const Key&, const Reading&)>& visit) const;
+  void for_each(Depth depth, const std::function<void(const Key&, const ReadResult&)>& visit) const;
 
-  /// Renames a finished file into the entry's place.
+  /// Makes the finished file `name` in `folder` the cache entry of `key`, by an atomic rename.
   void install(const Key& key, const File& folder, const std::string& name) const;
-  /// Removes the group's folder too, with its last entry.
+  /// Removes the cache entry, and its group's folder if that is then empty.
   void remove(const Key& key) const;
   void remove_empty_groups() const;
 
@@ -58,7 +59,7 @@ class Directory {
   bool private_;
 };
 
-/// The digests of the names in `folder` that are one in hex followed by `suffix`.
+/// Finds the names in `folder` that consist of a hexadecimal digest and `suffix`, and returns those digests.
 [[nodiscard]] std::vector<Digest> digests_named(const File& folder, std::string_view suffix);
 
 }  // namespace kiln::cache

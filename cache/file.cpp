@@ -16,37 +16,51 @@ namespace kiln::cache {
 namespace {
 
 FileStatus to_status(const struct stat& raw) {
-  // File systems hold dates that 64 bits of nanoseconds don't.
+  // A file system can hold dates that would overflow 64 bits of nanoseconds.
   const std::chrono::seconds seconds(std::clamp<std::int64_t>(raw.st_mtim.tv_sec, 0, 9'000'000'000));
   return {raw.st_ino, static_cast<std::uint64_t>(raw.st_size),
           std::chrono::sys_seconds(seconds) + std::chrono::nanoseconds(raw.st_mtim.tv_nsec), raw.st_mode, raw.st_uid};
 }
 
-struct CloseListing {
-  void operator()(DIR* listing) const { ::closedir(listing); }
-};
+/// Every release must use this kind of lock, since processes of different releases may use the same files.
+int set_lock(int descriptor, short type, off_t start, off_t length) {
+  struct flock range{};
+  range.l_type = type;
+  range.l_whence = SEEK_SET;
+  range.l_start = start;
+  range.l_len = length;
+  return ::fcntl(descriptor, F_OFD_SETLK, &range);
+}
 
 }  // namespace
 
-File::File(int descriptor, std::string path) : descriptor_(descriptor), path_(std::move(path)) {}
-
-File::File(File&& other) noexcept : descriptor_(std::exchange(other.descriptor_, -1)), path_(std::move(other.path_)) {}
+File::File(File&& other) noexcept { *this = std::move(other); }
 
 File& File::operator=(File&& other) noexcept {
   std::swap(descriptor_, other.descriptor_);
+  std::swap(locked_by_, other.locked_by_);
   std::swap(path_, other.path_);
   return *this;
 }
 
 File::~File() {
+  // Closing doesn't release a lock while a forked child has the descriptor too. The child itself must not release it.
+  if (locked_by_ != 0 && locked_by_ == ::getpid()) set_lock(descriptor_, F_UNLCK, 0, 0);
   if (descriptor_ >= 0) ::close(descriptor_);
 }
 
 File File::open_root(const std::filesystem::path& path) {
-  File root(-1, path.string());
+  File root(path.string());
   root.descriptor_ = ::openat(AT_FDCWD, path.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC);
   if (!root && errno != ENOENT) root.fail("open");
   return root;
+}
+
+File File::open_to_append(const std::filesystem::path& path) {
+  File file(path.string());
+  file.descriptor_ = ::openat(AT_FDCWD, path.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY, 0666);
+  if (!file) file.fail("open");
+  return file;
 }
 
 void File::fail(std::string_view action, std::string_view name) const {
@@ -86,25 +100,43 @@ void File::write_at(std::uint64_t offset, std::string_view bytes) const {
   }
 }
 
+void File::append(std::string_view bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR) fail("write");
+    if (count > 0) bytes.remove_prefix(static_cast<std::size_t>(count));
+  }
+}
+
 void File::resize(std::uint64_t bytes) const {
   if (::ftruncate(descriptor_, static_cast<off_t>(bytes)) != 0) fail("resize");
 }
 
 void File::flush() const {
-  // Closing any descriptor of the file flushes it, without fsync's wait for the disk, and keeps its lock.
+  // Closing a duplicate descriptor flushes the file and keeps its lock. Unlike fsync, it doesn't wait for the disk.
   const int copy = ::fcntl(descriptor_, F_DUPFD_CLOEXEC, 0);
   if (copy < 0 || (::close(copy) != 0 && errno != EINTR)) fail("write");
 }
 
 void File::touch() const noexcept {
-  // The kernel's own "now" can be milliseconds coarse, but only a file's owner may give another.
+  // The time that Linux would set can be milliseconds coarse, but only a file's owner may set an exact one.
   std::array<timespec, 2> times{{{0, UTIME_OMIT}, {}}};
   ::clock_gettime(CLOCK_REALTIME, &times[1]);
   if (::futimens(descriptor_, times.data()) != 0 && errno == EPERM) ::futimens(descriptor_, nullptr);
 }
 
+LockResult File::try_lock(off_t start, off_t length) {
+  if (set_lock(descriptor_, F_WRLCK, start, length) == 0) {
+    locked_by_ = ::getpid();
+    return LockResult::locked;
+  }
+  if (errno == ENOLCK || errno == ENOSYS || errno == EOPNOTSUPP || errno == EINVAL) return LockResult::unsupported;
+  if (errno != EAGAIN && errno != EACCES && errno != EINTR) fail("lock");
+  return LockResult::busy;
+}
+
 File File::open(const std::string& name, int flags, mode_t mode) const {
-  File file(-1, path_ + "/" + name);
+  File file(path_ + "/" + name);
   file.descriptor_ = ::openat(descriptor_, name.c_str(), flags | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC, mode);
   if (file) return file;
   if ((flags & O_CREAT) != 0) file.fail("create");
@@ -135,7 +167,7 @@ std::optional<FileStatus> File::status_of(const std::string& name) const {
 std::vector<std::string> File::names() const {
   File again = open_folder(".");
   if (!again) return {};
-  const std::unique_ptr<DIR, CloseListing> listing(::fdopendir(again.descriptor_));
+  const std::unique_ptr<DIR, int (*)(DIR*)> listing(::fdopendir(again.descriptor_), ::closedir);
   if (!listing) fail("list");
   again.descriptor_ = -1;
   std::vector<std::string> found;

@@ -12,6 +12,7 @@
 #include <string_view>
 #include <system_error>
 #include <thread>
+#include <utility>
 #include <vector>
 
 namespace kiln::cache {
@@ -24,12 +25,13 @@ struct FileStatus {
   uid_t owner = 0;
 
   [[nodiscard]] bool is_regular() const { return S_ISREG(mode); }
-  [[nodiscard]] bool is_folder() const { return S_ISDIR(mode); }
   friend bool operator==(const FileStatus&, const FileStatus&) = default;
 };
 
-/// An open file or folder, or none. Work is relative to open folders, so no symbolic link can lead out of one.
-/// Failures throw std::system_error.
+enum class LockResult : std::uint8_t { locked, busy, unsupported };
+
+/// An open file or folder. An empty File, which converts to false, stands for one that doesn't exist. Names are looked
+/// up relative to an open folder, so that no symbolic link can lead out of it. Failures throw std::system_error.
 class File {
  public:
   File() = default;
@@ -37,51 +39,57 @@ class File {
   File& operator=(File&& other) noexcept;
   ~File();
 
-  /// Follows links. None if it doesn't exist. Serves only to reach what is in it.
+  /// Opens a folder by its path, following links. The result serves only to reach the names in that folder.
   [[nodiscard]] static File open_root(const std::filesystem::path& path);
+  /// Opens or creates a file for `read_at` and `append`, following links. It may be a pipe or a terminal.
+  [[nodiscard]] static File open_to_append(const std::filesystem::path& path);
 
   explicit operator bool() const { return descriptor_ >= 0; }
-  [[nodiscard]] int descriptor() const { return descriptor_; }
   [[nodiscard]] FileStatus status() const;
-  /// Throws the error in errno.
-  [[noreturn]] void fail(std::string_view action, std::string_view name = {}) const;
 
-  // Of a file.
+  // These are for a file.
 
-  /// Returns the count read, which is short only at the end of the file.
+  /// Returns the number of bytes read, which falls short only at the end of the file.
   [[nodiscard]] std::size_t read_at(std::uint64_t offset, std::span<char> bytes) const;
   void write_at(std::uint64_t offset, std::string_view bytes) const;
+  void append(std::string_view bytes) const;
   void resize(std::uint64_t bytes) const;
-  /// Hands written bytes to a network file system's server, which may only now refuse them.
+  /// Sends written bytes to a network file system's server, which may not report a write error until then.
   void flush() const;
   /// Sets the modification time to now, where that is allowed.
   void touch() const noexcept;
+  /// Tries to lock `length` bytes from `start`, or by default the whole file. The lock excludes other threads as well
+  /// as other processes, also over NFS, Lustre and GPFS. It lasts until this File is destroyed or the process dies.
+  [[nodiscard]] LockResult try_lock(off_t start = 0, off_t length = 0);
 
-  // Of a folder.
+  // These are for a folder.
 
-  /// Never follows a link in `name`'s place, nor blocks on a FIFO. None if it doesn't exist and isn't to be made.
+  /// Never follows a link, and never blocks on a FIFO. Without O_CREAT, a missing name gives an empty File.
   [[nodiscard]] File open(const std::string& name, int flags, mode_t mode = 0) const;
-  /// None if `name` is anything but a folder.
+  /// Returns an empty File if `name` is anything but a folder.
   [[nodiscard]] File open_folder(const std::string& name) const;
   [[nodiscard]] File make_folder(const std::string& name, mode_t mode) const;
   [[nodiscard]] std::optional<FileStatus> status_of(const std::string& name) const;
   [[nodiscard]] std::vector<std::string> names() const;
-  /// False if it was gone already.
+  /// Returns false if the file was already gone.
   bool remove(const std::string& name) const;
   void remove_folder_if_empty(const std::string& name) const noexcept;
   void move(const std::string& name, const File& to_folder, const std::string& to_name) const;
 
  private:
-  File(int descriptor, std::string path);
+  explicit File(std::string path) : path_(std::move(path)) {}
+  /// Throws the error in errno.
+  [[noreturn]] void fail(std::string_view action, std::string_view name = {}) const;
 
   int descriptor_ = -1;
+  pid_t locked_by_ = 0;  ///< The process that took a lock through this File, if any did.
   std::string path_;
 };
 
-/// Whether this is how a network file system reports a file that was just replaced or removed, or a passing fault.
+/// Whether a retry may succeed. A network file system gives such errors for a file that was just replaced or removed.
 [[nodiscard]] bool is_transient(const std::system_error& error) noexcept;
 
-/// Calls `action` again, a few times, while it fails transiently.
+/// Calls `action`, and retries it a few times if it throws a transient error.
 template <std::invocable Action>
 auto with_retries(const Action& action) {
   constexpr int retries = 4;

@@ -1,14 +1,12 @@
 #pragma once
 
-#include <compare>
-
 #include "cache/digest.hpp"
 
 namespace kiln::cache {
 
-/// Names one blob.
+/// The name under which a blob is stored.
 struct Key {
-  /// A family of related entries, which can be listed without looking at the others.
+  /// Related cache entries have the same group, and can be listed without looking at any others.
   Digest group;
   Digest id;
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "cache/ledger.hpp"
+#include "cache/size_file.hpp"
 #include "cache/work_folder.hpp"
 
 namespace kiln::cache {
@@ -15,15 +15,15 @@ std::vector<std::filesystem::path> all_tiers(const Settings& settings) {
   return paths;
 }
 
-std::vector<EntryInfo> survey(const Settings& settings, Depth depth) {
+std::vector<EntryInfo> list_entries(const Settings& settings, Depth depth) {
   std::vector<EntryInfo> found;
   const std::vector<std::filesystem::path> paths = all_tiers(settings);
   for (std::size_t tier = 0; tier < paths.size(); ++tier) {
     const auto directory = Directory::open(paths[tier], tier == 0 && settings.must_be_private);
     if (!directory) continue;
-    directory->for_each(depth, [&](const Key& key, const Reading& reading) {
-      found.push_back({key, paths[tier] / Directory::relative_path(key), tier, reading.status.bytes,
-                       reading.status.modified, reading.condition});
+    directory->for_each(depth, [&](const Key& key, const ReadResult& result) {
+      found.push_back({key, paths[tier] / Directory::relative_path(key), tier, result.status.bytes,
+                       result.status.modified, result.condition});
     });
   }
   std::ranges::sort(found, [](const EntryInfo& a, const EntryInfo& b) {
@@ -35,18 +35,18 @@ std::vector<EntryInfo> survey(const Settings& settings, Depth depth) {
 /// Removes the `suspects` that are still damaged, then evicts down to the limits.
 Removed shrink(const Directory& directory, const Settings& settings, const std::vector<Key>& suspects) {
   Removed removed;
-  Ledger ledger(directory, settings);
+  SizeFile size_file(directory, settings);
   for (const Key& key : suspects) {
-    ledger.keep_alive();
-    const Reading reading = directory.read(key, Depth::whole);
-    if (!is_damaged(reading.condition)) continue;
+    size_file.keep_alive();
+    const ReadResult result = directory.read(key, Depth::whole);
+    if (!is_damaged(result.condition)) continue;
     directory.remove(key);
     ++removed.entries;
-    removed.bytes += reading.status.bytes;
+    removed.bytes += result.status.bytes;
   }
-  const Usage evicted = ledger.trim();
+  const Usage evicted = size_file.trim();
   directory.remove_empty_groups();
-  (void)ledger.commit();
+  (void)size_file.commit();
   return {removed.entries + evicted.entries, removed.bytes + evicted.bytes, WorkFolder(directory).sweep()};
 }
 
@@ -67,17 +67,17 @@ std::vector<TierStats> stats(const Settings& settings) {
   return tiers;
 }
 
-std::vector<EntryInfo> entries(const Settings& settings) { return survey(settings, Depth::header); }
+std::vector<EntryInfo> entries(const Settings& settings) { return list_entries(settings, Depth::header); }
 
-std::vector<EntryInfo> verify(const Settings& settings) { return survey(settings, Depth::whole); }
+std::vector<EntryInfo> verify(const Settings& settings) { return list_entries(settings, Depth::whole); }
 
 Removed prune(const Settings& settings) {
   const auto directory = Directory::open(settings.directory, settings.must_be_private);
   if (!directory) return {};
-  // Reading everything takes long, so writers aren't kept out meanwhile.
+  // Reading every file takes long, so it is done before the size file is locked.
   std::vector<Key> suspects;
-  directory->for_each(Depth::whole, [&](const Key& key, const Reading& reading) {
-    if (is_damaged(reading.condition)) suspects.push_back(key);
+  directory->for_each(Depth::whole, [&](const Key& key, const ReadResult& result) {
+    if (is_damaged(result.condition)) suspects.push_back(key);
   });
   return shrink(*directory, settings, suspects);
 }

@@ -1,8 +1,8 @@
 #pragma once
 
-// What `kiln cache` does. All of it is safe beside running jobs. Only regular files with the cache's own names are
-// removed, never through a link, and never an entry of a newer format. Unlike a Store's, these failures throw
-// std::runtime_error. A directory that doesn't exist is an empty cache, and isn't made.
+// The operations behind `kiln cache`. All are safe while other jobs use the cache. They remove only regular files with
+// the cache's own names, never through a link, and never a cache entry of a newer format. Unlike a Store, they throw
+// std::runtime_error on failure. A directory that doesn't exist counts as an empty cache, and isn't created.
 
 #include <chrono>
 #include <cstdint>
@@ -26,7 +26,7 @@ struct EntryInfo {
 
 struct TierStats {
   std::filesystem::path directory;
-  /// What the limits count.
+  /// `entries` and `bytes` cover the files that count towards the limits.
   std::uint64_t entries = 0;
   std::uint64_t bytes = 0;
   std::uint64_t newer_format_entries = 0;
@@ -35,20 +35,20 @@ struct TierStats {
 struct Removed {
   std::uint64_t entries = 0;
   std::uint64_t bytes = 0;
-  /// Locks and unfinished entries of processes that died.
+  /// The lock files and unfinished cache entries that dead processes left behind.
   std::uint64_t leftovers = 0;
 };
 
-/// The writable directory, then each tier.
+/// Returns the totals of the writable directory, and then those of each read-only tier.
 [[nodiscard]] std::vector<TierStats> stats(const Settings& settings);
-/// Every entry, by tier and then most recently used first, judged by its header alone.
+/// Lists every cache entry, by tier and then most recently used first. Only the headers are checked.
 [[nodiscard]] std::vector<EntryInfo> entries(const Settings& settings);
-/// As `entries`, with every checksum checked. Changes nothing.
+/// Does the same as `entries`, and checks every checksum too. It changes nothing.
 [[nodiscard]] std::vector<EntryInfo> verify(const Settings& settings);
-/// Removes damaged entries and leftovers from the writable directory, then the least recently used entries until the
-/// limits in `settings` hold.
+/// Removes damaged cache entries and leftovers from the writable directory. Then evicts the least recently used until
+/// the limits in `settings` hold.
 Removed prune(const Settings& settings);
-/// Removes all entries and leftovers from the writable directory.
+/// Removes all cache entries and leftovers from the writable directory.
 Removed clear(const Settings& settings);
 
 }  // namespace kiln::cache

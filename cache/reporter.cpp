@@ -18,10 +18,10 @@ void Reporter::tier_failed(const std::exception& error) {
   warn(Kind::tier, std::string("a read-only cache is skipped: ") + error.what() + ". Check KILN_CACHE_TIERS");
 }
 
-void Reporter::entry_skipped(const std::filesystem::path& directory, const Key& key, const Reading& reading) {
-  const std::string message = entry_at(directory, key) + " " + std::string(describe(reading.condition)) +
-                              (reading.error.empty() ? "" : ": " + reading.error) + ". It counts as a miss";
-  if (reading.condition == Condition::newer_format) {
+void Reporter::entry_skipped(const std::filesystem::path& directory, const Key& key, const ReadResult& result) {
+  const std::string message = entry_at(directory, key) + " " + std::string(describe(result.condition)) +
+                              (result.error.empty() ? "" : ": " + result.error) + ". It counts as a miss";
+  if (result.condition == Condition::newer_format) {
     send(Severity::info, message + ", and is left in place");
   } else {
     warn(Kind::entry, message + "; `kiln cache verify` checks the others");
@@ -46,7 +46,7 @@ void Reporter::locks_unsupported() {
 }
 
 void Reporter::holder_too_slow(const Key& key) {
-  warn(Kind::wait, "stopped waiting for whoever is building " + entry_at(settings_.directory, key) +
+  warn(Kind::wait, "stopped waiting for the thread or process that is building " + entry_at(settings_.directory, key) +
                        ". If builds take over " + std::to_string(settings_.lock_wait.count()) +
                        " ms, raise KILN_CACHE_LOCK_WAIT");
 }

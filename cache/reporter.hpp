@@ -10,16 +10,16 @@
 
 namespace kiln::cache {
 
-/// Words a store's messages. The first of each kind is a warning and the rest are information, so that a full disk
-/// doesn't fill a job's log too.
+/// Writes a Store's log messages. The first of each kind is a warning and the rest are information, so that a full
+/// disk doesn't fill a job's log too.
 class Reporter {
  public:
   explicit Reporter(const Settings& settings) : settings_(settings) {}
 
   void directory_failed(const std::exception& error);
   void tier_failed(const std::exception& error);
-  /// For any entry that is there but can't be used.
-  void entry_skipped(const std::filesystem::path& directory, const Key& key, const Reading& reading);
+  /// Reports a cache entry that exists but can't be used.
+  void entry_skipped(const std::filesystem::path& directory, const Key& key, const ReadResult& result);
   void blob_refused(const std::filesystem::path& directory, const Key& key, const std::exception& error);
   void blob_too_large(std::uint64_t bytes);
   void locks_unsupported();

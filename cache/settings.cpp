@@ -6,6 +6,7 @@
 #include <initializer_list>
 #include <limits>
 #include <optional>
+#include <ranges>
 #include <stdexcept>
 #include <string>
 
@@ -23,7 +24,7 @@ struct Unit {
   std::uint64_t scale;
 };
 
-/// A positive whole number with one of `units` after it.
+/// Parses a variable as a positive whole number followed by one of `units`. Returns nothing if it is unset.
 std::optional<std::uint64_t> quantity(const char* name, std::initializer_list<Unit> units, std::string_view wanted) {
   const std::string_view text = variable(name);
   if (text.empty()) return std::nullopt;
@@ -50,10 +51,8 @@ std::filesystem::path default_directory() {
 
 std::vector<std::filesystem::path> split_paths(std::string_view list) {
   std::vector<std::filesystem::path> paths;
-  while (!list.empty()) {
-    const std::string_view first = list.substr(0, list.find(':'));
-    if (!first.empty()) paths.emplace_back(first);
-    list.remove_prefix(std::min(first.size() + 1, list.size()));
+  for (const auto path : std::views::split(list, ':')) {
+    if (!path.empty()) paths.emplace_back(path.begin(), path.end());
   }
   return paths;
 }

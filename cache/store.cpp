@@ -6,16 +6,17 @@
 #include <stdexcept>
 #include <utility>
 
-#include "cache/ledger.hpp"
 #include "cache/reporter.hpp"
+#include "cache/size_file.hpp"
 #include "cache/work_folder.hpp"
 
 namespace kiln::cache {
 namespace {
 
 constexpr unsigned puts_between_sweeps = 64;
-constexpr int holders_waited_for = 3;
+constexpr int most_holders_waited_for = 3;
 
+/// Whether a hit updates the time of last use, by which eviction goes.
 enum class Use : std::uint8_t { counts, ignored };
 
 /// A later chdir must not move the cache.
@@ -26,11 +27,11 @@ void make_absolute(std::filesystem::path& path) {
 
 }  // namespace
 
-struct Claim::Hold {
-  Hold(const Directory& directory, const Key& key) : work(directory), lock(work.lock_of(key)) {}
+struct Claim::KeyLock {
+  KeyLock(const Directory& directory, const Key& key) : work(directory), file(work.lock_of(key)) {}
 
   WorkFolder work;
-  std::unique_ptr<FileLock> lock;
+  std::unique_ptr<LockFile> file;
 };
 
 Claim::Claim() = default;
@@ -38,7 +39,7 @@ Claim::Claim(Claim&&) noexcept = default;
 Claim& Claim::operator=(Claim&&) noexcept = default;
 Claim::~Claim() = default;
 
-/// Holds no descriptor and no mutex between calls, so a store survives a fork and the removal of its directory.
+/// This holds no descriptor and no mutex between calls, so a store survives a fork and the removal of its directory.
 class Store::State {
  public:
   explicit State(Settings given) : settings(std::move(given)) {
@@ -66,6 +67,11 @@ class Store::State {
     }
   }
 
+  void with_each(const std::invocable<const Directory&> auto& visit) {
+    with_own(visit);
+    for (const std::filesystem::path& path : settings.read_only_tiers) with_tier(path, visit);
+  }
+
   std::optional<std::string> find_own(const Key& key, const Accept& accept, Use use) {
     std::optional<std::string> blob;
     with_own([&](const Directory& own) { blob = read(own, settings.directory, key, accept, use); });
@@ -85,22 +91,22 @@ class Store::State {
     const Directory directory = Directory::create(settings);
     const WorkFolder work(directory);
     if (puts_++ % puts_between_sweeps == 0) work.sweep();
-    const WorkFolder::Draft draft = work.write_draft(bytes);
-    if (!draft.lock->is_exclusive()) report.locks_unsupported();
+    const std::unique_ptr<LockFile> draft = work.write_draft(bytes);
+    if (!draft->is_exclusive()) report.locks_unsupported();
 
-    std::optional<Ledger> ledger(std::in_place, directory, settings);
-    const Reading replaced = directory.read(key, Depth::header);
+    std::optional<SizeFile> size_file(std::in_place, directory, settings);
+    const ReadResult replaced = directory.read(key, Depth::header);
     const bool replaceable = replaced.condition != Condition::newer_format;
     if (replaceable) {
-      ledger->admit(key, bytes.size(), replaced);
-      draft.lock->file().touch();
-      directory.install(key, work.folder(), draft.name);
+      size_file->admit(key, bytes.size(), replaced);
+      draft->file().touch();
+      directory.install(key, work.folder(), draft->name());
     }
-    if (!ledger->commit()) {
-      // The writers that went on without this one haven't counted its entry.
-      ledger.emplace(directory, settings);
-      ledger->trim();
-      (void)ledger->commit();
+    if (!size_file->commit()) {
+      // This writer stalled and others took over, so their totals lack the new cache entry.
+      size_file.emplace(directory, settings);
+      size_file->trim();
+      (void)size_file->commit();
     }
     return replaceable;
   }
@@ -111,27 +117,25 @@ class Store::State {
  private:
   std::optional<std::string> read(const Directory& directory, const std::filesystem::path& path, const Key& key,
                                   const Accept& accept, Use use) {
-    Reading reading = directory.read(key, Depth::whole);
-    if (reading.condition != Condition::sound) {
-      if (reading.condition != Condition::absent) report.entry_skipped(path, key, reading);
+    ReadResult result = directory.read(key, Depth::whole);
+    if (result.condition != Condition::sound) {
+      if (result.condition != Condition::absent) report.entry_skipped(path, key, result);
       return std::nullopt;
     }
     try {
-      if (accept && !accept(reading.payload)) return std::nullopt;
+      if (accept && !accept(result.payload)) return std::nullopt;
     } catch (const std::exception& error) {
       report.blob_refused(path, key, error);
       return std::nullopt;
     }
-    if (use == Use::counts) reading.file.touch();
-    return std::move(reading.payload);
+    if (use == Use::counts) result.file.touch();
+    return std::move(result.payload);
   }
 
   std::atomic<unsigned> puts_ = 0;
 };
 
 Store::Store(Settings settings) : state_(std::make_unique<State>(std::move(settings))) {}
-Store::Store(Store&&) noexcept = default;
-Store& Store::operator=(Store&&) noexcept = default;
 Store::~Store() = default;
 
 const Settings& Store::settings() const { return state_->settings; }
@@ -148,11 +152,8 @@ std::optional<std::string> Store::peek_own(const Key& key) const { return state_
 
 std::vector<Key> Store::list(const Digest& group) const {
   std::vector<Key> keys;
-  const auto collect = [&](const Directory& directory) {
-    std::ranges::copy(directory.keys(group), std::back_inserter(keys));
-  };
-  state_->with_own(collect);
-  for (const std::filesystem::path& tier : settings().read_only_tiers) state_->with_tier(tier, collect);
+  state_->with_each(
+      [&](const Directory& directory) { std::ranges::copy(directory.keys(group), std::back_inserter(keys)); });
   std::ranges::sort(keys);
   keys.erase(std::unique(keys.begin(), keys.end()), keys.end());
   return keys;
@@ -161,13 +162,11 @@ std::vector<Key> Store::list(const Digest& group) const {
 std::vector<Key> Store::list_by_use(const Digest& group) const {
   std::vector<Key> keys = list(group);
   std::map<Key, decltype(FileStatus::modified)> last_uses;
-  const auto collect = [&](const Directory& directory) {
+  state_->with_each([&](const Directory& directory) {
     for (const Key& key : keys) {
       if (const auto status = directory.status_of(key)) last_uses[key] = std::max(last_uses[key], status->modified);
     }
-  };
-  state_->with_own(collect);
-  for (const std::filesystem::path& tier : settings().read_only_tiers) state_->with_tier(tier, collect);
+  });
   std::ranges::sort(keys, [&](const Key& one, const Key& other) { return last_uses[one] > last_uses[other]; });
   return keys;
 }
@@ -186,38 +185,34 @@ bool Store::put(const Key& key, std::string_view blob) const {
   }
 }
 
-Claim Store::lock(const Key& key) const { return claim(key, nullptr); }
-
-Claim Store::lock(const Key& key, const Accept& accept) const { return claim(key, &accept); }
-
-Claim Store::claim(const Key& key, const Accept* accept) const {
+Claim Store::lock(const Key& key, const Accept& accept) const {
   Claim claim;
   const auto start = std::chrono::steady_clock::now();
   const auto look = [&] {
-    if (accept != nullptr) claim.found_ = state_->find_own(key, *accept, Use::ignored);
+    claim.found_ = state_->find_own(key, accept, Use::ignored);
     return claim.found_.has_value();
   };
   try {
     with_retries([&] {
       const Directory directory = Directory::create(settings());
-      auto hold = std::make_unique<Claim::Hold>(directory, key);
-      std::optional<FileStatus> judged;
+      auto key_lock = std::make_unique<Claim::KeyLock>(directory, key);
+      std::optional<FileStatus> last_seen;
       const auto has_appeared = [&] {
         const std::optional<FileStatus> status = directory.status_of(key);
-        return std::exchange(judged, status) != status && look();
+        return std::exchange(last_seen, status) != status && look();
       };
       const auto waited = std::chrono::floor<std::chrono::milliseconds>(std::chrono::steady_clock::now() - start);
-      const bool acquired = hold->lock->acquire({.patience = settings().lock_wait,
-                                                 .limit = holders_waited_for * settings().lock_wait - waited,
-                                                 .needless = has_appeared,
-                                                 .on_depose = [&] { state_->report.holder_too_slow(key); }});
+      const bool acquired = key_lock->file->acquire({.stall_limit = settings().lock_wait,
+                                                     .limit = most_holders_waited_for * settings().lock_wait - waited,
+                                                     .should_stop = has_appeared,
+                                                     .on_takeover = [&] { state_->report.holder_too_slow(key); }});
       if (claim.found_ || look()) return;
       if (!acquired) {
         state_->report.holder_too_slow(key);
-      } else if (!hold->lock->is_exclusive()) {
+      } else if (!key_lock->file->is_exclusive()) {
         state_->report.locks_unsupported();
       } else {
-        claim.hold_ = std::move(hold);
+        claim.lock_ = std::move(key_lock);
       }
     });
   } catch (const std::exception& error) {

@@ -12,10 +12,10 @@
 
 namespace kiln::cache {
 
-/// Says whether a sound blob is the one wanted. An empty function takes any; one that throws refuses.
+/// Decides whether a stored blob is the one wanted. An empty function accepts any blob. Throwing rejects the blob.
 using Accept = std::function<bool(std::string_view blob)>;
 
-/// The outcome of waiting for a key. Unless it `found` the blob, the caller builds it, held or not.
+/// The result of `Store::lock`. Unless the blob was `found`, the caller builds it, whether or not the lock is `held`.
 class Claim {
  public:
   Claim();
@@ -23,22 +23,22 @@ class Claim {
   Claim& operator=(Claim&&) noexcept;
   ~Claim();
 
-  /// The accepted blob that someone else stored meanwhile.
+  /// The accepted blob that another thread or process stored during the wait.
   [[nodiscard]] const std::optional<std::string>& found() const { return found_; }
-  /// Whether others wait until this is destroyed. False if the blob was found, the wait ran out or nothing can be
-  /// locked.
-  [[nodiscard]] bool held() const { return hold_ != nullptr; }
+  /// Whether this holds the key's lock, so that others wait until it is destroyed. It is false if the blob was found,
+  /// the wait timed out or the directory can't be locked.
+  [[nodiscard]] bool held() const { return lock_ != nullptr; }
 
  private:
   friend class Store;
-  struct Hold;
+  struct KeyLock;
 
   std::optional<std::string> found_;
-  std::unique_ptr<Hold> hold_;
+  std::unique_ptr<KeyLock> lock_;
 };
 
-/// Blobs on disk, shared by any number of threads and processes. No failure throws: the first of each kind is logged
-/// as a warning, and later ones as information.
+/// Stores blobs (strings of bytes) on disk, one in each cache entry. Any number of threads and processes may use the
+/// same directory. No call throws on failure: failures are logged. The usual sequence is:
 ///
 ///   if (auto blob = store.find(key, usable)) return *blob;
 ///   const Claim claim = store.lock(key, usable);
@@ -46,38 +46,33 @@ class Claim {
 ///   store.put(key, build());
 class Store {
  public:
-  /// Touches no file.
+  /// Doesn't touch any file yet.
   explicit Store(Settings settings);
-  Store(Store&&) noexcept;
-  Store& operator=(Store&&) noexcept;
   ~Store();
 
   [[nodiscard]] const Settings& settings() const;
 
-  /// The first accepted blob, from the store's own directory and then each tier. A hit counts as a use.
+  /// Returns the first accepted blob, looking in the store's own (writable) directory and then in each read-only tier.
+  /// A hit counts as a use, which delays the eviction of that cache entry.
   [[nodiscard]] std::optional<std::string> find(const Key& key, const Accept& accept = {}) const;
-  /// As `find`, but doesn't count as a use.
+  /// Does the same as `find`, but a hit doesn't count as a use.
   [[nodiscard]] std::optional<std::string> peek(const Key& key, const Accept& accept = {}) const;
-  /// The blob that `put` would replace.
+  /// Returns the blob in the store's own directory, which is the one that `put` would replace.
   [[nodiscard]] std::optional<std::string> peek_own(const Key& key) const;
-  /// The group's keys in all tiers, sorted, each once. No entry is read.
+  /// Returns the group's keys in all the directories, sorted and without duplicates. No cache entry is read.
   [[nodiscard]] std::vector<Key> list(const Digest& group) const;
-  /// The same keys, the most recently used first.
+  /// Returns the same keys, the most recently used first.
   [[nodiscard]] std::vector<Key> list_by_use(const Digest& group) const;
 
-  /// Adds or replaces an entry, evicting others to stay within the limits. False if it wasn't stored.
+  /// Adds or replaces a cache entry, evicting others to stay within the limits. Returns false if it wasn't stored.
   bool put(const Key& key, std::string_view blob) const;
 
-  /// Waits to be the key's one holder. A holder that takes longer than `lock_wait` is replaced by one of those
-  /// waiting, and nobody waits longer than three times that.
-  [[nodiscard]] Claim lock(const Key& key) const;
-  /// Also stops waiting as soon as an accepted blob is in the store's own directory.
+  /// Waits until it has the key's lock, or until an accepted blob appears in the store's own directory. If a holder
+  /// takes longer than `lock_wait`, one waiter takes over. Nobody waits longer than three times `lock_wait`.
   [[nodiscard]] Claim lock(const Key& key, const Accept& accept) const;
 
  private:
   class State;
-  [[nodiscard]] Claim claim(const Key& key, const Accept* accept) const;
-
   std::unique_ptr<State> state_;
 };
 

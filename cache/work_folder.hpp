@@ -6,28 +6,23 @@
 #include <string_view>
 
 #include "cache/directory.hpp"
-#include "cache/file_lock.hpp"
+#include "cache/lock_file.hpp"
 
 namespace kiln::cache {
 
-/// The folder of short-lived files: the locks of keys, and entries still being written. Each is locked by the
-/// process that needs it, so any that can be locked is a leftover.
+/// A cache's folder of short-lived files: the lock files of keys, and drafts (cache entries still being written).
+/// Each is locked by the process that uses it, so any file that can be locked was left behind by a dead process.
 class WorkFolder {
  public:
   explicit WorkFolder(const Directory& directory);
 
   [[nodiscard]] const File& folder() const { return folder_; }
-  /// Not yet acquired. This folder must outlive it.
-  [[nodiscard]] std::unique_ptr<FileLock> lock_of(const Key& key) const;
+  /// Returns the key's lock file, not yet acquired. This WorkFolder must outlive it.
+  [[nodiscard]] std::unique_ptr<LockFile> lock_of(const Key& key) const;
+  /// Writes and locks a new file. Destroying the result removes the file, unless it has been renamed.
+  [[nodiscard]] std::unique_ptr<LockFile> write_draft(std::string_view bytes) const;
 
-  /// A file that is removed at the end of its scope, unless it was renamed.
-  struct Draft {
-    std::string name;
-    std::unique_ptr<FileLock> lock;
-  };
-  [[nodiscard]] Draft write_draft(std::string_view bytes) const;
-
-  /// Removes what dead processes left, and returns how many files that was.
+  /// Removes the files that dead processes left behind, and returns their number.
   std::uint64_t sweep() const;
 
  private:

@@ -2,13 +2,8 @@
 
 #include <kiln/error.hpp>
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <chrono>
 #include <system_error>
 #include <thread>
@@ -18,57 +13,24 @@
 namespace kiln::compile {
 namespace {
 
-/// After this a line is appended without the lock. At worst it is then there twice.
+/// After this long, a line is appended without the lock. At worst, it is then in the file twice.
 constexpr std::chrono::seconds record_lock_wait{3};
 
-/// The record, open, and locked once `lock` has succeeded.
-class OpenRecord {
- public:
-  explicit OpenRecord(const std::filesystem::path& path)
-      : descriptor_(::open(path.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY, 0666)) {
-    if (descriptor_ < 0) throw std::system_error(errno, std::generic_category());
-  }
-  OpenRecord(const OpenRecord&) = delete;
-  OpenRecord& operator=(const OpenRecord&) = delete;
-  ~OpenRecord() {
-    // A child forked meanwhile shares the lock, so closing alone may not free it.
-    (void)set_lock(F_UNLCK);
-    ::close(descriptor_);
-  }
-
-  [[nodiscard]] int descriptor() const { return descriptor_; }
-
-  [[nodiscard]] bool lock() const {
-    const auto deadline = std::chrono::steady_clock::now() + record_lock_wait;
-    while (!set_lock(F_WRLCK)) {
-      const bool busy = errno == EAGAIN || errno == EACCES || errno == EINTR;
-      if (!busy || std::chrono::steady_clock::now() > deadline) return false;
-      std::this_thread::sleep_for(std::chrono::milliseconds(2));
+/// Returns false if the wait runs out, or if the file can't be locked at all.
+[[nodiscard]] bool wait_for_record_lock(cache::File& file) {
+  const auto deadline = std::chrono::steady_clock::now() + record_lock_wait;
+  try {
+    for (;; std::this_thread::sleep_for(std::chrono::milliseconds(2))) {
+      const cache::LockResult result = file.try_lock();
+      if (result != cache::LockResult::busy) return result == cache::LockResult::locked;
+      if (std::chrono::steady_clock::now() > deadline) return false;
     }
-    return true;
+  } catch (const std::system_error&) {
+    return false;
   }
+}
 
-  /// 0, or the error.
-  [[nodiscard]] int write(std::string_view bytes) const {
-    while (!bytes.empty()) {
-      const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
-      if (written < 0 && errno != EINTR) return errno;
-      bytes.remove_prefix(static_cast<std::size_t>(std::max<ssize_t>(written, 0)));
-    }
-    return 0;
-  }
-
- private:
-  [[nodiscard]] bool set_lock(short type) const {
-    struct flock whole{};
-    whole.l_type = type;
-    return ::fcntl(descriptor_, F_OFD_SETLK, &whole) == 0;
-  }
-
-  int descriptor_;
-};
-
-/// The same for a line that an editor saved with a mark before it or blanks around it.
+/// Ignores a byte order mark or blanks that an editor may have put around the line.
 [[nodiscard]] cache::Digest digest_of_line(std::string_view line) {
   line.remove_prefix(std::min(line.find('{'), line.size()));
   return cache::Digest::of(line.substr(0, line.rfind('}') + 1));
@@ -78,7 +40,7 @@ class OpenRecord {
 
 Recorder::Recorder(const std::filesystem::path& path) {
   std::error_code ignored;
-  // A later chdir must not move the record.
+  // A later chdir must not move the record file.
   if (!path.empty()) path_ = std::filesystem::current_path(ignored) / path;
 }
 
@@ -97,26 +59,23 @@ void Recorder::add(const RecordedVariant& variant) {
   }
 }
 
-std::uint64_t Recorder::catch_up(int descriptor) {
-  struct stat status{};
-  if (::fstat(descriptor, &status) != 0) throw std::system_error(errno, std::generic_category());
-  if (!S_ISREG(status.st_mode)) return 0;
-  if (status.st_ino != inode_ || static_cast<std::uint64_t>(status.st_size) < read_bytes_) {
-    inode_ = status.st_ino;
+std::uint64_t Recorder::read_new_lines(const cache::File& file) {
+  const cache::FileStatus status = file.status();
+  if (!status.is_regular()) return 0;
+  if (status.inode != inode_ || status.bytes < read_bytes_) {
+    inode_ = status.inode;
     read_bytes_ = 0;
     lines_.clear();
   }
   std::string line;
   std::array<char, 16'384> block{};
   for (std::uint64_t offset = read_bytes_;;) {
-    const ssize_t count = ::pread(descriptor, block.data(), block.size(), static_cast<off_t>(offset));
-    if (count < 0 && errno == EINTR) continue;
-    if (count < 0) throw std::system_error(errno, std::generic_category());
+    const std::size_t count = file.read_at(offset, block);
     if (count == 0) {
       if (!line.empty()) lines_.insert(digest_of_line(line));
       return offset;
     }
-    for (const char c : std::string_view(block.data(), static_cast<std::size_t>(count))) {
+    for (const char c : std::string_view(block.data(), count)) {
       ++offset;
       if (c == '\n') {
         lines_.insert(digest_of_line(line));
@@ -131,18 +90,21 @@ std::uint64_t Recorder::catch_up(int descriptor) {
 
 void Recorder::append(const std::string& line) {
   const cache::Digest digest = digest_of_line(line);
-  const OpenRecord record(path_);
-  // Most ranks find the line there, and take no lock.
-  catch_up(record.descriptor());
+  cache::File file = cache::File::open_to_append(path_);
+  // Most ranks of an MPI job find that the line is already there, and so take no lock.
+  read_new_lines(file);
   if (lines_.contains(digest)) return;
-  const bool locked = record.lock();
-  const std::uint64_t size = catch_up(record.descriptor());
+  const bool locked = wait_for_record_lock(file);
+  const std::uint64_t size = read_new_lines(file);
   if (lines_.contains(digest)) return;
 
-  // An editor, or a writer that was killed, may have left the last line open.
-  if (const int error = record.write(concat(size == read_bytes_ ? "" : "\n", line, '\n')); error != 0) {
-    [[maybe_unused]] const bool undone = locked && ::ftruncate(record.descriptor(), static_cast<off_t>(size)) == 0;
-    throw std::system_error(error, std::generic_category());
+  try {
+    // An editor, or a writer that was killed, may have left the last line without its newline.
+    file.append(concat(size == read_bytes_ ? "" : "\n", line, '\n'));
+  } catch (const std::system_error&) {
+    // Remove any part that was written. Without the lock, that could remove another writer's line too.
+    if (locked && file.status().bytes > size) file.resize(size);
+    throw;
   }
   lines_.insert(digest);
 }

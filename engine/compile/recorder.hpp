@@ -6,15 +6,16 @@
 #include <string>
 
 #include "cache/digest.hpp"
+#include "cache/file.hpp"
 #include "engine/compile/record.hpp"
 #include "engine/support/process/mutex.hpp"
 
 namespace kiln::compile {
 
-/// Appends each variant once to a record that any number of threads and processes share.
+/// Appends each variant once to the record file (KILN_RECORD). Any number of threads and processes may write to it.
 class Recorder {
  public:
-  /// Touches no file. With an empty path it is off.
+  /// Doesn't touch the file yet. An empty path turns recording off.
   explicit Recorder(const std::filesystem::path& path);
 
   [[nodiscard]] bool is_on() const { return !path_.empty(); }
@@ -23,14 +24,14 @@ class Recorder {
 
  private:
   /// Reads the lines that are new since the last call, and returns the file's size.
-  std::uint64_t catch_up(int descriptor);
+  std::uint64_t read_new_lines(const cache::File& file);
   void append(const std::string& line);
 
   std::filesystem::path path_;
   Mutex mutex_;
-  std::set<cache::Digest> lines_;
+  std::set<cache::Digest> lines_;  ///< The digests of the lines that are known to be in the file.
   std::uint64_t inode_ = 0;
-  std::uint64_t read_bytes_ = 0;  ///< Up to the end of a line.
+  std::uint64_t read_bytes_ = 0;  ///< How much of the file has been read. It is always at the end of a line.
 };
 
 }  // namespace kiln::compile

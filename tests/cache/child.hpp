@@ -51,7 +51,7 @@ class Child {
   pid_t process_;
 };
 
-/// A number that forked processes share.
+/// A counter that a process and its forked children all see.
 class Counter {
  public:
   Counter()
@@ -64,7 +64,7 @@ class Counter {
   int add(int amount = 1) { return *value_ += amount; }
   [[nodiscard]] int value() const { return *value_; }
 
-  /// False if that takes a minute.
+  /// Waits until the counter is at least `wanted`. Returns false if that takes a minute.
   [[nodiscard]] bool reaches(int wanted) const {
     for (int waited = 0; value() < wanted && waited < 60'000; ++waited) {
       std::this_thread::sleep_for(std::chrono::milliseconds(1));

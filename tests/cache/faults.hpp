@@ -4,10 +4,10 @@
 
 namespace kiln::test {
 
-/// Failures of the C library's calls, which this program defines in front of the real ones. An error of 0 is none.
+/// The errors to inject into C library calls, which this program overrides. An error of 0 lets the call succeed.
 struct Faults {
   int read_error = 0;
-  /// How many of the reads and opens fail.
+  /// The share of the reads and opens that fail.
   int failing_percent = 100;
   int open_error = 0;
   /// Fails this many reads and then stops; negative never stops.
@@ -28,7 +28,7 @@ class ScopedFaults {
   ~ScopedFaults();
 };
 
-/// Calls of openat and pread so far, and the faults injected.
+/// The number of calls of openat and pread so far, and the number of faults injected.
 inline std::atomic<long> file_calls = 0;
 inline std::atomic<int> faults_injected = 0;
 

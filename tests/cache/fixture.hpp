@@ -19,7 +19,10 @@ inline cache::Key key(int number, int group = 0) {
   return {cache::Digest::of("group " + std::to_string(group)), cache::Digest::of(std::to_string(number))};
 }
 
-/// Contents and a size that depend on the number.
+/// For `Store::lock`, which then waits for the lock whatever is stored.
+inline bool reject_all(std::string_view /*blob*/) { return false; }
+
+/// Returns a blob whose contents and size depend on the number.
 inline std::string blob(int number) {
   return std::to_string(number) + std::string(static_cast<std::size_t>(number * 37 % 900), '\0');
 }
@@ -29,7 +32,7 @@ inline std::string contents(const fs::path& path) {
   return {std::istreambuf_iterator<char>(file), {}};
 }
 
-/// All that every later version of the format has in common with this one.
+/// A cache entry of version 2. Only its prefix, which all versions have in common, can be understood.
 inline const std::string newer_entry("\x89kiln\r\n\x1a\x02\0\0\0\xfd\xff\xff\xff and so on", 26);
 
 /// A cache directory that doesn't exist yet, and what its stores log.
@@ -55,7 +58,7 @@ struct CacheFixture {
     std::uint64_t bytes = 0;
   };
 
-  /// Counted without the cache's own code.
+  /// Counts the files with this extension, without using the cache's own code.
   [[nodiscard]] Files files(std::string_view extension) const {
     Files found;
     for (const fs::directory_entry& file : fs::recursive_directory_iterator(settings.directory)) {

@@ -1,7 +1,9 @@
 // Many threads and processes, some of them killed or stopped.
 
+#include <fcntl.h>
 #include <sys/resource.h>
 
+#include "cache/lock_file.hpp"
 #include "cache/maintenance.hpp"
 #include "tests/cache/child.hpp"
 #include "tests/cache/fixture.hpp"
@@ -15,7 +17,7 @@ namespace {
 struct Cluster : CacheFixture {
   Counter builds;
 
-  /// What a user of the store does for one key.
+  /// Finds a blob, or else locks its key, builds it and stores it, as a real user of the store does.
   bool obtain(int number, std::chrono::milliseconds build_time = 0ms) {
     const Store store(settings);
     if (const auto found = store.find(key(number))) return found == blob(number);
@@ -46,7 +48,7 @@ struct Cluster : CacheFixture {
   Child stopped_holder() {
     Child holder([&] {
       const Store store(settings);
-      const Claim claim = store.lock(key(1));
+      const Claim claim = store.lock(key(1), reject_all);
       return claim.held() && std::raise(SIGSTOP) == 0 && store.put(key(1), blob(1));
     });
     REQUIRE(holder.stopped());
@@ -84,7 +86,7 @@ TEST_CASE_FIXTURE(Cluster, "threads and processes that update one entry under it
   const Store store(settings);
   const auto update = [&] {
     for (int i = 0; i < 20; ++i) {
-      const Claim claim = store.lock(key(1));
+      const Claim claim = store.lock(key(1), reject_all);
       store.put(key(1), store.peek_own(key(1)).value_or("") + "x");
     }
     return true;
@@ -101,9 +103,9 @@ TEST_CASE_FIXTURE(Cluster, "threads and processes that update one entry under it
 
 TEST_CASE_FIXTURE(Cluster, "a waiter takes the first acceptable blob, without waiting for the lock") {
   const Store store(settings);
-  const Claim claim = store.lock(key(1));
-  CHECK(store.lock(key(2)).held());
-  CHECK(store.lock(key(1, 1)).held());
+  const Claim claim = store.lock(key(1), reject_all);
+  CHECK(store.lock(key(2), reject_all).held());
+  CHECK(store.lock(key(1, 1), reject_all).held());
   REQUIRE(store.put(key(1), "unwanted"));
   Counter judged;
   Child waiter([&] {
@@ -131,7 +133,7 @@ TEST_CASE_FIXTURE(Cluster, "a stopped holder is replaced by one waiter, and does
   Child holder = stopped_holder();
   finish(start(16, [&](int) { return obtain(1, 20ms); }));
   CHECK(builds.value() == 1);
-  const Claim successor = Store(settings).lock(key(1));
+  const Claim successor = Store(settings).lock(key(1), reject_all);
   holder.resume();
   CHECK(holder.succeeded());
   CHECK(files(".lock").count == 1);
@@ -143,7 +145,7 @@ TEST_CASE_FIXTURE(Cluster, "the wait ends even if one holder after another stall
   Counter returned;
   Counter unheld;
   finish(start(12, [&](int) {
-    const Claim claim = Store(settings).lock(key(1));
+    const Claim claim = Store(settings).lock(key(1), reject_all);
     if (!claim.held() && log.find("KILN_CACHE_LOCK_WAIT") != std::string::npos) unheld.add();
     returned.add();
     return returned.reaches(12);
@@ -154,18 +156,36 @@ TEST_CASE_FIXTURE(Cluster, "the wait ends even if one holder after another stall
 TEST_CASE_FIXTURE(Cluster, "a forked child neither keeps nor releases its parent's lock") {
   settings.lock_wait = 100ms;
   const Store store(settings);
-  Claim claim = store.lock(key(1));
+  Claim claim = store.lock(key(1), reject_all);
   const Child idler([] { return ::pause() == 0; });
   CHECK(Child([&] { return !(claim = Claim()).held(); }).succeeded());
   SUBCASE("still held") {
-    CHECK(store.lock(key(1)).held());
+    CHECK(store.lock(key(1), reject_all).held());
     check_one_warning("KILN_CACHE_LOCK_WAIT");
   }
   SUBCASE("released") {
     claim = Claim();
-    CHECK(store.lock(key(1)).held());
+    CHECK(store.lock(key(1), reject_all).held());
     CHECK(log == "");
   }
+}
+
+TEST_CASE_FIXTURE(Cluster, "a lock file excludes the lock that release 0.1 takes, and the other way round") {
+  const int older = ::open(temp.write("key.lock", "").c_str(), O_RDWR | O_CLOEXEC);
+  const auto set_older_lock = [&](short type) {
+    struct flock first_byte{};
+    first_byte.l_type = type;
+    first_byte.l_len = 1;
+    return ::fcntl(older, F_OFD_SETLK, &first_byte) == 0;
+  };
+  const File folder = File::open_root(temp.path());
+  LockFile lock(folder, "key.lock", std::nullopt, LockFile::OnRelease::keep_file);
+  CHECK(set_older_lock(F_WRLCK));
+  CHECK_FALSE(lock.try_acquire());
+  CHECK(set_older_lock(F_UNLCK));
+  CHECK(lock.try_acquire());
+  CHECK_FALSE(set_older_lock(F_WRLCK));
+  ::close(older);
 }
 
 TEST_CASE_FIXTURE(Cluster, "a writer stopped in the middle of a put blocks nobody for long, and the limits hold") {
@@ -182,7 +202,7 @@ TEST_CASE_FIXTURE(Cluster, "a writer stopped in the middle of a put blocks nobod
   check_sound_and_within_limits();
 }
 
-TEST_CASE_FIXTURE(Cluster, "kills at random moments leave sound entries, the limits and no litter") {
+TEST_CASE_FIXTURE(Cluster, "kills at random moments leave sound cache entries within the limits, and no leftovers") {
   settings.max_entries = 20;
   for (int round = 0; round < 25; ++round) {
     const int before = builds.value();
@@ -205,8 +225,8 @@ TEST_CASE_FIXTURE(Cluster, "kills at random moments leave sound entries, the lim
 
 TEST_CASE_FIXTURE(Cluster, "1,000 entries from 8 writers stay within both limits while another process reads") {
   settings.max_entries = 50;
-  SUBCASE("entries bind") { settings.max_bytes = 100'000; }
-  SUBCASE("bytes bind") { settings.max_bytes = 15'000; }
+  SUBCASE("the limit on entries is reached first") { settings.max_bytes = 100'000; }
+  SUBCASE("the limit on bytes is reached first") { settings.max_bytes = 15'000; }
   Counter done;
   Counter hits;
   const Store store(settings);
@@ -228,7 +248,7 @@ TEST_CASE_FIXTURE(Cluster, "1,000 entries from 8 writers stay within both limits
       return log.empty();
     }));
     check_sound_and_within_limits();
-    // Nor is more evicted than need be.
+    // No more is evicted than necessary.
     CHECK((files(".entry").count == 50 || files(".entry").bytes > settings.max_bytes - 2000));
   }
   done.add();
@@ -255,7 +275,7 @@ TEST_CASE_FIXTURE(Cluster, "a user with no right to write still hits, with one w
           constexpr uid_t nobody = 65534;
           if (::geteuid() == 0 && ::setuid(nobody) != 0) return false;
           const Store store(settings);
-          return store.find(key(1)) == blob(1) && log.empty() && !store.lock(key(2)).held() &&
+          return store.find(key(1)) == blob(1) && log.empty() && !store.lock(key(2), reject_all).held() &&
                  !store.put(key(2), blob(2)) && warnings.size() == 1;
         }).succeeded());
   set_all(fs::perms::owner_all);

@@ -63,7 +63,7 @@ TEST_CASE_FIXTURE(CacheFixture, "tiers are searched in order until a blob is acc
     for (int i = 0; i < 2; ++i) CHECK(other.find(key(2)) == "image");
     check_one_warning("KILN_CACHE_TIERS");
   }
-  SUBCASE("a predicate that throws refuses") {
+  SUBCASE("a predicate that throws rejects the blob") {
     CHECK_FALSE(store.find(key(1), [](std::string_view) -> bool { throw std::runtime_error("no manifest"); }));
     check_one_warning("no manifest");
   }
@@ -155,7 +155,7 @@ TEST_CASE_FIXTURE(CacheFixture, "without locks the cache still works, and warns 
   settings.max_entries = 3;
   const Store store(settings);
   for (int i = 0; i < 6; ++i) {
-    CHECK_FALSE(store.lock(key(i)).held());
+    CHECK_FALSE(store.lock(key(i), reject_all).held());
     CHECK(store.put(key(i), blob(i)));
     CHECK(store.find(key(i)) == blob(i));
   }

@@ -1,4 +1,4 @@
-// Limits, their cost, and the maintenance commands.
+// The cache's size limits, what it costs to enforce them, and the maintenance commands.
 
 #include "cache/maintenance.hpp"
 #include "tests/cache/fixture.hpp"
@@ -49,10 +49,10 @@ TEST_CASE_FIXTURE(CacheFixture, "the limits survive changes made by hand") {
   settings.max_entries = 5;
   const Store store(settings);
   for (int i = 0; i < 7; ++i) REQUIRE(store.put(key(i), blob(i)));
-  const fs::path ledger = settings.directory / "kiln.ledger";
-  SUBCASE("ledger removed") { fs::remove(ledger); }
-  SUBCASE("ledger changed") { temp.write(ledger, contents(ledger).replace(0, 1, "\1")); }
-  SUBCASE("ledger truncated") { fs::resize_file(ledger, 70); }
+  const fs::path size_file = settings.directory / "kiln.ledger";
+  SUBCASE("size file removed") { fs::remove(size_file); }
+  SUBCASE("size file changed") { temp.write(size_file, contents(size_file).replace(0, 1, "\1")); }
+  SUBCASE("size file truncated") { fs::resize_file(size_file, 70); }
   SUBCASE("entries removed") { fs::remove_all(path_of(key(0)).parent_path()); }
   for (int i = 7; i < 12; ++i) REQUIRE(store.put(key(i), blob(i)));
   CHECK(files(".entry").count == 5);
@@ -93,7 +93,7 @@ TEST_CASE_FIXTURE(CacheFixture, "maintenance reports every entry, and removes on
   for (int i = 1; i <= 4; ++i) REQUIRE(store.put(key(i, i % 2), "12345678"));
   plant(key(2), contents(path_of(key(2))).replace(60, 1, "!"));
   plant(key(5), newer_entry);
-  const Claim live = store.lock(key(1));
+  const Claim live = store.lock(key(1), reject_all);
   temp.write("cache/kiln.work/" + key(0).id.hex() + ".draft", "abandoned");
 
   const std::vector<fs::path> foreign = {

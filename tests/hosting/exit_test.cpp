@@ -7,7 +7,7 @@
 namespace kiln::test {
 namespace {
 
-/// As a static made first, it is destroyed after all that kiln opens.
+/// Runs an action in its destructor. As a static that is made first, it is destroyed after those of kiln's libraries.
 struct AtExit {
   ~AtExit() {
     if (action) expect_part(error_of(action), "(nothing was thrown)", __LINE__);
@@ -32,7 +32,7 @@ TEST_CASE("a static's destructor launches what is built, and is told that it can
 
     at_exit.action = [name] {
       const std::string failure = error_of([&] { EXPECT(work->runs(2) && work->runs(3, 1) && Work(name).runs(4)); });
-      // It is for the driver to say when it stops.
+      // The CUDA driver may or may not have shut down by now.
       EXPECT(failure == "(nothing was thrown)" || (name == "cuda" && failure.find("exiting") != std::string::npos));
       EXPECT_ERROR(work->launch(5, 2), "process is exiting");
       EXPECT_ERROR(work->prepare(3).get(), "process is exiting");
@@ -93,7 +93,7 @@ TEST_CASE("exit while kernels are being prepared" * doctest::test_suite("threads
 
 TEST_CASE("exit while the host's threads compile" * doctest::test_suite("threads")) {
   run_silently(targets({" first", " later"}), [](const std::string& variation) {
-    // A host's slow destructor, which leaves those threads time to trip.
+    // A host's slow destructor, which leaves those threads time to try another compile.
     static AtExit at_exit;
     static std::atomic<int> refused = 0;
     at_exit.action = [] { wait_until([] { return refused == 2; }); };

@@ -1,4 +1,5 @@
 #include <dlfcn.h>
+#include <fcntl.h>
 
 #include <algorithm>
 #include <array>
@@ -62,7 +63,7 @@ TEST_CASE("threads keep engines and buffers in thread_locals" * doctest::test_su
   });
 }
 
-TEST_CASE("two engines share a cache, and use each other's buffers and streams" * doctest::test_suite("threads")) {
+TEST_CASE("two engines use one cache, and each other's buffers and streams" * doctest::test_suite("threads")) {
   run_silently(devices(), [](const std::string& name) {
     std::optional<Work> first(name);
     const Work second(name);
@@ -84,7 +85,24 @@ TEST_CASE("two engines share a cache, and use each other's buffers and streams" 
   });
 }
 
-TEST_CASE("threads drop kernels and streams that have met" * doctest::test_suite("threads")) {
+TEST_CASE("a writer of the record file waits for the lock that release 0.1 takes, and then goes on without it") {
+  std::vector<std::string> one_target = targets();
+  if (!one_target.empty()) one_target.resize(1);
+  run_silently(one_target, [](const std::string& target) {
+    const TempDir folder;
+    const std::filesystem::path record_file = folder.write("run.jsonl", "");
+    plan_fill(Engine(), target, 0);  // Fills the cache, so that no compile is timed.
+    struct flock whole_file{};
+    whole_file.l_type = F_WRLCK;
+    EXPECT(::fcntl(::open(record_file.c_str(), O_RDWR), F_OFD_SETLK, &whole_file) == 0);
+    const auto start = std::chrono::steady_clock::now();
+    plan_fill(Engine({.record = record_file}), target, 0);
+    EXPECT(std::chrono::steady_clock::now() - start >= std::chrono::seconds(3));
+    EXPECT(!std::filesystem::is_empty(record_file));
+  });
+}
+
+TEST_CASE("two threads drop a kernel and a stream that it was launched on" * doctest::test_suite("threads")) {
   run_silently(devices(), [](const std::string& name) {
     const Work work(name);
     for (int round = 0; round < 30; ++round) {

@@ -7,7 +7,7 @@
 namespace kiln::test {
 namespace {
 
-/// Gives each compiler reasons to speak: warnings, remarks, errors and odd flags.
+/// Compiles kernels that could make a compiler print: with warnings, remarks, errors and odd flags.
 void provoke_compiler(const Engine& engine, const std::string& target) {
   const auto compile = [&](const std::string& text, const std::vector<std::string>& flags = {}) {
     return error_of([&] { return engine.kernel(text, "k", {.options = flags}).plan(target, range(9), Buffer<int>()); });
@@ -26,7 +26,7 @@ void provoke_compiler(const Engine& engine, const std::string& target) {
     expect_part(compile(plain, {flag}), "error", __LINE__);
 }
 
-/// Causes a warning of the cache's, one of the recorder's and one of the budget's.
+/// Causes one warning each from the cache, the recorder and the variant budget.
 void provoke_warnings(const std::string& target, const std::function<void(LogLevel, std::string_view)>& log) {
   const Engine engine({.cache_dir = "/dev/null/cache", .log = log, .record = "/dev/null/record"});
   const Kernel fill = engine.kernel(fill_source, "fill", {.variant_budget = 2});
@@ -70,7 +70,7 @@ TEST_CASE("a callback takes every message, even under KILN_LOG") {
   });
 }
 
-TEST_CASE("a callback that throws costs no launch and no compile") {
+TEST_CASE("a callback that throws fails no launch and no compile") {
   run_silently(devices(), [](const std::string& name) {
     int calls = 0;
     const Work work(Engine({.log =

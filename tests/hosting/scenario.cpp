@@ -17,7 +17,7 @@ namespace {
 bool is_forked_child = false;
 }
 
-/// To LeakSanitizer, all that a child's vanished threads held is a leak.
+/// In a forked child, LeakSanitizer would report all that the parent's other threads held as leaked.
 extern "C" int __lsan_is_turned_off() { return is_forked_child ? 1 : 0; }
 
 namespace kiln::test {
@@ -36,7 +36,7 @@ constexpr std::chrono::seconds step_limit{60};
   return true;
 }
 
-/// Waits for it, and says what was wrong with its end. Empty if nothing was.
+/// Waits for a process, and says how it failed. Returns "" if it exited in time with status 0.
 [[nodiscard]] std::string bad_end_of(pid_t process, std::chrono::seconds limit) {
   int status = -1;
   if (!becomes_true([&] { return ::waitpid(process, &status, WNOHANG) != 0; }, limit)) {

@@ -1,0 +1,92 @@
+#include "cache/lock_file.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <stdexcept>
+#include <utility>
+
+namespace kiln::cache {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// The owner holds a lock on this byte.
+constexpr off_t ownership_byte = 0;
+/// This byte is locked to make one atomic step of checking that the name leads to this file and unlinking it.
+constexpr off_t unlinking_byte = 1;
+
+constexpr std::chrono::microseconds first_pause(200);
+constexpr std::chrono::microseconds longest_pause(50'000);
+
+std::chrono::milliseconds since(Clock::time_point start) {
+  return std::chrono::duration_cast<std::chrono::milliseconds>(Clock::now() - start);
+}
+
+}  // namespace
+
+LockFile::LockFile(const File& folder, std::string name, std::optional<mode_t> create_mode, OnRelease on_release)
+    : folder_(folder),
+      name_(std::move(name)),
+      create_mode_(create_mode),
+      on_release_(on_release),
+      process_(::getpid()) {}
+
+LockFile::~LockFile() {
+  // In a forked child, the file still belongs to the parent.
+  if (::getpid() != process_) return;
+  try {
+    if (acquired_ && on_release_ == OnRelease::remove_file) unlink();
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): a later sweep removes the file.
+  }
+}
+
+bool LockFile::try_acquire() {
+  return with_retries([&] {
+    file_ = {};  // Releases any lock that an earlier attempt took.
+    file_ = folder_.open(name_, O_RDWR | (create_mode_ ? O_CREAT : 0), create_mode_.value_or(0));
+    if (!file_) return false;
+    if (!file_.status().is_regular()) throw std::runtime_error(name_ + " is not a regular file");
+    const LockResult attempt = file_.try_lock(ownership_byte, 1);
+    acquired_ = attempt == LockResult::unsupported || (attempt == LockResult::locked && is_current());
+    exclusive_ = acquired_ && attempt == LockResult::locked;
+    return acquired_;
+  });
+}
+
+bool LockFile::acquire(const Wait& wait) {
+  const Clock::time_point start = Clock::now();
+  Clock::time_point last_progress = start;
+  std::optional<FileStatus> last_seen;
+  for (auto pause = first_pause; !try_acquire(); pause = std::min(pause * 5 / 4, longest_pause)) {
+    if ((wait.should_stop && wait.should_stop()) || since(start) >= wait.limit) return false;
+    try {
+      if (const FileStatus seen = file_.status(); seen != last_seen) {
+        last_seen = seen;
+        last_progress = Clock::now();
+      } else if (since(last_progress) >= wait.stall_limit && unlink()) {
+        if (wait.on_takeover) wait.on_takeover();
+        continue;
+      }
+    } catch (const std::system_error& error) {
+      // A transient error here means that the owner, on another machine, has removed the file.
+      if (!is_transient(error)) throw;
+    }
+    std::this_thread::sleep_for(pause);
+  }
+  file_.touch();
+  return true;
+}
+
+bool LockFile::is_current() const {
+  const std::optional<FileStatus> named = folder_.status_of(name_);
+  return named && named->inode == file_.status().inode;
+}
+
+bool LockFile::unlink() {
+  if (file_.try_lock(unlinking_byte, 1) == LockResult::busy) return false;
+  return is_current() && folder_.remove(name_);
+}
+
+}  // namespace kiln::cache
