@@ -11,5 +11,6 @@ add_test(NAME soak COMMAND kiln_soak --launches 8000 --variants 60 --threads 4 -
 add_test(NAME soak_sees_a_leak COMMAND kiln_soak --launches 100 --variants 1 --threads 1 --leak 16000000)
 set_tests_properties(soak PROPERTIES LABELS threads)
 set_tests_properties(soak_sees_a_leak PROPERTIES PASS_REGULAR_EXPRESSION "FAILED: .* grew by")
-set_tests_properties(soak soak_sees_a_leak PROPERTIES TIMEOUT 300)
+# Both read the memory in use on the whole GPU. Another test's allocations could fake a leak, and its frees hide one.
+set_tests_properties(soak soak_sees_a_leak PROPERTIES TIMEOUT 300 RUN_SERIAL TRUE)
 kiln_skip_without_back_end(soak soak_sees_a_leak)

@@ -76,7 +76,7 @@ class TemporaryCache {
   const std::vector<Family> families = make_families(engine, settings.variants);
   std::vector<Worker> workers;
   for (std::size_t thread = 0; thread < settings.threads; ++thread) {
-    // Neighbours share a kernel, and come to it at different times, so that they don't wait for each other's compiles.
+    // Each kernel goes to two threads. They reach it at different times, so neither waits for the other's compiles.
     std::vector<Family> own;
     for (const std::size_t offset : {thread, thread + 1}) {
       for (std::size_t i = offset % settings.threads; i < std::max(families.size(), settings.threads);
@@ -110,7 +110,7 @@ void print_sample(std::size_t round, double seconds, const Stats& stats, const s
   std::fflush(stdout);
 }
 
-/// A leak shows in both of the last samples, where a passing peak wouldn't.
+/// Growth counts only if it shows in both of the last two samples, so that a brief peak isn't taken for a leak.
 [[nodiscard]] bool report_growth(std::span<const std::vector<Reading>> samples) {
   bool flat = true;
   for (std::size_t kind = 0; kind < samples.front().size(); ++kind) {

@@ -29,7 +29,7 @@ void call_driver(const char* name, Arguments... arguments) {
   if (function == nullptr || function(arguments...) != 0) throw std::runtime_error(std::string(name) + " failed");
 }
 
-/// Of the whole GPU, other processes' included.
+/// Returns the memory in use on the whole GPU, including that of other processes.
 [[nodiscard]] std::int64_t gpu_bytes(const Device& device) {
   void* context = nullptr;
   std::size_t free = 0;

@@ -17,7 +17,7 @@ struct Reading {
   std::int64_t noise = 0;  ///< How far it may move with nothing leaking.
 };
 
-/// The same kinds at each call. The device is idle.
+/// Reads the same kinds of memory, in the same order, at each call. The device must be idle.
 [[nodiscard]] std::vector<Reading> read_memory(const Device& device);
 
 }  // namespace kiln::soak

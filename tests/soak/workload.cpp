@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::size_t variants_in_family = 50;
 constexpr std::array<std::size_t, 3> table_lengths{400, 9000, 8};
-/// Prime to the count of table lengths, so that closures of each size get unloaded.
+/// This is coprime to the number of table lengths, so that closures of each size get unloaded.
 constexpr std::size_t over_budget_every = 8;
 constexpr std::size_t small_budget = 8;
 constexpr std::size_t lanes = 4;
@@ -64,7 +64,7 @@ void Worker::run_round(std::size_t repeats) {
   if (totals_.download() != expected_) throw std::runtime_error("the launches added up to the wrong totals");
 }
 
-/// Streams, buffers and bound launches come and go too.
+/// Makes and drops a stream, a buffer and a bound launch, so that a leak of any of them shows too.
 void Worker::launch_with_new_handles(const Family& family) {
   const Stream stream = device_.new_stream();
   const auto totals = device_.zeros<std::int64_t>(totals_.size());

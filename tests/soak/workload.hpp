@@ -16,8 +16,8 @@ struct Family {
   std::size_t table_length = 0;
 };
 
-/// Their closures lie in parameter, constant and global space in turn. Some have more variants than their budget
-/// keeps, so each round unloads those and loads them again.
+/// The closures of the families lie in constant, global and parameter space in turn. Some have more variants than their
+/// budget keeps, so each round unloads those and loads them again.
 [[nodiscard]] std::vector<Family> make_families(const Engine& engine, std::size_t variants);
 
 /// What one thread launches, on a stream of its own, and what that must add up to.
