@@ -9,7 +9,7 @@
 #include <string_view>
 #include <type_traits>
 
-// The encoding of all that the engine stores:
+// Writes and reads the binary encoding of everything that the engine stores. It has two elements:
 //
 //   number = unsigned LEB128, in its shortest form
 //   text   = number of bytes, the bytes
@@ -34,7 +34,7 @@ class ByteWriter {
   std::string bytes_;
 };
 
-/// Throws Error on bytes that no ByteWriter wrote.
+/// Reads what a ByteWriter wrote. Throws Error if the bytes are damaged.
 class ByteReader {
  public:
   explicit ByteReader(std::string_view bytes) : rest_(bytes) {}
@@ -54,7 +54,7 @@ class ByteReader {
     require(value <= static_cast<std::uint64_t>(most));
     return static_cast<T>(value);
   }
-  /// A count of items, each of which takes at least a byte.
+  /// Reads how many items follow. Each takes at least a byte, so a count above the bytes that are left is damage.
   [[nodiscard]] std::size_t count() {
     const auto value = number<std::size_t>();
     require(value <= rest_.size());

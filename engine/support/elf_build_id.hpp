@@ -5,7 +5,7 @@
 
 namespace kiln {
 
-/// A 64-bit ELF file's GNU build ID in hexadecimal, read without loading it. Empty if it has none.
+/// Returns the GNU build ID of a 64-bit ELF file in hexadecimal, or "" if it has none. The file isn't loaded.
 [[nodiscard]] std::string elf_build_id(const std::filesystem::path& path);
 
 }  // namespace kiln

@@ -9,13 +9,13 @@
 
 namespace kiln {
 
-/// Empty if it isn't set.
+/// Returns an environment variable's value, or "" if it isn't set.
 [[nodiscard]] inline std::string environment_text(const char* name) {
   const char* value = std::getenv(name);
   return value == nullptr ? "" : value;
 }
 
-/// Whether it is set to anything but 0, false, no or off.
+/// Whether an environment variable is set to anything but "", 0, false, no or off, in any letter case.
 [[nodiscard]] inline bool environment_flag(const char* name) {
   std::string value = environment_text(name);
   for (char& c : value) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));

@@ -16,13 +16,13 @@ namespace kiln {
 namespace {
 
 void print(LogLevel level, std::string_view message) {
-  // One write, so that lines of several threads or ranks don't mix.
+  // A single write keeps the lines of several threads or MPI ranks from mixing.
   const std::string line = concat(level == LogLevel::warning ? "kiln: warning: " : "kiln: ", message, '\n');
   (void)std::fwrite(line.data(), 1, line.size(), stderr);
 }
 
-/// One message on its way to a callback. Those that the callback's own calls cause wait until it has returned, since
-/// it may hold a lock. What they cause in turn is dropped, or there might be no end.
+/// The delivery of one message to a callback. If the callback calls kiln and so causes more messages, they are held
+/// back until it returns, since it may hold a lock. Messages that those cause in turn are dropped, to prevent a loop.
 class Delivery {
  public:
   static void send(const Log::Sink& sink, LogLevel level, std::string_view message) {

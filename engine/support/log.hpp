@@ -7,8 +7,8 @@
 
 namespace kiln {
 
-/// Where an engine's messages go: all of them to the host's callback, or else warnings to standard error, and the
-/// rest too under KILN_LOG. What the callback throws is dropped, and it is never entered from within itself.
+/// Sends an engine's messages to the host's log callback. Without one, it prints warnings to standard error, and under
+/// KILN_LOG all messages. Exceptions from the callback are ignored, and it is never called from within itself.
 class Log {
  public:
   using Sink = std::function<void(LogLevel, std::string_view)>;
@@ -20,9 +20,9 @@ class Log {
   void info(std::string_view message) const;
   void warn(std::string_view message) const;
 
-  /// Whether the calling thread is in a callback, of any engine.
+  /// Whether the calling thread is inside the log callback of any engine.
   [[nodiscard]] static bool in_callback() noexcept;
-  /// Call before waiting for anything that logs. A callback could be waiting for itself, so there it throws Error.
+  /// Throws Error inside a log callback. Call it before waiting for work that logs, since that work may be the caller.
   static void refuse_wait_in_callback();
 
  private:

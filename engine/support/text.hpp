@@ -25,15 +25,15 @@ template <class... Parts>
   return text;
 }
 
-/// 32764 as "32,764".
+/// Formats 12345 as "12,345".
 [[nodiscard]] std::string with_commas(std::uint64_t number);
 
-/// The text in double quotes, with control characters escaped, for messages.
+/// Puts the text in double quotes and escapes its control characters, for use in a message.
 [[nodiscard]] std::string in_quotes(std::string_view text);
 
 [[nodiscard]] std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 
-/// Whether generated code can use the text as a name: an identifier, and no keyword or name reserved by "__".
+/// Whether generated code can use the text as a name: an identifier that is no keyword and doesn't start with "__".
 [[nodiscard]] bool is_usable_name(std::string_view text);
 
 }  // namespace kiln

@@ -9,14 +9,14 @@ namespace kiln::test {
 namespace {
 
 /// A kernel of one iteration whose body sees `double* a`, and `long n` as 3.
-[[nodiscard]] CompileRequest with_body(std::string_view body, std::string_view before = "") {
+[[nodiscard]] TestKernel with_body(std::string_view body, std::string_view before = "") {
   return {concat(before, "\nvoid kernel(long i, double* a, const void*, long n) {\n", body, "\n}")};
 }
 
 /// Runs a kernel whose body is made of `EXPECT(condition);`, and returns the first that doesn't hold.
-[[nodiscard]] std::string first_unmet(CompileRequest request) {
-  request.source.insert(0, "#define EXPECT(...) kiln::check(__VA_ARGS__, #__VA_ARGS__), a[0] = 1\n");
-  const Program program(request);
+[[nodiscard]] std::string first_unmet(TestKernel kernel) {
+  kernel.source.insert(0, "#define EXPECT(...) kiln::check(__VA_ARGS__, #__VA_ARGS__), a[0] = 1\n");
+  const Program program(kernel);
   double reached = 0;
   program(range(1), &reached, nullptr, 3);
   std::string error = error_of([&] { program.queue->synchronize(); });
@@ -52,7 +52,7 @@ KERNEL_TEST("the standard library's basics and CUDA's need no include") {
   CHECK(first_unmet(with_body(standard_uses)) == "");
 }
 
-KERNEL_TEST("each name of the prelude stands alone, and may be pasted together") {
+KERNEL_TEST("each name of the prelude works without the others, and may be formed by token pasting") {
   for (const char* use : {"rsqrtf(n + 1) == 0.5f", "max(0.5, n) == 3", "std::max(n, 1L) == 3",
                           "make_int3(1, 2, n).z == 3", "atomicCAS(&n, 3, 4) == 3", "PASTE(sq, rt)(9.0f) == n"}) {
     CHECK(first_unmet(with_body(concat("EXPECT(", use, ");"), *use == 'P' ? "#define PASTE(a, b) a##b" : "")) == "");
@@ -124,9 +124,9 @@ KERNEL_TEST("a failed assert or a throw in the standard library fails as a check
 }
 
 KERNEL_TEST("an error shows the file, the line and the source") {
-  CompileRequest request = with_body("", "#include \"kiln@0/a/b.hpp\"");
-  request.headers = {{"kiln@0/a/b.hpp", "\xEF\xBB\xBF\nint x = nonsense;"}};
-  const std::string log = failure_of(request);
+  TestKernel kernel = with_body("", "#include \"kiln@0/a/b.hpp\"");
+  kernel.headers = {{"kiln@0/a/b.hpp", "\xEF\xBB\xBF\nint x = nonsense;"}};
+  const std::string log = failure_of(kernel);
   CHECK_CONTAINS(log, "\nkiln@0/a/b.hpp:2:9: error");
   CHECK_CONTAINS(log, "int x = nonsense;");
   CHECK_CONTAINS(log, "user.cu:1");
@@ -150,12 +150,12 @@ KERNEL_TEST("what needs a GPU is a clear error") {
 }
 
 KERNEL_TEST("a compile reads the job's headers and the toolchain's, and no others") {
-  CompileRequest request = with_body("EXPECT(outer + inner + system_wide + up == 10);", "#include <a/outer.h>");
-  request.headers = {{"a/outer.h", "#include \"b/inner.h\"\n#include <error.h>\n#include \"../up.h\"\nint outer = 1;"},
-                     {"b/inner.h", "int inner = 2;"},
-                     {"error.h", "int system_wide = 3;"},
-                     {"../up.h", "int up = 4;"}};
-  CHECK(first_unmet(request) == "");
+  TestKernel kernel = with_body("EXPECT(outer + inner + system_wide + up == 10);", "#include <a/outer.h>");
+  kernel.headers = {{"a/outer.h", "#include \"b/inner.h\"\n#include <error.h>\n#include \"../up.h\"\nint outer = 1;"},
+                    {"b/inner.h", "int inner = 2;"},
+                    {"error.h", "int system_wide = 3;"},
+                    {"../up.h", "int up = 4;"}};
+  CHECK(first_unmet(kernel) == "");
 
   const TempDir folder;
   const ScopedEnv path("CPATH", folder.path().string());
@@ -165,23 +165,23 @@ KERNEL_TEST("a compile reads the job's headers and the toolchain's, and no other
 }
 
 KERNEL_TEST("options may be NVRTC's or Clang's, and an unknown one is an error") {
-  CompileRequest request = with_body("EXPECT(SIZE == 4);");
-  request.options = {"--maxrregcount=32", "-lineinfo", "--std=c++20", "-O2", "-Wno-shadow", "--define-macro=SIZE=4"};
-  CHECK(first_unmet(request) == "");
+  TestKernel kernel = with_body("EXPECT(SIZE == 4);");
+  kernel.options = {"--maxrregcount=32", "-lineinfo", "--std=c++20", "-O2", "-Wno-shadow", "--define-macro=SIZE=4"};
+  CHECK(first_unmet(kernel) == "");
   for (const char* option :
        {"--nonsense", "--help", "-mllvm", "-ftime-report", "-Wnonsense", "-mno-such", "other.cpp"}) {
-    request.options = {"-DSIZE=4", option};
-    CHECK_CONTAINS(failure_of(request), option);
+    kernel.options = {"-DSIZE=4", option};
+    CHECK_CONTAINS(failure_of(kernel), option);
   }
 }
 
 KERNEL_TEST("fma and fast_math are honoured") {
   const auto run = [](bool fast_math, bool fma) {
-    CompileRequest request = with_body("a[0] = a[0] * a[0] - a[1]; a[1] = a[2] / 10; a[2] = isnan(a[3]);");
-    request.fast_math = fast_math;
-    request.fma = fma;
+    TestKernel kernel = with_body("a[0] = a[0] * a[0] - a[1]; a[1] = a[2] / 10; a[2] = isnan(a[3]);");
+    kernel.fast_math = fast_math;
+    kernel.fma = fma;
     std::array values{1 + 0x1p-30, 1 + 0x1p-29, 3.0, std::nan("")};
-    Program{request}(range(1), values.data());
+    Program{kernel}(range(1), values.data());
     return values;
   };
   CHECK(run(false, false)[0] == 0);

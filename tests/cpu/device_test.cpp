@@ -47,7 +47,7 @@ TEST_CASE("fill repeats a pattern of any length, and no further") {
   }
 }
 
-KERNEL_TEST("the target names the CPU and its features, and the identity the toolchain") {
+KERNEL_TEST("the target names the CPU and its features, and the identity names the toolchain") {
   const auto compiler = cpu::open_device()->compiler();
   CHECK(compiler->target().starts_with("cpu-"));
   CHECK_CONTAINS(compiler->target(), "+");

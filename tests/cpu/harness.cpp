@@ -24,33 +24,33 @@ constexpr std::string_view call = R"(
   };
   struct __kiln_arguments { __kiln_any a, b; long n; };
   template <class... Index>
-  void __kiln_call(const unsigned char* params, const unsigned char* bank, const unsigned char*, Index... i) {
+  void __kiln_call(const unsigned char* params, const unsigned char* constants, const unsigned char*, Index... i) {
     const auto& arguments = *reinterpret_cast<const __kiln_arguments*>(params);
-    kernel(i..., arguments.a, __kiln_any{__kiln_banked ? bank : arguments.b.address}, arguments.n);
+    kernel(i..., arguments.a, __kiln_any{__kiln_has_constant_bank ? constants : arguments.b.address}, arguments.n);
   }
 )";
 
-[[nodiscard]] backend::EntrySpec spec_of(const CompileRequest& request) {
-  return {"kiln_test", {request.rank}, sizeof(Arguments), request.constant_bytes};
+[[nodiscard]] backend::EntrySpec spec_of(const TestKernel& kernel) {
+  return {"kiln_test", {kernel.rank}, sizeof(Arguments), kernel.constant_bytes};
 }
 
 }  // namespace
 
-backend::CompileResult compile(const CompileRequest& request) {
+backend::CompileResult compile(const TestKernel& kernel) {
   const auto compiler = cpu::make_compiler();
-  const backend::EntrySpec spec = spec_of(request);
-  return compiler->compile(
-      {concat(compiler->prelude(), device_prelude, "\n#line 1 \"user.cu\"\n", request.source,
-              "\nconstexpr bool __kiln_banked = ", request.constant_bytes, " > 0;", call, compiler->entry_point(spec)),
-       request.headers, spec.symbol, request.options, request.fast_math, request.fma});
+  const backend::EntrySpec spec = spec_of(kernel);
+  return compiler->compile({concat(compiler->prelude(), device_prelude, "\n#line 1 \"user.cu\"\n", kernel.source,
+                                   "\nconstexpr bool __kiln_has_constant_bank = ", kernel.constant_bytes, " > 0;", call,
+                                   compiler->entry_point(spec)),
+                            kernel.headers, spec.symbol, kernel.options, kernel.fast_math, kernel.fma});
 }
 
-std::string failure_of(const CompileRequest& request) {
-  const backend::CompileResult result = compile(request);
+std::string failure_of(const TestKernel& kernel) {
+  const backend::CompileResult result = compile(kernel);
   return result.image ? "(it compiled)" : result.log;
 }
 
-Program::Program(const CompileRequest& request) : spec(spec_of(request)), compiled(compile(request)) {
+Program::Program(const TestKernel& kernel) : spec(spec_of(kernel)), compiled(compile(kernel)) {
   if (!compiled.image) throw std::runtime_error(compiled.log);
   module = load();
 }

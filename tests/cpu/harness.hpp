@@ -18,7 +18,7 @@
 namespace kiln::test {
 
 /// Source that defines `kernel(indices..., A* a, B* b, long n)`, and how to build it.
-struct CompileRequest {
+struct TestKernel {
   std::string source;
   int rank = 1;
   std::vector<std::string> options{};
@@ -29,14 +29,14 @@ struct CompileRequest {
   std::size_t constant_bytes = 0;
 };
 
-[[nodiscard]] backend::CompileResult compile(const CompileRequest& request);
+[[nodiscard]] backend::CompileResult compile(const TestKernel& kernel);
 
 /// The log of a compile that must fail.
-[[nodiscard]] std::string failure_of(const CompileRequest& request);
+[[nodiscard]] std::string failure_of(const TestKernel& kernel);
 
-/// A recipe, compiled and loaded on a device of its own.
+/// A TestKernel, compiled and loaded on a device of its own.
 struct Program {
-  explicit Program(const CompileRequest& request);
+  explicit Program(const TestKernel& kernel);
 
   [[nodiscard]] std::shared_ptr<backend::Module> load() const;
   void operator()(const Range& range, void* a, const void* b = nullptr, long n = 0) const;

@@ -127,7 +127,7 @@ KERNEL_TEST("a short range of heavy iterations runs on several threads") {
   }
 }
 
-KERNEL_TEST("a failed check ends its iteration alone, and is thrown once") {
+KERNEL_TEST("a failed check ends only its own iteration, and is thrown once") {
   const Program program({R"(
     __noinline__ void require_odd(long i) { kiln::check(i % 2 == 1, "i is odd"); }
     void kernel(long i, long j, long* a, void*, long) {
@@ -151,10 +151,10 @@ KERNEL_TEST("a failed check ends its iteration alone, and is thrown once") {
   CHECK_NOTHROW(program.queue->synchronize());
 }
 
-KERNEL_TEST("fast maths repeats bit for bit however the launch is shared out") {
-  CompileRequest request{"void kernel(long i, double* a, void*, long) { a[i] = sin(0.37 * i) * exp(1e-3 * i); }"};
-  request.fast_math = true;
-  const Program program(request);
+KERNEL_TEST("fast maths repeats bit for bit however the launch is spread over threads") {
+  TestKernel kernel{"void kernel(long i, double* a, void*, long) { a[i] = sin(0.37 * i) * exp(1e-3 * i); }"};
+  kernel.fast_math = true;
+  const Program program(kernel);
   std::vector<double> first(301);
   program(range(first.size()), first.data());
   for (int repeat = 0; repeat < 20; ++repeat) {
@@ -165,9 +165,9 @@ KERNEL_TEST("fast maths repeats bit for bit however the launch is shared out") {
 }
 
 KERNEL_TEST("each module has a constant bank of its own") {
-  CompileRequest request{"void kernel(long, long* a, const long* bank, long) { *a = *bank; }"};
-  request.constant_bytes = sizeof(long);
-  Program program(request);
+  TestKernel kernel{"void kernel(long, long* a, const long* constants, long) { *a = *constants; }"};
+  kernel.constant_bytes = sizeof(long);
+  Program program(kernel);
   const std::array modules{program.module, program.load()};
   const std::array values{11L, 22L};
   for (std::size_t m = 0; m < 2; ++m) program.queue->copy(modules[m]->constant_bank(), &values[m], sizeof(long));

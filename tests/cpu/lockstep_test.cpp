@@ -10,7 +10,7 @@ constexpr long width = 601;
 constexpr long layers = 6;
 
 /// The body sees `out(t)` and `in(t)`, this iteration's cells in layer t, and `n` layers.
-[[nodiscard]] CompileRequest with_body(std::string_view body, const char* option) {
+[[nodiscard]] TestKernel with_body(std::string_view body, const char* option) {
   return {concat("using Word = unsigned long;\nvoid kernel(long i, long j, Word* a, const Word* b, long n) {\n",
                  "const auto out = [&](long t) -> Word& { return a[i + ", width, " * (j + 2 * t)]; };\n",
                  "const auto in = [&](long t) { return b[i + ", width, " * (j + 2 * t)]; };\n", body, "\n}"),
@@ -18,7 +18,7 @@ constexpr long layers = 6;
           {option}};
 }
 
-/// Compares with the same kernel unoptimised, over rows around the lengths that matter, and with `in` as `out` too.
+/// Compares with the same kernel unoptimised, for rows near the limits of a strip, and also with `in` aliasing `out`.
 /// Returns the vectoriser's remarks.
 std::string check_against_unoptimised(const std::string& body) {
   INFO(body);
@@ -77,7 +77,7 @@ class RandomBody {
 
 }  // namespace
 
-KERNEL_TEST("a loop that every iteration takes alike doesn't keep a row from being vectorised") {
+KERNEL_TEST("a loop that every iteration takes equally often doesn't keep a row from being vectorised") {
   // Each loop carries a dependence, so the vectors can only lie along the row.
   for (const char* body : {"Word sum = i; for (long t = 0; t < n; ++t) out(t) = sum = 3 * sum + in(t);",
                            "const bool odd = in(0) % 2; Word x = 1;"

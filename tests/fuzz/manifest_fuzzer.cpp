@@ -4,9 +4,11 @@
 #include "engine/explain/shape_comparison.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
-// Reading may refuse the input with an Error, and do nothing worse.
+// Reading may throw Error for a bad input, but must never crash.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  using namespace kiln::build;
+  using namespace kiln::codegen;
+  using namespace kiln::compile;
+  using namespace kiln::explain;
   using kiln::fuzz::require;
   Manifest manifest;
   DecodedRequest request;
@@ -25,8 +27,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   require(decode_request(encode_request(request.text, request.spec)).spec.shape == shape,
           "a shape is read as it was written");
 
-  // A miss compares what it has read. The arguments stand in for each other's nearest entries.
-  require(shape_differences(shape, shape).empty() && lacking_folds(shape, shape).empty(), "a shape is like itself");
+  // To explain a cache miss, kiln compares decoded shapes. Here each argument's shape is compared with the next one's.
+  require(shape_differences(shape, shape).empty() && lacking_folds(shape, shape).empty(),
+          "a shape does not differ from itself");
   for (std::size_t i = 1; i < shape.children.size(); ++i) {
     const bool same = shape.children[i - 1] == shape.children[i];
     require(shape_differences(shape.children[i - 1], shape.children[i]).empty() == same, "any difference is named");

@@ -5,7 +5,7 @@
 
 namespace {
 
-/// Each good line of a record, as kiln would write it.
+/// Reads a record file, and returns each of its good lines as kiln would write it.
 [[nodiscard]] std::string rewritten(const std::string& record) {
   std::stringbuf input(record);
   std::string lines;

@@ -9,7 +9,8 @@ endforeach()
 
 set(plugin_name kiln-cpu-${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
-# The command holds the engine itself, so it looks for the plug-in from its own folder, as installed and as built.
+# The kiln command links the engine statically, so it looks for the plug-in relative to its own folder. It needs that
+# relative path both as installed and as built.
 get_filename_component(bin "${CMAKE_INSTALL_BINDIR}" ABSOLUTE BASE_DIR "${CMAKE_INSTALL_PREFIX}")
 get_filename_component(lib "${CMAKE_INSTALL_LIBDIR}" ABSOLUTE BASE_DIR "${CMAKE_INSTALL_PREFIX}")
 file(RELATIVE_PATH as_installed "${bin}" "${lib}")

@@ -8,22 +8,22 @@ struct __kiln_launch {
   long begin[4];
   long extent[6];       ///< A range's dimensions; or a grid's threads in x, y and z, then its blocks.
   long block[3];        ///< What blockDim holds.
-  unsigned char* work;  ///< Storage that the engine lends, or null.
+  unsigned char* work;  ///< Describes the launch's workspace, or is null.
 };
 
 /// One thread's part in a launch.
 struct __kiln_worker {
   const __kiln_launch* launch;
-  long slot;  ///< No two threads that work on a launch at the same time have the same.
+  long slot;  ///< No two threads that work on a launch at the same time have the same slot.
   /// Reports a failed check, and goes on at the next iteration. Doesn't return.
   void (*stop)(__kiln_worker* worker, const char* text, long iteration);
 };
 
-/// Runs the iterations from `first` up to, and without, `last`.
-using __kiln_entry_function = void(__kiln_worker* worker, long first, long last, const void* params, const void* bank,
-                                   const void* spill);
+/// Runs the iterations from `first` up to but not including `last`.
+using __kiln_entry_function = void(__kiln_worker* worker, long first, long last, const void* params,
+                                   const void* constant_bank, const void* spill);
 
-/// Runs static constructors. Only a module that has some keeps it.
+/// Runs static constructors. It is removed from a module that has none.
 extern "C" __kiln_entry_function __kiln_start;
 /// Defined in a module whose results may depend on which iterations share a vector.
 extern "C" const bool __kiln_inexact;

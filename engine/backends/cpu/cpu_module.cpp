@@ -3,7 +3,7 @@
 #include <kiln/error.hpp>
 
 #include <algorithm>
-#include <charconv>
+#include <cstdio>
 #include <utility>
 #include <vector>
 
@@ -18,7 +18,8 @@
 namespace kiln::cpu {
 namespace {
 
-static_assert(__STDCPP_DEFAULT_NEW_ALIGNMENT__ >= backend::space_alignment, "a vector of bytes serves as a space");
+static_assert(__STDCPP_DEFAULT_NEW_ALIGNMENT__ >= backend::space_alignment,
+              "a vector of bytes must be aligned as a space is");
 
 struct Unload {
   void operator()(LoadedCode* code) const {
@@ -46,7 +47,7 @@ struct Linked {
   return linked;
 }
 
-[[nodiscard]] __kiln_launch describe(const Range& range) {
+[[nodiscard]] __kiln_launch launch_of(const Range& range) {
   const Dim3& block = range.control().block;
   if (range.is_grid()) {
     return {{},
@@ -60,7 +61,7 @@ struct Linked {
           nullptr};
 }
 
-/// In the words of engine/backends/cuda/prelude/cuda_position.hpp.
+/// Names an iteration in a message. The wording matches engine/backends/cuda/prelude/cuda_position.hpp.
 [[nodiscard]] std::string position_text(const __kiln_launch& launch, int rank, index iteration) {
   std::string text = rank == 0 ? " [thread " : " [iteration ";
   for (int d = 0; d < (rank == 0 ? 6 : rank); ++d) {
@@ -74,12 +75,9 @@ struct Linked {
 }
 
 [[nodiscard]] std::string fault_text(const HardwareFault& fault) {
-  std::array<char, 16> digits{};
-  const char* end =
-      std::to_chars(digits.data(), digits.data() + digits.size(), reinterpret_cast<std::uintptr_t>(fault.address), 16)
-          .ptr;
-  return concat("it met ", fault.what, fault.is_access ? concat(", 0x", std::string_view(digits.data(), end)) : "",
-                ". A debugger shows where");
+  std::array<char, 24> address{};
+  std::snprintf(address.data(), address.size(), ", 0x%lx", reinterpret_cast<unsigned long>(fault.address));
+  return concat("it met ", fault.what, fault.is_access ? address.data() : "", ". A debugger shows where");
 }
 
 class CpuModule final : public backend::Module {
@@ -87,32 +85,34 @@ class CpuModule final : public backend::Module {
   CpuModule(const Plugin& plugin, Linked linked, const backend::EntrySpec& spec, std::string kernel)
       : linked_(std::move(linked)),
         scheduler_(plugin, linked_.inexact),
-        bank_(spec.constant_bytes),
+        constant_bank_(spec.constant_bytes),
         param_bytes_(spec.param_bytes),
         rank_(spec.form.rank),
         debug_(spec.debug),
         kernel_(std::move(kernel)) {
     if (linked_.start == nullptr) return;
-    Invocation start(linked_.start, describe(range(1)), nullptr, nullptr, nullptr);
+    Invocation start(linked_.start, launch_of(range(1)), nullptr, nullptr, nullptr);
     start.run(0, 1, 0);
     if (const auto failure = start.failure()) throw Error(concat("a check failed in an initializer: ", *failure));
   }
 
-  [[nodiscard]] std::byte* constant_bank() const override { return bank_.empty() ? nullptr : bank_.data(); }
+  [[nodiscard]] std::byte* constant_bank() const override {
+    return constant_bank_.empty() ? nullptr : constant_bank_.data();
+  }
 
   void launch(backend::Queue& queue, const Range& range, const std::byte* params, const std::byte* spill) override {
-    invoke(queue, describe(range), params, spill,
+    invoke(queue, launch_of(range), params, spill,
            [&](Invocation& invocation) { scheduler_.run(invocation, range.size()); });
   }
 
   void launch_with(const backend::WorkspaceRequest& request, backend::Queue& queue, const Range& range,
                    const std::byte* params, const std::byte* spill) override {
-    WorkspaceLaunch lent(range, request, scheduler_.slots());
-    __kiln_launch launch = describe(range);
-    launch.work = lent.work();
+    WorkspaceLaunch workspace(range, request, scheduler_.slots());
+    __kiln_launch launch = launch_of(range);
+    launch.work = workspace.work();
     invoke(queue, launch, params, spill, [&](Invocation& invocation) {
-      scheduler_.run(invocation, invocation.run_in(lent.units()));
-      if (!request.results.empty()) invocation.finish();
+      scheduler_.run(invocation, invocation.use_units(workspace.units()));
+      if (!request.results.empty()) invocation.combine_partial_results();
     });
   }
 
@@ -124,7 +124,7 @@ class CpuModule final : public backend::Module {
       realigned.assign(params, params + param_bytes_);
       params = realigned.data();
     }
-    Invocation invocation(linked_.entry, launch, params, bank_.data(), spill);
+    Invocation invocation(linked_.entry, launch, params, constant_bank_.data(), spill);
     std::optional<SignalGuard> guard;
     if (debug_) [[unlikely]] {
       guard.emplace();
@@ -140,12 +140,12 @@ class CpuModule final : public backend::Module {
   }
 
   void report(backend::Queue& queue, std::string_view message) const {
-    dynamic_cast<CpuQueue&>(queue).record_fault(concat("kernel ", in_quotes(kernel_), ": ", message));
+    dynamic_cast<CpuQueue&>(queue).add_fault(concat("kernel ", in_quotes(kernel_), ": ", message));
   }
 
   Linked linked_;
   Scheduler scheduler_;
-  mutable std::vector<std::byte> bank_;  // The device's memory, not this object's state.
+  mutable std::vector<std::byte> constant_bank_;  // Mutable because it stands for device memory.
   std::size_t param_bytes_;
   int rank_;
   bool debug_;

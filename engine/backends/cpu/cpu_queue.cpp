@@ -17,7 +17,7 @@ std::atomic<std::uint64_t> queues_made{0};
 
 }  // namespace
 
-void Faults::record(std::uint64_t queue, const std::string& message) {
+void Faults::add(std::uint64_t queue, const std::string& message) {
   const std::lock_guard lock(mutex_);
   messages_.try_emplace(queue, message);
 }

@@ -10,10 +10,10 @@
 
 namespace kiln::cpu {
 
-/// The first failed `kiln::check` of each of a device's queues, kept until a synchronize reports it.
+/// Keeps the first fault, such as a failed `kiln::check`, of each of a device's queues until a synchronize throws it.
 class Faults {
  public:
-  void record(std::uint64_t queue, const std::string& message);
+  void add(std::uint64_t queue, const std::string& message);
   void throw_for(std::uint64_t queue);
   void throw_all();
 
@@ -22,7 +22,7 @@ class Faults {
   std::map<std::uint64_t, std::string> messages_;
 };
 
-/// Work is done by the time its call returns, which keeps it in order.
+/// The CPU's queue. Each call finishes its work before it returns, so the work is always in order.
 class CpuQueue final : public backend::Queue {
  public:
   explicit CpuQueue(std::shared_ptr<Faults> faults);
@@ -35,11 +35,11 @@ class CpuQueue final : public backend::Queue {
   [[nodiscard]] bool capturing() override { return false; }
   void give_to_graph(std::shared_ptr<const void> owned) override;
 
-  void record_fault(const std::string& message) { faults_->record(id_, message); }
+  void add_fault(const std::string& message) { faults_->add(id_, message); }
 
  private:
   std::shared_ptr<Faults> faults_;
-  std::uint64_t id_;  // An address could be reused while a dropped queue's fault is still unreported.
+  std::uint64_t id_;  // Not the queue's address, which could be reused while its fault is still unreported.
 };
 
 }  // namespace kiln::cpu

@@ -16,8 +16,8 @@ namespace {
 using ThreadKeys = std::bitset<PTHREAD_KEYS_MAX>;
 
 struct Workers {
-  std::uint32_t started_in = 0;  ///< A fork generation.
-  ThreadKeys keys;               ///< Those under which oneTBB keeps a thread's state.
+  std::uint32_t started_in = 0;  ///< The `fork_generation()` of the process that started them.
+  ThreadKeys keys;               ///< The pthread keys under which oneTBB keeps a thread's state.
 };
 
 constinit NoDestructor<Workers> workers;
@@ -28,8 +28,8 @@ constinit NoDestructor<Workers> workers;
   return keys;
 }
 
-/// At exit, oneTBB retires the exiting thread if it knows it, and wakes its workers through objects on their stacks.
-/// In a child those stacks have gone to new threads, so it would crash. It has no call to forget a thread.
+/// At exit, if oneTBB knows the exiting thread, it wakes its workers through objects on their stacks. In a forked child
+/// those stacks are reused, so that would crash. oneTBB has no call to forget a thread, so this clears its keys.
 void hide_from_tbb_in_child() {
   const Workers* started = workers.if_made();
   if (started == nullptr || started->started_in == fork_generation()) return;

@@ -4,20 +4,21 @@
 
 #include "engine/backends/cpu/plugin_api.hpp"
 
-// What is left of LLVM and oneTBB in a forked child, and during exit.
+// Tells whether LLVM and oneTBB can still be used in a forked child, or during exit.
 namespace kiln::cpu {
 
-/// False in the child of a fork that caught another thread inside LLVM.
+/// Returns false in a child that was forked while another thread was inside LLVM.
 [[nodiscard]] inline bool llvm_is_usable() noexcept {
   return !ToolchainCall::is_lost_to_fork(ToolchainCall::Library::llvm);
 }
 
+/// Hold one of these during each call into LLVM.
 struct InsideLlvm : ToolchainCall {
   explicit InsideLlvm(Work work = Work::compile) : ToolchainCall(Library::llvm, work) {}
 };
 
-/// Call before each use of oneTBB. False in the forked child of a process that had used it, where its workers are gone,
-/// and during exit, when it shuts down.
+/// Call this before each use of oneTBB. It returns false during exit, when oneTBB shuts down, and in the forked child
+/// of a process that had used oneTBB, where the worker threads are gone.
 [[nodiscard]] bool may_use_workers(const Plugin& plugin);
 
 }  // namespace kiln::cpu

@@ -14,7 +14,7 @@ struct Invocation::Worker : __kiln_worker {
   std::jmp_buf resume;
 };
 
-index Invocation::run_in(const Units& units) {
+index Invocation::use_units(const Units& units) {
   units_ = units;
   return units.length == 0 ? units.iterations : divide_up(units.iterations, units.length);
 }
@@ -40,9 +40,9 @@ void Invocation::run_iterations(index first, index last, int slot) noexcept {
 }
 
 // A check may fail at any depth of calls, in code that has no unwind tables, and no destructor of the iteration may
-// run after it. That is a longjmp.
+// run after it. So it leaves the kernel by longjmp.
 #ifdef __clang__
-// That check reads the bytes before a function, and a kernel's may start its mapping.
+// UBSan's function check reads the bytes before the callee, which may be unmapped for an entry function.
 [[clang::no_sanitize("function")]]
 #endif
 void Invocation::call_entry(index first, index last, int slot) noexcept {
@@ -51,7 +51,7 @@ void Invocation::call_entry(index first, index last, int slot) noexcept {
   worker.invocation = this;
   worker.next = first;
   (void)setjmp(worker.resume);
-  if (worker.next < last) entry_(&worker, worker.next, last, params_, bank_, spill_);
+  if (worker.next < last) entry_(&worker, worker.next, last, params_, constant_bank_, spill_);
 }
 
 void Invocation::stop(__kiln_worker* worker, const char* text, long iteration) {

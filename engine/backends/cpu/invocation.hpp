@@ -12,41 +12,41 @@
 
 namespace kiln::cpu {
 
-/// One launch of an entry point, shared by the threads that run it.
+/// One launch of an entry function. All the threads that run the launch use the same Invocation.
 class Invocation {
  public:
-  /// Stretches of iterations that one thread must run whole. `run` then counts in these.
+  /// Groups the iterations into units: runs of consecutive iterations that must stay on one thread.
   struct Units {
-    index iterations = 0;
-    index length = 0;        ///< 0 if there are none.
-    index call_length = 0;   ///< The iterations of one call of the entry point.
-    bool own_slots = false;  ///< A unit's number is its slot.
+    index iterations = 0;    ///< In the whole launch.
+    index length = 0;        ///< The iterations in a unit, or 0 if they aren't grouped.
+    index call_length = 0;   ///< The iterations in one call of the entry function.
+    bool own_slots = false;  ///< Whether each unit uses the slot of its own number, instead of its thread's.
   };
 
-  Invocation(__kiln_entry_function* entry, const __kiln_launch& launch, const void* params, const void* bank,
+  Invocation(__kiln_entry_function* entry, const __kiln_launch& launch, const void* params, const void* constant_bank,
              const void* spill)
-      : entry_(entry), launch_(launch), params_(params), bank_(bank), spill_(spill) {}
+      : entry_(entry), launch_(launch), params_(params), constant_bank_(constant_bank), spill_(spill) {}
 
-  /// Runs the iterations from `first` up to `last`. A failed check ends only its own.
+  /// Runs the iterations, or units, from `first` up to `last`. A failed check ends only the iteration that it is in.
   void run(index first, index last, int slot) noexcept;
 
-  /// From now on a hardware fault ends only the stretch of iterations that it is in. A SignalGuard must exist.
+  /// Makes a hardware fault end only the current call of the entry function. A SignalGuard must exist meanwhile.
   void catch_faults() { catches_faults_ = true; }
 
-  /// Returns how many there are.
-  [[nodiscard]] index run_in(const Units& units);
-  /// Combines a reduction's partial results.
-  void finish() noexcept { run_iterations(-1, 0, 0); }
+  /// Makes `run` count in units, and returns how many there are.
+  [[nodiscard]] index use_units(const Units& units);
+  /// Finishes a reduction. A negative `first` asks the entry function for this.
+  void combine_partial_results() noexcept { run_iterations(-1, 0, 0); }
 
-  /// The iterations of the inner loop.
+  /// The length of the inner loop, or 1 when counting in units.
   [[nodiscard]] index row_length() const { return units_.length == 0 ? launch_.extent[0] : 1; }
-  /// The text of the first check that failed. Ask once every thread is done.
+  /// The text of the first check that failed. Call this only after every thread has finished.
   [[nodiscard]] std::optional<std::string_view> failure() const {
     return failed_ && !fault_ ? std::optional<std::string_view>(failure_.data()) : std::nullopt;
   }
-  /// The number of its iteration.
+  /// The number of the iteration in which that check failed.
   [[nodiscard]] index failed_iteration() const { return failed_iteration_; }
-  /// Set instead of `failure`, if it came first.
+  /// The hardware fault, if one came before any failed check. `failure` is then empty.
   [[nodiscard]] const std::optional<HardwareFault>& fault() const { return fault_; }
 
  private:
@@ -59,7 +59,7 @@ class Invocation {
   __kiln_launch launch_;
   Units units_;
   const void* params_;
-  const void* bank_;
+  const void* constant_bank_;
   const void* spill_;
   bool catches_faults_ = false;
   std::atomic<bool> failed_{false};

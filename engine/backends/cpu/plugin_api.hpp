@@ -6,22 +6,23 @@
 
 #include "engine/backends/compiler.hpp"
 
-// The line between libkiln and the plug-in that holds Clang, ORC and oneTBB. Neither links the other.
+// The interface between libkiln and the plug-in that holds Clang, ORC and oneTBB. Neither links the other.
 namespace kiln::cpu {
 
-/// Raise it with any change to this file, or to the types it names.
+/// Increase this with any change to this file, or to the types it names.
 inline constexpr std::uint32_t plugin_version = 2;
 
-/// An object file in executable memory, which is given back with this.
+/// An object file in executable memory, which is freed when this is destroyed.
 class LoadedCode {
  public:
   virtual ~LoadedCode() = default;
 
-  /// Null if the object doesn't define it.
+  /// Returns the symbol's address, or null if the object file doesn't define it.
   [[nodiscard]] virtual void* find(const std::string& symbol) = 0;
 };
 
-/// Work in numbered pieces that may run in any order, at once.
+/// Work that is split into numbered pieces, which may run in any order and in parallel. A `slot` is a small number
+/// that differs between all the threads that run pieces at the same time.
 class Pieces {
  public:
   virtual void run(std::int64_t first, std::int64_t last, int slot) noexcept = 0;
@@ -38,7 +39,7 @@ class Plugin {
   [[nodiscard]] virtual backend::CompileResult compile(const backend::CompileJob& job) const = 0;
   [[nodiscard]] virtual std::unique_ptr<LoadedCode> load(const std::string& object) const = 0;
 
-  /// A bound on the slots that `run_parallel` hands out when this thread calls it.
+  /// When this thread calls `run_parallel`, every slot is less than this number.
   [[nodiscard]] virtual int slots() const = 0;
   /// Returns when the calling thread and oneTBB's workers have run the pieces from `first` up to `last`.
   virtual void run_parallel(Pieces& pieces, std::int64_t first, std::int64_t last) const = 0;
@@ -47,7 +48,7 @@ class Plugin {
   ~Plugin() = default;
 };
 
-/// The plug-in's one export. Null unless `version` is its own.
+/// The only function that the plug-in exports. It returns null unless `version` is the plug-in's own.
 using OpenPlugin = const Plugin*(std::uint32_t version);
 inline constexpr const char* open_plugin_symbol = "kiln_cpu_plugin";
 

@@ -5,10 +5,10 @@
 #include <dlfcn.h>
 #include <link.h>
 
-#include <cstdlib>
 #include <filesystem>
 
 #include "engine/backends/cpu/fork_watch.hpp"
+#include "engine/support/environment.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln::cpu {
@@ -28,11 +28,11 @@ namespace fs = std::filesystem;
 }
 
 [[nodiscard]] const fs::path& own_folder() {
-  static const fs::path& folder = *new fs::path(find_own_folder());  // Still there for the host's destructors.
+  static const fs::path& folder = *new fs::path(find_own_folder());  // Never freed: the host's destructors use it.
   return folder;
 }
 
-// The loader may know the library by a relative path, which holds only until the host changes directory.
+// The folder is found at load time, because the library's path may be relative and the host may change directory.
 [[maybe_unused]] const fs::path& folder_at_load = own_folder();
 
 [[nodiscard]] FoundPlugin missing(const std::string& why) {
@@ -45,8 +45,8 @@ namespace fs = std::filesystem;
   const InsideLlvm inside(InsideLlvm::Work::load);
   void* const library = ::dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) return missing(concat("kiln's plug-in doesn't load (", ::dlerror(), ")"));
-  auto* const entry = reinterpret_cast<OpenPlugin*>(::dlsym(library, open_plugin_symbol));
-  if (const Plugin* plugin = entry != nullptr ? entry(plugin_version) : nullptr) return {plugin, {}};
+  auto* const open_plugin = reinterpret_cast<OpenPlugin*>(::dlsym(library, open_plugin_symbol));
+  if (const Plugin* plugin = open_plugin != nullptr ? open_plugin(plugin_version) : nullptr) return {plugin, {}};
   return missing(concat(file.string(), " isn't the plug-in of this version of kiln"));
 }
 
@@ -54,7 +54,7 @@ namespace fs = std::filesystem;
 
 FoundPlugin find_plugin() {
   std::error_code ignored;
-  if (const char* chosen = std::getenv("KILN_CPU_PLUGIN"); chosen != nullptr && *chosen != '\0') {
+  if (const std::string chosen = environment_text("KILN_CPU_PLUGIN"); !chosen.empty()) {
     if (fs::exists(chosen, ignored)) return open(fs::absolute(chosen, ignored));
     return missing(concat("KILN_CPU_PLUGIN names ", in_quotes(chosen), ", which doesn't exist"));
   }

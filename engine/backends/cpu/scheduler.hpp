@@ -10,20 +10,20 @@
 
 namespace kiln::cpu {
 
-/// Shares out one kernel's launches among threads. The count of iterations doesn't say whether waking workers
-/// pays, so it goes by the time that the kernel's last launch took.
+/// Spreads one kernel's launches over threads. The number of iterations doesn't tell whether it is worth waking worker
+/// threads, so that is decided from the time that the kernel's last launch took.
 class Scheduler {
  public:
-  /// With `fixed_cuts`, a range is cut at the same places however it is then shared out.
-  Scheduler(const Plugin& plugin, bool fixed_cuts);
+  /// With `fixed_pieces`, the entry function is called for the same pieces of a range, whichever threads run them.
+  Scheduler(const Plugin& plugin, bool fixed_pieces);
 
   void run(Invocation& invocation, index iterations);
-  /// A bound on the slots of a launch from this thread.
+  /// The most threads that can work on a launch made from this thread.
   [[nodiscard]] int slots() const;
 
  private:
   const Plugin& plugin_;
-  bool fixed_cuts_;
+  bool fixed_pieces_;
   index most_pieces_;
   std::atomic<double> nanoseconds_each_{std::numeric_limits<double>::infinity()};
 };

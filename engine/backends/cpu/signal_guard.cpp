@@ -14,10 +14,10 @@ namespace {
 struct GuardedSignal {
   int number;
   std::string_view what;
-  struct sigaction hosts{};
+  struct sigaction host_action{};
 };
 
-struct Landing {
+struct JumpTarget {
   sigjmp_buf resume;
   volatile int signal;
   const void* volatile address;
@@ -29,7 +29,7 @@ constinit std::array<GuardedSignal, 4> guarded_signals{{{SIGSEGV, "an illegal ad
                                                         {SIGILL, "a trap"}}};
 constinit Mutex guards_mutex;
 constinit int guard_count = 0;
-constinit thread_local Landing* landing = nullptr;
+constinit thread_local JumpTarget* jump_target = nullptr;
 
 [[nodiscard]] const GuardedSignal& guarded(int number) {
   return *std::ranges::find(guarded_signals, number, &GuardedSignal::number);
@@ -37,23 +37,24 @@ constinit thread_local Landing* landing = nullptr;
 
 void on_signal(int number, siginfo_t* info, void* context) {
   const bool from_hardware = info->si_code > 0;
-  if (from_hardware && landing != nullptr) {
-    landing->signal = number;
-    landing->address = info->si_addr;
-    ::siglongjmp(landing->resume, 1);
+  if (from_hardware && jump_target != nullptr) {
+    jump_target->signal = number;
+    jump_target->address = info->si_addr;
+    ::siglongjmp(jump_target->resume, 1);
   }
-  const struct sigaction& hosts = guarded(number).hosts;
-  if (hosts.sa_handler != SIG_DFL && hosts.sa_handler != SIG_IGN) {
-    // A handler that was to run once may count on the fault's return to end the process.
-    if ((static_cast<unsigned>(hosts.sa_flags) & SA_RESETHAND) != 0) (void)std::signal(number, SIG_DFL);
-    return (hosts.sa_flags & SA_SIGINFO) != 0 ? hosts.sa_sigaction(number, info, context) : hosts.sa_handler(number);
+  const struct sigaction& host_action = guarded(number).host_action;
+  if (host_action.sa_handler != SIG_DFL && host_action.sa_handler != SIG_IGN) {
+    // A one-shot handler may rely on the fault happening again, and then ending the process.
+    if ((static_cast<unsigned>(host_action.sa_flags) & SA_RESETHAND) != 0) (void)std::signal(number, SIG_DFL);
+    return (host_action.sa_flags & SA_SIGINFO) != 0 ? host_action.sa_sigaction(number, info, context)
+                                                    : host_action.sa_handler(number);
   }
-  // A faulting instruction runs again, and meets the default action.
-  ::sigaction(number, &hosts, nullptr);
+  // After the return, the faulting instruction runs again and triggers the default action.
+  ::sigaction(number, &host_action, nullptr);
   if (!from_hardware) (void)std::raise(number);
 }
 
-/// Gives the handler a stack, unless the thread has one for that already: a kernel may have used up the ordinary one.
+/// Gives the thread a signal stack unless it has one, since a kernel may have overflowed the ordinary stack.
 class HandlerStack {
  public:
   HandlerStack() {
@@ -82,7 +83,7 @@ SignalGuard::SignalGuard() {
   struct sigaction own{};
   own.sa_sigaction = on_signal;
   own.sa_flags = SA_SIGINFO | SA_ONSTACK;
-  for (GuardedSignal& each : guarded_signals) ::sigaction(each.number, &own, &each.hosts);
+  for (GuardedSignal& each : guarded_signals) ::sigaction(each.number, &own, &each.host_action);
 }
 
 SignalGuard::~SignalGuard() {
@@ -91,21 +92,21 @@ SignalGuard::~SignalGuard() {
   for (const GuardedSignal& each : guarded_signals) {
     struct sigaction current{};
     ::sigaction(each.number, nullptr, &current);
-    if (current.sa_sigaction == on_signal) ::sigaction(each.number, &each.hosts, nullptr);
+    if (current.sa_sigaction == on_signal) ::sigaction(each.number, &each.host_action, nullptr);
   }
 }
 
 std::optional<HardwareFault> SignalGuard::run(const std::function<void()>& action) {
-  // A handler starts with the default rounding and flushing, and a jump out of it restores nothing.
+  // A signal handler starts with the default floating-point modes, and jumping out of it doesn't restore the old ones.
   std::fenv_t floating_point{};
   std::fegetenv(&floating_point);
   const HandlerStack stack;
-  Landing here{};
+  JumpTarget here{};
   if (sigsetjmp(here.resume, 1) == 0) {
-    landing = &here;
+    jump_target = &here;
     action();
   }
-  landing = nullptr;
+  jump_target = nullptr;
   if (here.signal == 0) return std::nullopt;
   std::fesetenv(&floating_point);
   return HardwareFault{guarded(here.signal).what, here.address, here.signal == SIGSEGV || here.signal == SIGBUS};

@@ -9,11 +9,11 @@ namespace kiln::cpu {
 struct HardwareFault {
   std::string_view what;
   const void* address = nullptr;
-  bool is_access = false;  ///< Then the address is the data's, and otherwise the instruction's.
+  bool is_access = false;  ///< Whether `address` is that of the data. Otherwise it is the instruction's.
 };
 
-/// Handles the signals of hardware faults while one exists, and then gives the host its handlers back. A signal that
-/// doesn't come from `run` goes on to the host's handler meanwhile.
+/// While any SignalGuard exists, kiln handles the signals of hardware faults, and passes those that don't come from
+/// `run` to the host's handlers. Destroying the last guard restores the host's handlers.
 class SignalGuard {
  public:
   SignalGuard();
@@ -21,7 +21,7 @@ class SignalGuard {
   SignalGuard& operator=(const SignalGuard&) = delete;
   ~SignalGuard();
 
-  /// Any thread may call it while a guard exists. A fault abandons `action`, and runs none of its destructors.
+  /// Runs `action`, on any thread, while a guard exists. A fault ends `action` without running its destructors.
   [[nodiscard]] static std::optional<HardwareFault> run(const std::function<void()>& action);
 };
 

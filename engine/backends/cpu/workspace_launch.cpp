@@ -7,15 +7,15 @@
 namespace kiln::cpu {
 namespace {
 
-/// Keeps two workers' storage off one pair of cache lines.
+/// Keeps the storage of different workers in different pairs of cache lines.
 constexpr std::size_t slot_alignment = 128;
 
-/// The iterations behind one partial result. Only the range decides, so threads can't change the order of a sum.
+/// The iterations in one partial result. It depends only on the range, so threads can't change the order of a sum.
 [[nodiscard]] index partial_length(index iterations) {
   constexpr index short_range = 65'536;
   constexpr index whole_vectors = 64;
   const index length = divide_up(iterations, iterations < short_range ? 32 : 512);
-  return length < whole_vectors ? length : divide_up(length, whole_vectors) * whole_vectors;
+  return length < whole_vectors ? length : round_up(length, whole_vectors);
 }
 
 }  // namespace
@@ -34,24 +34,25 @@ WorkspaceLaunch::WorkspaceLaunch(const Range& range, const backend::WorkspaceReq
   const std::size_t affordable = request.affordable(thread_bytes + block_bytes, range, "thread");
   const index slots_in_use = std::min({index{threads}, pieces, static_cast<index>(affordable)});
   if (slots_in_use < threads && thread_bytes + block_bytes != 0) {
-    // Too few slots for each thread to have its own, so each slot gets one stretch of the range.
-    const index together = divide_up(pieces, slots_in_use);
-    units_ = {range.size(), together * length, request.results.empty() ? together * length : length, true};
+    // There are too few slots for each thread to have its own, so each slot gets one unit of the range.
+    const index pieces_per_slot = divide_up(pieces, slots_in_use);
+    units_ = {range.size(), pieces_per_slot * length, request.results.empty() ? pieces_per_slot * length : length,
+              true};
   } else if (length != 1 || !request.results.empty()) {
     units_ = {range.size(), length, length, false};
   }
 
   const std::size_t private_bytes = static_cast<std::size_t>(slots_in_use) * (thread_bytes + block_bytes);
-  const std::size_t ledger_bytes = request.results.size() * static_cast<std::size_t>(pieces) * backend::partial_bytes;
-  lent_.memory = reinterpret_cast<unsigned char*>(request.reserve(private_bytes + ledger_bytes, range));
-  lent_.request.__partials = lent_.memory + private_bytes;
-  lent_.request.__slots = pieces;
-  lent_.request.__block_bytes = static_cast<index>(block_bytes);
-  lent_.request.__thread_bytes = static_cast<index>(thread_bytes);
-  lent_.request.__arena_offset = static_cast<index>(arena_offset);
-  lent_.request.__arena_bytes = static_cast<index>(range.control().arena_bytes);
-  lent_.request.__piece_length = length;
-  std::ranges::copy(request.results, std::begin(lent_.results.__to));
+  const std::size_t partials_bytes = request.results.size() * static_cast<std::size_t>(pieces) * backend::partial_bytes;
+  storage_.memory = reinterpret_cast<unsigned char*>(request.reserve(private_bytes + partials_bytes, range));
+  storage_.request.__partials = storage_.memory + private_bytes;
+  storage_.request.__slots = pieces;
+  storage_.request.__block_bytes = static_cast<index>(block_bytes);
+  storage_.request.__thread_bytes = static_cast<index>(thread_bytes);
+  storage_.request.__arena_offset = static_cast<index>(arena_offset);
+  storage_.request.__arena_bytes = static_cast<index>(range.control().arena_bytes);
+  storage_.request.__piece_length = length;
+  std::ranges::copy(request.results, std::begin(storage_.results.__to));
 }
 
 }  // namespace kiln::cpu

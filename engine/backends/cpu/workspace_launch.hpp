@@ -8,25 +8,25 @@
 
 namespace kiln::cpu {
 
-/// A launch's lent storage, and how it must be cut up for that.
+/// Reserves the workspace of one launch, and decides which iterations must run together because of it.
 class WorkspaceLaunch {
  public:
-  /// `threads` is the most that may work on it at once.
+  /// `threads` is the most threads that may work on the launch at once.
   WorkspaceLaunch(const Range& range, const backend::WorkspaceRequest& request, int threads);
 
-  /// For `__kiln_launch::work`.
-  [[nodiscard]] unsigned char* work() { return reinterpret_cast<unsigned char*>(&lent_); }
+  /// The value for `__kiln_launch::work`.
+  [[nodiscard]] unsigned char* work() { return reinterpret_cast<unsigned char*>(&storage_); }
   [[nodiscard]] const Invocation::Units& units() const { return units_; }
 
  private:
-  /// As __kiln_storage in prelude/lending.hpp.
-  struct Lent {
+  /// This must match __kiln_storage in prelude/workspace.hpp.
+  struct Storage {
     __kiln_workspace request;
     __kiln_results results;
     unsigned char* memory;
   };
 
-  Lent lent_{};
+  Storage storage_{};
   Invocation::Units units_;
 };
 

@@ -74,7 +74,7 @@ void run_task(std::function<void()> task, std::shared_future<void> after, OpenPr
 }  // namespace
 
 std::shared_future<void> run_in_background(std::function<void()> task, std::shared_future<void> after) {
-  const ExitDelay delay(ExitDelay::Kind::brief);  // So that the handler is there before the thread is.
+  const ExitDelay delay(ExitDelay::Kind::brief);  // Installs the exit handler before the thread starts.
   auto [promise, future] = open_promises.get().open();
   try {
     std::thread(run_task, std::move(task), std::move(after), promise).detach();

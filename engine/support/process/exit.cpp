@@ -36,12 +36,12 @@ void wait_for_work() {
   life = Life::ended;
 }
 
-/// Handlers run newest first, and a compiler makes statics as it goes, so no handler stays ahead of them all. But
-/// exit() destroys its thread's thread_locals before it looks at the handlers, so one installed here is the newest.
+/// Exit handlers run newest first, and a compiler keeps making statics, so no handler stays ahead of all their
+/// destructors. But exit() first destroys its own thread's thread_locals, so a handler added here is the newest.
 struct LastInThread {
   ~LastInThread() {
-    // Only the main thread is known to be exiting. Others may come and go without end, and mustn't each leave a
-    // handler.
+    // The end of the main thread means an exit. Other threads may start and end without limit, so they add a handler
+    // only if kiln has been working since the last one was added.
     if (ever_delayed && (::gettid() == ::getpid() || worked_since_renewal || exit_delays[0] + exit_delays[1] != 0))
       renew_exit_handler();
   }
@@ -81,7 +81,7 @@ void watch_exit_of_this_thread() noexcept {
 
 void renew_exit_handler() noexcept {
   if (is_exiting()) return;
-  const ForkDelay delay;  // The list of handlers has a lock, which a child's exit needs.
+  const ForkDelay delay;  // atexit takes a lock that a forked child would need in order to exit.
   worked_since_renewal = false;
   (void)std::atexit(wait_for_work);
 }

@@ -2,19 +2,19 @@
 
 #include <cstdint>
 
-// exit() destroys the statics of LLVM, NVRTC, oneTBB and the host while other threads still run. So kiln has a handler
-// that runs before all of those, and lets its work finish.
+// exit() destroys the statics of LLVM, NVRTC, oneTBB and the host while other threads still run. So kiln installs an
+// exit handler that runs before those destructors, and waits for kiln's work to finish.
 namespace kiln {
 
-/// True once that handler has started. It isn't installed until there has been an ExitDelay.
+/// Whether the exit handler has started. The first ExitDelay installs that handler.
 [[nodiscard]] bool is_exiting() noexcept;
 
-/// Makes an exit on another thread wait.
+/// While this exists, a call of exit() on another thread waits.
 class ExitDelay {
  public:
   enum class Kind : std::uint8_t {
-    until_done,  ///< For work that always ends by itself.
-    brief,       ///< For work that might be waiting for the thread that exits.
+    until_done,  ///< Exit waits without a limit. Use it for work that always ends by itself.
+    brief,       ///< Exit waits two seconds. Use it for work that might be waiting for the thread that exits.
   };
 
   explicit ExitDelay(Kind kind) noexcept;
@@ -22,7 +22,7 @@ class ExitDelay {
   ExitDelay& operator=(const ExitDelay&) = delete;
   ~ExitDelay();
 
-  /// False if the exit had already begun, and doesn't wait.
+  /// Returns false if the exit had already begun, and so doesn't wait for this work.
   [[nodiscard]] bool holds() const noexcept { return holds_; }
 
  private:
@@ -30,14 +30,15 @@ class ExitDelay {
   bool holds_;
 };
 
-/// Call on a thread of the host's that gives kiln work: if it exits, the handler runs before every other.
+/// Call this on a host thread that gives kiln work. If that thread calls exit(), kiln's handler then runs first.
 void watch_exit_of_this_thread() noexcept;
-/// Puts the handler ahead of all statics made so far, for an exit by any other thread. Each call costs a few bytes.
+/// Registers the handler again, so that it runs before the destructors of all statics made so far, whichever thread
+/// calls exit(). Each call costs a few bytes that are never freed.
 void renew_exit_handler() noexcept;
 
 /// Marks the calling thread as kiln's own, which never calls exit().
 void mark_own_thread() noexcept;
-/// Whether this is such a thread, and exit has stopped waiting for it. It must then leave the host's objects alone.
+/// Whether this is a kiln thread that exit() has stopped waiting for. It must then not use the host's objects.
 [[nodiscard]] bool is_left_behind() noexcept;
 
 }  // namespace kiln

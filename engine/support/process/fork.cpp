@@ -7,7 +7,7 @@
 namespace kiln {
 namespace {
 
-/// Bounded, since before glibc 2.36 a library that is being opened can itself wait for the fork.
+/// The wait needs a limit, since before glibc 2.36 a library that is being opened can itself wait for the fork.
 constexpr std::chrono::seconds longest_fork_delay{30};
 
 constinit std::atomic<int> forks_waiting = 0;

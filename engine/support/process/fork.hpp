@@ -5,20 +5,21 @@
 #include <memory>
 #include <utility>
 
-// A child of fork() has only the thread that forked. What another thread had locked stays locked, and half changed.
+// A child of fork() has only the thread that forked. Whatever another thread had locked stays locked in the child,
+// and may be half changed. These helpers let kiln notice a fork, or postpone one.
 namespace kiln {
 
 namespace detail {
 inline constinit std::atomic<std::uint32_t> forks_since_load = 0;
 }
 
-/// One more in a forked child than in its parent.
+/// Returns a number that is one higher in a forked child than in its parent.
 [[nodiscard]] inline std::uint32_t fork_generation() noexcept {
   return detail::forks_since_load.load(std::memory_order_relaxed);
 }
 
-/// Makes a fork on another thread wait, for half a minute at most. For work that the child couldn't even exit
-/// from if it were cut off, such as opening a library.
+/// While this exists, a fork on another thread waits, for 30 seconds at most. Use it around work such as opening a
+/// library: a child that was forked in the middle of that couldn't even exit.
 class ForkDelay {
  public:
   ForkDelay() noexcept;
@@ -27,7 +28,7 @@ class ForkDelay {
   ~ForkDelay();
 };
 
-/// Like make_shared, but a forked child never destroys the object, since it may have been caught half changed.
+/// Works like make_shared, but a forked child never destroys the object, since it may be half changed there.
 template <class T, class... Arguments>
 [[nodiscard]] std::shared_ptr<T> make_process_owned(Arguments&&... arguments) {
   return {new T(std::forward<Arguments>(arguments)...), [made_in = fork_generation()](T* object) {

@@ -9,8 +9,8 @@
 
 namespace kiln {
 
-/// A mutex that knows which process locked it. In a forked child, where std::mutex would wait for ever for a thread
-/// that is gone, `lock` throws.
+/// A mutex that knows which process locked it. If it was locked before a fork, `lock` throws in the child, where a
+/// std::mutex would wait for ever for a thread that is gone.
 class Mutex {
  public:
   [[nodiscard]] bool try_lock() noexcept {
@@ -26,7 +26,7 @@ class Mutex {
       wake_one();
   }
 
-  /// Throws Error if it has been locked since before a fork.
+  /// Throws Error if the mutex was locked before this process was forked, and is still locked.
   void require_living_holder() const;
 
  private:
@@ -36,10 +36,10 @@ class Mutex {
   void wait_and_lock();
   void wake_one() noexcept;
 
-  std::atomic<std::uint32_t> word_ = 0;
+  std::atomic<std::uint32_t> word_ = 0;  ///< 0 if unlocked. Otherwise `held_here()`, plus `awaited` if threads wait.
 };
 
-/// Locks what all engines share. A fork waits for it, so that a child's own engines find it free.
+/// Locks a mutex that all engines use. A fork waits for its release, so that the child's new engines find it free.
 class ProcessLock {
  public:
   explicit ProcessLock(Mutex& mutex) : lock_(mutex) {}
@@ -49,8 +49,8 @@ class ProcessLock {
   std::lock_guard<Mutex> lock_;
 };
 
-/// In place of a function's static object, for use with `static constinit`. It is never destroyed, so it serves a
-/// host's destructors, and a fork while it is being made leaves no child waiting.
+/// An object that is made at first use and never destroyed, so the host's destructors can still use it. Declare it
+/// `static constinit`. Unlike a function's static, it can't hang a child that is forked while it is being made.
 template <class T>
 class NoDestructor {
  public:

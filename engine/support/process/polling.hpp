@@ -6,7 +6,7 @@
 
 namespace kiln {
 
-/// Waits without a lock or a condition variable, neither of which can be trusted around a fork or during exit.
+/// Waits until `done` or the time limit. It polls, since locks and condition variables are unsafe around fork and exit.
 void poll_until(const std::predicate auto& done, std::chrono::seconds limit = std::chrono::years(1)) {
   const auto deadline = std::chrono::steady_clock::now() + limit;
   while (!done() && std::chrono::steady_clock::now() < deadline)

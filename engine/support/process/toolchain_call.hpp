@@ -7,14 +7,15 @@
 
 namespace kiln {
 
-/// Marks a call into a compiler's library, whose locks and statics kiln can't see. Throws Error where that call could
-/// hang or crash: in the child of a fork that gave up waiting for one, and for a compile once the process exits.
+/// Hold one of these during each call into a compiler's library, whose locks and statics kiln can't see. It makes fork
+/// and exit wait. The constructor throws Error if the call could hang or crash: in a child that was forked during
+/// such a call, or for a compile after exit has begun.
 class ToolchainCall {
  public:
   enum class Library : std::uint8_t { llvm, nvrtc };
   enum class Work : std::uint8_t {
     compile,
-    load,  ///< Opening the library, or linking or dropping code. It needs none of the library's statics.
+    load,  ///< Opening the library, or linking or unloading code. These need none of the library's statics.
   };
 
   ToolchainCall(Library library, Work work);
@@ -22,6 +23,7 @@ class ToolchainCall {
   ToolchainCall& operator=(const ToolchainCall&) = delete;
   ~ToolchainCall();
 
+  /// Whether this process was forked while a thread was inside the library, which leaves it unusable.
   [[nodiscard]] static bool is_lost_to_fork(Library library) noexcept;
 
  private:

@@ -28,18 +28,18 @@ namespace {
 /// A quarter of the stack of a oneTBB worker, and twice what a GPU gives a thread.
 constexpr std::uint64_t max_stack_bytes = 1 << 20;
 
-/// Reference-counted: whoever takes the options owns them.
+/// The options are reference-counted, so the object that is given them frees them.
 [[nodiscard]] clang::DiagnosticOptions* printing_options() {
   auto* const options = new clang::DiagnosticOptions;
-  options->ShowPresumedLoc = true;  // As #line says.
+  options->ShowPresumedLoc = true;  // Use the names and numbers from #line directives.
   options->ShowOptionNames = true;
   return options;
 }
 
 /// Writes diagnostics as Clang does, and notes the ones that kiln acts on.
-class Log final : public clang::TextDiagnosticPrinter {
+class DiagnosticLog final : public clang::TextDiagnosticPrinter {
  public:
-  Log(llvm::raw_ostream& text, std::string& missing_header)
+  DiagnosticLog(llvm::raw_ostream& text, std::string& missing_header)
       : TextDiagnosticPrinter(text, printing_options()), text_(text), missing_header_(missing_header) {}
 
   void HandleDiagnostic(clang::DiagnosticsEngine::Level level, const clang::Diagnostic& diagnostic) override {
@@ -62,14 +62,14 @@ class Log final : public clang::TextDiagnosticPrinter {
 
 class EmitKernel final : public clang::EmitObjAction {
  protected:
-  // As in Clang's CUDA mode. A macro would break the standard library's own __attribute__((__noinline__)).
+  // Makes __noinline__ a keyword, as Clang's CUDA mode does. A macro would break __attribute__((__noinline__)).
   bool BeginSourceFileAction(clang::CompilerInstance& compiler) override {
     compiler.getPreprocessor().getIdentifierTable().get("__noinline__", clang::tok::kw___noinline__);
     return EmitObjAction::BeginSourceFileAction(compiler);
   }
 };
 
-/// Has Clang's driver, within this process, turn flags into settings. Null if it refuses one.
+/// Runs Clang's driver within this process, to turn flags into settings. Returns null if it refuses a flag.
 [[nodiscard]] std::shared_ptr<clang::CompilerInvocation> run_driver(const std::vector<std::string>& flags,
                                                                     clang::DiagnosticConsumer& log) {
   std::vector<const char*> arguments{"/usr/bin/clang++", "--no-default-config", "-resource-dir",
@@ -94,17 +94,17 @@ class EmitKernel final : public clang::EmitObjAction {
   return target;
 }
 
-/// Tells one version of a file from another, wherever and whenever it was installed. Empty if there is no such file.
-[[nodiscard]] std::string stamp(const std::string& file) {
+/// Returns text that identifies a file's version, whatever its path and date, or "" if there is no such file.
+[[nodiscard]] std::string version_of(const std::string& file) {
   if (const std::string build = elf_build_id(file); !build.empty()) return " " + build;
   const auto hash = llvm::sys::fs::md5_contents(file);
   return hash ? " " + hash->digest().str().str() : "";
 }
 
 template <class Function>
-[[nodiscard]] std::string stamp_library_of(Function* function) {
+[[nodiscard]] std::string version_of_library(Function* function) {
   Dl_info info{};
-  return ::dladdr(reinterpret_cast<void*>(function), &info) != 0 ? stamp(info.dli_fname) : "";
+  return ::dladdr(reinterpret_cast<void*>(function), &info) != 0 ? version_of(info.dli_fname) : "";
 }
 
 [[nodiscard]] std::string link_errors(const ObjectFacts& facts) {
@@ -128,18 +128,19 @@ Toolchain find_toolchain() {
   llvm::InitializeNativeTargetAsmParser();
 
   Toolchain toolchain{describe_host(), clang::getClangFullVersion(), {}};
-  toolchain.identity += stamp_library_of(&clang::getClangFullVersion) + stamp_library_of(&llvm::sys::getHostCPUName) +
-                        ", glibc " + ::gnu_get_libc_version();
+  toolchain.identity += version_of_library(&clang::getClangFullVersion) +
+                        version_of_library(&llvm::sys::getHostCPUName) + ", glibc " + ::gnu_get_libc_version();
   clang::IgnoringDiagConsumer quiet;
   const auto defaults = run_driver({}, quiet);
   if (!defaults) return toolchain;
-  for (const auto& entry : defaults->getHeaderSearchOpts().UserEntries) {
-    // The other groups come from CPATH and its kin.
-    const bool built_in = entry.Group == clang::frontend::System || entry.Group == clang::frontend::ExternCSystem;
+  for (const auto& search_path : defaults->getHeaderSearchOpts().UserEntries) {
+    // The other groups come from CPATH and similar variables.
+    const bool built_in =
+        search_path.Group == clang::frontend::System || search_path.Group == clang::frontend::ExternCSystem;
     llvm::SmallString<128> folder;
-    if (!built_in || llvm::sys::fs::real_path(entry.Path, folder) || folder == "/usr/local/include") continue;
+    if (!built_in || llvm::sys::fs::real_path(search_path.Path, folder) || folder == "/usr/local/include") continue;
     toolchain.include_dirs.emplace_back(folder);
-    const std::string config = stamp(toolchain.include_dirs.back() + "/bits/c++config.h");
+    const std::string config = version_of(toolchain.include_dirs.back() + "/bits/c++config.h");
     if (!config.empty()) toolchain.identity += ", libstdc++ " + llvm::sys::path::filename(folder).str() + config;
   }
   return toolchain;
@@ -151,7 +152,7 @@ backend::CompileResult compile_object(const Toolchain& toolchain, const backend:
   result.log = flags.errors;
   if (!flags.errors.empty()) return result;
   llvm::raw_string_ostream text(result.log);
-  Log log(text, result.missing_header);
+  DiagnosticLog log(text, result.missing_header);
   const auto invocation = run_driver(flags.arguments, log);
   if (!invocation) return result;
 

@@ -7,16 +7,17 @@
 
 namespace kiln::cpu {
 
+/// Describes the compiler and the system headers that this process compiles with.
 struct Toolchain {
   std::string target;
   std::string identity;
-  std::vector<std::string> include_dirs;  ///< Of the C and C++ libraries and of Clang, in the order of search.
+  std::vector<std::string> include_dirs;  ///< The header folders of libc, libstdc++ and Clang, in search order.
 };
 
-/// Also readies LLVM for the host's CPU. Call it once.
+/// This also initialises LLVM for the host's CPU. Call it once.
 [[nodiscard]] Toolchain find_toolchain();
 
-/// The image's code is an ELF object.
+/// Compiles a job. The code in the resulting image is an ELF object file.
 [[nodiscard]] backend::CompileResult compile_object(const Toolchain& toolchain, const backend::CompileJob& job);
 
 }  // namespace kiln::cpu

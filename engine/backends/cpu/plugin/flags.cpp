@@ -1,6 +1,7 @@
 #include "engine/backends/cpu/plugin/flags.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <string_view>
 
 #include "engine/backends/cpu/plugin/system_symbols.hpp"
@@ -8,8 +9,8 @@
 namespace kiln::cpu {
 namespace {
 
-// Each list holds patterns between spaces; one that ends in '*' is a prefix. Clang's flags are listed, not passed
-// on blindly, since many of them print, exit, write files or change LLVM's state for the whole process.
+// Each list holds patterns separated by spaces, and a pattern that ends in '*' matches a prefix. Only the listed flags
+// of Clang's are allowed, since many others print, exit, write files or change LLVM's state for the whole process.
 constexpr std::string_view clang_patterns =
     "-O0 -O1 -O2 -O3 -Os -Oz -w -W* -pedantic -pedantic-errors -Rpass* -std=c++2* -std=gnu++2* -D* -U* -g "
     "-gline-tables-only -mno-* -mprefer-vector-width=* -march=native -mtune=* -ffp-contract=* -ffinite-math-only "
@@ -30,12 +31,10 @@ constexpr std::string_view gpu_only_patterns =
     "split-compile=* minimal Ofc=* Ofast-compile=* Wno-deprecated-gpu-targets";
 
 [[nodiscard]] bool matches(std::string_view flag, std::string_view patterns) {
-  while (!patterns.empty()) {
-    const std::string_view pattern = patterns.substr(0, patterns.find(' '));
-    if (pattern.ends_with('*') ? flag.starts_with(pattern.substr(0, pattern.size() - 1)) : flag == pattern) return true;
-    patterns.remove_prefix(std::min(pattern.size() + 1, patterns.size()));
-  }
-  return false;
+  return std::ranges::any_of(std::views::split(patterns, ' '), [&](const auto& word) {
+    const std::string_view pattern(word.begin(), word.end());
+    return pattern.ends_with('*') ? flag.starts_with(pattern.substr(0, pattern.size() - 1)) : flag == pattern;
+  });
 }
 
 /// NVRTC takes one dash or two.
@@ -49,7 +48,8 @@ constexpr std::string_view gpu_only_patterns =
       "-std=c++20",
       "-O3",
       "-fPIC",
-      // NVRTC refuses these, and a demotion must hold or fail alike on both for a record to warm either.
+      // NVRTC refuses variable-length arrays. A demotion must compile on both back ends or on neither, so that one
+      // record file can warm the cache for either.
       "-Werror=vla-cxx-extension",
       "-femulated-tls",
       "-fstack-size-section",
@@ -67,7 +67,7 @@ constexpr std::string_view gpu_only_patterns =
       // NVRTC only warns of these.
       "-fno-strict-return",
       "-Wno-error=c++11-narrowing",
-      // A pack of the closure's members can be long, and a chain of them deep.
+      // A closure can have very many members, and they can be deeply nested.
       "-fbracket-depth=4096",
       "-ftemplate-depth=4096",
 #if defined(__x86_64__)
@@ -81,9 +81,10 @@ constexpr std::string_view gpu_only_patterns =
   if (fast_math) {
     // As on a GPU, infinities and NaNs keep their meaning.
     flags.insert(flags.end(), {"-funsafe-math-optimizations", "-Wno-overriding-option"});
-    if (has_vector_maths()) flags.emplace_back("-fveclib=libmvec");
+    const bool has_vector_maths = find_system_symbol("_ZGVbN2v_sin") != nullptr;
+    if (has_vector_maths) flags.emplace_back("-fveclib=libmvec");
   }
-  // "on" fuses by the source's expressions, so a loop's vector body and its scalar remainder agree to the bit.
+  // "on" fuses only within one source expression, so a loop's vector body and its scalar remainder agree to the bit.
   flags.emplace_back(!fma ? "-ffp-contract=off" : fast_math ? "-ffp-contract=fast" : "-ffp-contract=on");
   return flags;
 }
@@ -94,7 +95,7 @@ Flags clang_flags(const backend::CompileJob& job) {
   bool fast_math = job.fast_math;
   bool fma = job.fma;
   Flags flags;
-  std::vector<std::string> users;
+  std::vector<std::string> user_flags;
   for (const std::string& option : job.options) {
     const std::string_view name = without_dashes(option);
     if (matches(name, "use_fast_math ffast-math Ofast")) {
@@ -102,15 +103,15 @@ Flags clang_flags(const backend::CompileJob& job) {
     } else if (matches(name, "fmad=true fmad=false")) {
       fma = name == "fmad=true";
     } else if (matches(name, "std=c++2*")) {
-      users.push_back("-" + std::string(name));
+      user_flags.push_back("-" + std::string(name));
     } else if (name == "disable-warnings") {
-      users.emplace_back("-w");
+      user_flags.emplace_back("-w");
     } else if (matches(name, "define-macro=* undefine-macro=*")) {
-      users.push_back((name.starts_with('d') ? "-D" : "-U") + option.substr(option.find('=') + 1));
+      user_flags.push_back((name.starts_with('d') ? "-D" : "-U") + option.substr(option.find('=') + 1));
     } else if (matches(name, gpu_only_patterns)) {
       continue;
     } else if (matches(option, clang_patterns) && !matches(option, refused_patterns) && !matches(option, "-D -U")) {
-      users.push_back(option);
+      user_flags.push_back(option);
       flags.inexact |= matches(option, "-ffp-contract=fast* -freciprocal-math -fassociative-math");
     } else {
       flags.errors += "error: the option \"" + option +
@@ -120,7 +121,7 @@ Flags clang_flags(const backend::CompileJob& job) {
   }
   flags.inexact |= fast_math;
   flags.arguments = own_flags(fast_math, fma);
-  flags.arguments.insert(flags.arguments.end(), users.begin(), users.end());
+  flags.arguments.insert(flags.arguments.end(), user_flags.begin(), user_flags.end());
   return flags;
 }
 

@@ -24,7 +24,7 @@ class ToolchainFiles final : public vfs::ProxyFileSystem {
     if (!shows(path)) return std::errc::no_such_file_or_directory;
     return ProxyFileSystem::openFileForRead(path);
   }
-  // The disk's own would change the directory of the whole process.
+  // The real file system's version would change the working directory of the whole process.
   std::error_code setCurrentWorkingDirectory(const llvm::Twine& /*path*/) override { return {}; }
   llvm::ErrorOr<std::string> getCurrentWorkingDirectory() const override { return std::string(job_folder); }
 
@@ -40,7 +40,7 @@ class ToolchainFiles final : public vfs::ProxyFileSystem {
   std::vector<std::string> folders_;
 };
 
-/// The header's text, which messages then attribute to its name and not to the job's folder.
+/// Returns the header's text after a #line directive, so that messages show its name without the job's folder.
 [[nodiscard]] std::string under_own_name(const backend::SourceFile& header) {
   std::string text = "#line 1 \"";
   llvm::raw_string_ostream(text).write_escaped(header.name);
@@ -61,7 +61,7 @@ llvm::IntrusiveRefCntPtr<vfs::FileSystem> job_files(const backend::CompileJob& j
   for (const backend::SourceFile& header : job.headers) {
     memory->addFile(header.name, 0, llvm::MemoryBuffer::getMemBufferCopy(under_own_name(header)));
   }
-  // What a kernel wants of these is in the prelude. A header of the user's by such a name is there already, and stays.
+  // These are empty, since the prelude has what kernels need from them. A user's header of the same name is kept.
   for (const char* name : {"cuda.h", "cuda_runtime.h", "cuda_runtime_api.h", "device_launch_parameters.h"}) {
     memory->addFile(name, 0, llvm::MemoryBuffer::getMemBuffer(""));
   }

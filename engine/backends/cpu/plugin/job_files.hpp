@@ -9,11 +9,11 @@
 
 namespace kiln::cpu {
 
-/// The compile's working directory, where the job's files lie. It is deep so that "../name" is a place of its own.
+/// The compile's working directory, where the job's files lie. It is deep so that paths with ".." stay distinct.
 inline constexpr const char* job_folder = "/kiln/j/o/b/f/i/l/e/s";
 inline constexpr const char* main_file_name = "<kernel>";
 
-/// The job's texts and what lies below the toolchain's folders. No other file exists in it.
+/// Returns a file system that holds the job's source and headers, the files under `include_dirs`, and nothing else.
 [[nodiscard]] llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> job_files(const backend::CompileJob& job,
                                                                         const std::vector<std::string>& include_dirs);
 

@@ -33,7 +33,7 @@ template <class T>
   return or_throw(ObjectFile::createELFObjectFile(llvm::MemoryBufferRef(object, "kernel")));
 }
 
-/// What the object needs from outside.
+/// Returns the symbols that the object file uses but doesn't define.
 [[nodiscard]] std::vector<std::string> imports(const ObjectFile& file) {
   std::vector<std::string> names;
   for (const SymbolRef& symbol : file.symbols()) {
@@ -54,7 +54,7 @@ template <class T>
   return total;
 }
 
-/// A session of its own for each object: loads share no lock, and ending it frees all that it held.
+/// Each object file gets its own ORC session, so loads need no common lock, and ending the session frees everything.
 class JitCode final : public LoadedCode {
  public:
   JitCode()

@@ -14,7 +14,7 @@ using llvm::dyn_cast;
 using llvm::Instruction;
 using llvm::isa;
 
-/// Storage that one iteration leaves for the next to reuse would be shared by lanes.
+/// Iterations reuse stack and thread-local storage one after another, so lanes would overwrite each other's.
 [[nodiscard]] bool has_private_storage(const llvm::Function& function) {
   return llvm::any_of(function, [](const BasicBlock& block) {
     return llvm::any_of(block, [](const Instruction& instruction) {
@@ -25,7 +25,7 @@ using llvm::isa;
   });
 }
 
-/// Plain loads, stores and arithmetic: nothing through which one iteration could wait for another.
+/// Allows plain loads, stores and arithmetic, but nothing through which one iteration could wait for another.
 [[nodiscard]] bool may_interleave(const Instruction& instruction) {
   if (instruction.isAtomic() || instruction.isVolatile()) return false;
   if (instruction.isTerminator()) return isa<llvm::BranchInst, llvm::SwitchInst>(instruction);
@@ -52,12 +52,12 @@ class Planner {
         post_dominators_(analyses.getResult<llvm::PostDominatorTreeAnalysis>(function_)) {}
 
   [[nodiscard]] std::optional<LockstepPlan> plan() && {
-    if (!is_plain_row() || !find_varying() || !find_stretches() || !pays()) return std::nullopt;
+    if (!is_plain_row() || !find_varying() || !find_regions() || !is_profitable()) return std::nullopt;
     return std::move(plan_);
   }
 
  private:
-  /// A counted loop that carries only its index from one iteration to the next, and nothing out.
+  /// Whether the row is a counted loop that passes only its index to the next iteration, and no value out of the loop.
   [[nodiscard]] bool is_plain_row() const {
     if (row_.isInnermost() || !row_.isLoopSimplifyForm() || row_.getExitingBlock() != row_.getLoopLatch()) return false;
     if (row_.getExitBlock() == nullptr || !row_.getExitBlock()->phis().empty()) return false;
@@ -75,22 +75,22 @@ class Planner {
   [[nodiscard]] bool must_vary(const Instruction& instruction) const {
     const BasicBlock* const block = instruction.getParent();
     if (&instruction == row_.getLoopLatch()->getTerminator()) return false;
-    if (isa<llvm::PHINode>(instruction) && (block == row_.getHeader() || within_.contains(block))) return true;
+    if (isa<llvm::PHINode>(instruction) && (block == row_.getHeader() || inner_blocks_.contains(block))) return true;
     if (llvm::any_of(instruction.operands(), [&](const llvm::Use& use) { return varies(use.get()); })) return true;
     const auto* load = dyn_cast<llvm::LoadInst>(&instruction);
     if (load != nullptr) return llvm::isModSet(aliases_.getModRefInfoMask(llvm::MemoryLocation::get(load)));
     return instruction.mayReadOrWriteMemory();
   }
 
-  /// Lanes that part at this block meet again at its post-dominator. All up to there is one stretch.
+  /// Lanes that diverge at this block meet again at its post-dominator. Everything up to there is one region.
   [[nodiscard]] bool join_after(BasicBlock* block) {
-    BasicBlock* const meeting = post_dominators_.getNode(block)->getIDom()->getBlock();
-    if (meeting == nullptr || !row_.contains(meeting)) return false;
+    BasicBlock* const join = post_dominators_.getNode(block)->getIDom()->getBlock();
+    if (join == nullptr || !row_.contains(join)) return false;
     for (BasicBlock* next : llvm::successors(block)) {
       if (next == row_.getHeader()) return false;
-      within_.insert(next);
-      if (next != meeting) plan_.varying.insert(next->getTerminator());
-      // A stretch has one way in, so it also takes whatever else leads here.
+      inner_blocks_.insert(next);
+      if (next != join) plan_.varying.insert(next->getTerminator());
+      // A region is entered at one block, so it also includes every other block that leads here.
       for (BasicBlock* other : llvm::predecessors(next)) plan_.varying.insert(other->getTerminator());
       plan_.varying.insert(dominators_.getNode(next)->getIDom()->getBlock()->getTerminator());
     }
@@ -98,8 +98,8 @@ class Planner {
   }
 
   [[nodiscard]] bool find_varying() {
-    for (std::size_t known = ~std::size_t{0}; known != plan_.varying.size() + within_.size();) {
-      known = plan_.varying.size() + within_.size();
+    for (std::size_t known = ~std::size_t{0}; known != plan_.varying.size() + inner_blocks_.size();) {
+      known = plan_.varying.size() + inner_blocks_.size();
       for (BasicBlock* block : row_.blocks()) {
         for (const Instruction& instruction : *block) {
           if (!varies(&instruction) && must_vary(instruction)) plan_.varying.insert(&instruction);
@@ -110,33 +110,33 @@ class Planner {
     return true;
   }
 
-  [[nodiscard]] bool find_stretches() {
+  [[nodiscard]] bool find_regions() {
     std::size_t covered = 0;
     for (BasicBlock* first : row_.blocks()) {
-      if (within_.contains(first)) continue;
-      Segment stretch{{first}};
+      if (inner_blocks_.contains(first)) continue;
+      Region region{{first}};
       llvm::SmallPtrSet<BasicBlock*, 16> seen{first};
-      for (std::size_t n = 0; n < stretch.blocks.size(); ++n) {
-        BasicBlock* const block = stretch.blocks[n];
+      for (std::size_t n = 0; n < region.blocks.size(); ++n) {
+        BasicBlock* const block = region.blocks[n];
         if (!diverges(block)) {
-          if (stretch.last != nullptr) return false;
-          stretch.last = block;
+          if (region.last != nullptr) return false;
+          region.last = block;
           continue;
         }
         for (BasicBlock* next : llvm::successors(block)) {
           if (!dominators_.dominates(first, next)) return false;
-          if (seen.insert(next).second) stretch.blocks.push_back(next);
+          if (seen.insert(next).second) region.blocks.push_back(next);
         }
       }
-      if (stretch.last == nullptr) return false;
-      covered += stretch.blocks.size();
-      plan_.stretches.push_back(std::move(stretch));
+      if (region.last == nullptr) return false;
+      covered += region.blocks.size();
+      plan_.regions.push_back(std::move(region));
     }
     return covered == row_.getNumBlocks();
   }
 
-  /// Some loop is taken by all lanes together, and in such loops neighbouring lanes mostly touch neighbouring memory.
-  [[nodiscard]] bool pays() const {
+  /// Whether all lanes take some loop together, and neighbouring lanes mostly touch neighbouring memory in such loops.
+  [[nodiscard]] bool is_profitable() const {
     const auto is_short_step = [&](const llvm::SCEV* part) {
       const llvm::SCEVConstant* step = step_along(row_, part);
       return step != nullptr && step->getAPInt().abs().ule(2 * sizeof(double));
@@ -144,7 +144,7 @@ class Planner {
     bool any_loop = false;
     int balance = 0;
     for (const llvm::Loop* loop : row_.getSubLoops()) {
-      if (within_.contains(loop->getHeader())) continue;
+      if (inner_blocks_.contains(loop->getHeader())) continue;
       any_loop = true;
       for (BasicBlock* block : loop->blocks()) {
         for (Instruction& instruction : *block) {
@@ -153,7 +153,7 @@ class Planner {
           if (varies(address)) {
             balance += llvm::SCEVExprContains(evolution_.getSCEV(address), is_short_step) ? 1 : -2;
           } else if (isa<llvm::StoreInst>(instruction)) {
-            return false;  // Written for rows of one iteration.
+            return false;  // All lanes would store to one address, so the kernel is meant for rows of length 1.
           }
         }
       }
@@ -168,7 +168,7 @@ class Planner {
   llvm::DominatorTree& dominators_;
   llvm::PostDominatorTree& post_dominators_;
   LockstepPlan plan_;
-  llvm::SmallPtrSet<const BasicBlock*, 16> within_;  ///< Blocks of a stretch other than its first.
+  llvm::SmallPtrSet<const BasicBlock*, 16> inner_blocks_;  ///< Blocks of a region other than its first.
 };
 
 }  // namespace

@@ -27,13 +27,13 @@ constexpr std::uint64_t least_lanes = 8;
 constexpr const char* row_mark = "llvm.loop.pipeline.initiationinterval";
 constexpr int row_mark_value = 0x6B696C6E;
 
-/// A stretch, wrapped in its loop over lanes.
+/// A region, wrapped in its loop over lanes.
 struct LaneLoop {
-  BasicBlock* way_in = nullptr;  ///< Holds the stretch's phis, outside the loop.
+  BasicBlock* head = nullptr;  ///< Holds the region's phis, outside the loop.
   std::vector<BasicBlock*> blocks;
   PHINode* lane = nullptr;
-  Instruction* top = nullptr;     ///< What comes from other stretches is put before this,
-  Instruction* bottom = nullptr;  ///< and what is left for the next one before this.
+  Instruction* top = nullptr;     ///< Values from other regions are loaded before this.
+  Instruction* bottom = nullptr;  ///< Values for other regions are stored before this.
   llvm::DenseMap<Value*, Value*> fetched;
 };
 
@@ -54,12 +54,12 @@ class Rewriter {
     Value* const count = expand_count();
     const std::vector<Index> indices = find_indices();
     back_edge->setMetadata(llvm::LLVMContext::MD_loop, nullptr);
-    BasicBlock* const as_written = copy_row();
+    BasicBlock* const original_row = copy_row();
     forget_alias_scopes();
 
     BasicBlock* const strip = BasicBlock::Create(function_.getContext(), "", &function_, header);
     replace(preheader->getTerminator(), [&] {
-      builder_.CreateCondBr(builder_.CreateICmpULT(count, builder_.getInt64(least_lanes)), as_written, strip);
+      builder_.CreateCondBr(builder_.CreateICmpULT(count, builder_.getInt64(least_lanes)), original_row, strip);
     });
     builder_.SetInsertPoint(strip);
     PHINode* const done = builder_.CreatePHI(builder_.getInt64Ty(), 2);
@@ -67,7 +67,7 @@ class Rewriter {
                                             builder_.getInt64(strip_lanes));
     builder_.CreateBr(header);
 
-    for (const Segment& stretch : plan_.stretches) wrap(stretch);
+    for (const Region& region : plan_.regions) wrap(region);
     done->addIncoming(builder_.getInt64(0), preheader);
     replace(back_edge, [&] {
       Value* const next = builder_.CreateAdd(done, lanes_, "", true, true);
@@ -129,7 +129,7 @@ class Rewriter {
     return blocks.front();
   }
 
-  /// What `__restrict__` promises within one iteration would come to be read as a promise across lanes.
+  /// `__restrict__` holds only within one iteration, and LLVM would wrongly apply it across lanes.
   void forget_alias_scopes() {
     for (BasicBlock* block : row_.blocks()) {
       for (Instruction& instruction : llvm::make_early_inc_range(*block)) {
@@ -141,28 +141,28 @@ class Rewriter {
     }
   }
 
-  void wrap(const Segment& stretch) {
+  void wrap(const Region& region) {
     LaneLoop& loop = loops_.emplace_back();
-    loop.way_in = stretch.blocks.front();
-    BasicBlock* const way_out = stretch.last->splitBasicBlock(stretch.last->getTerminator());
-    loop.blocks = stretch.blocks;
-    BasicBlock* const body = loop.blocks.front() = loop.way_in->splitBasicBlock(loop.way_in->getFirstNonPHI());
-    BasicBlock* const last = way_out->getSinglePredecessor();
+    loop.head = region.blocks.front();
+    BasicBlock* const tail = region.last->splitBasicBlock(region.last->getTerminator());
+    loop.blocks = region.blocks;
+    BasicBlock* const body = loop.blocks.front() = loop.head->splitBasicBlock(loop.head->getFirstNonPHI());
+    BasicBlock* const last = tail->getSinglePredecessor();
 
     builder_.SetInsertPoint(&body->front());
     loop.lane = as_varying(builder_.CreatePHI(builder_.getInt64Ty(), 2));
-    loop.lane->addIncoming(builder_.getInt64(0), loop.way_in);
+    loop.lane->addIncoming(builder_.getInt64(0), loop.head);
     replace(last->getTerminator(), [&] {
       loop.bottom = llvm::cast<Instruction>(builder_.CreateAdd(loop.lane, builder_.getInt64(1), "", true, true));
-      builder_.CreateCondBr(builder_.CreateICmpULT(loop.bottom, lanes_), body, way_out);
+      builder_.CreateCondBr(builder_.CreateICmpULT(loop.bottom, lanes_), body, tail);
     });
     loop.lane->addIncoming(loop.bottom, last);
-    // A placeholder of its own, since `bottom` may be the body's first instruction.
+    // `top` needs a placeholder instruction, since `bottom` may be the body's first instruction.
     builder_.SetInsertPoint(body->getFirstNonPHI());
     loop.top = llvm::cast<Instruction>(builder_.CreateFreeze(loop.lane));
 
     for (BasicBlock* block : loop.blocks) loop_of_[block] = loops_.size() - 1;
-    loop_of_[way_out] = loops_.size() - 1;
+    loop_of_[tail] = loops_.size() - 1;
   }
 
   void count_from_lane(const std::vector<Index>& indices, Value* done) {
@@ -172,17 +172,17 @@ class Rewriter {
       Value* const steps = as_varying(builder_.CreateZExtOrTrunc(position, phi->getType()));
       Value* const offset = as_varying(builder_.CreateMul(steps, step));
       const bool exact = no_signed_wrap && steps == position && llvm::cast<llvm::ConstantInt>(step)->isOne();
-      retire(phi, as_varying(builder_.CreateAdd(start, offset, "", false, exact)));
+      replace_phi(phi, as_varying(builder_.CreateAdd(start, offset, "", false, exact)));
     }
   }
 
-  void retire(PHINode* phi, Value* successor) {
+  void replace_phi(PHINode* phi, Value* successor) {
     phi->replaceAllUsesWith(successor);
     plan_.varying.erase(phi);
     phi->eraseFromParent();
   }
 
-  /// An array of bits would not be vectorised.
+  /// Booleans are stored as bytes, since an array of bits would not be vectorised.
   [[nodiscard]] llvm::Type* stored_type(const Value* value) {
     return value->getType()->isIntegerTy(1) ? builder_.getInt8Ty() : value->getType();
   }
@@ -209,17 +209,17 @@ class Rewriter {
   }
 
   void pass_phis_through_arrays(const LaneLoop& loop) {
-    for (PHINode& phi : llvm::make_early_inc_range(loop.way_in->phis())) {
+    for (PHINode& phi : llvm::make_early_inc_range(loop.head->phis())) {
       if (!plan_.varying.contains(&phi)) continue;
       Value* const array = new_array(&phi);
       for (const llvm::Use& use : phi.incoming_values()) {
         store(use.get(), array, loops_[loop_of_.at(phi.getIncomingBlock(use))]);
       }
-      retire(&phi, load(&phi, array, loop));
+      replace_phi(&phi, load(&phi, array, loop));
     }
   }
 
-  /// Addresses are worked out again in each stretch, so that the vectoriser still sees how they step.
+  /// Addresses are worked out again in each region, so that the vectoriser still sees how they step.
   [[nodiscard]] bool follows_from_lane(Value* value) {
     if (!plan_.varying.contains(value)) return true;
     if (const auto known = follows_from_lane_.find(value); known != follows_from_lane_.end()) return known->second;
@@ -232,7 +232,7 @@ class Rewriter {
     return follows_from_lane_[value] = follows;
   }
 
-  /// The value as this loop's lane has it.
+  /// Returns the current lane's copy of a value, for use inside `loop`.
   [[nodiscard]] Value* fetch(Value* value, LaneLoop& loop) {
     if (!plan_.varying.contains(value)) return value;
     auto* const instruction = llvm::cast<Instruction>(value);
@@ -253,7 +253,7 @@ class Rewriter {
   }
 
   void fetch_operands() {
-    // Replaced last, since `fetch` copies from the code as it was.
+    // The operands are replaced at the end, since `fetch` must copy from the unchanged code.
     std::vector<std::pair<llvm::Use*, Value*>> replacements;
     for (LaneLoop& loop : loops_) {
       for (BasicBlock* block : loop.blocks) {
@@ -270,7 +270,7 @@ class Rewriter {
   LockstepPlan plan_;
   llvm::ScalarEvolution& evolution_;
   llvm::IRBuilder<> builder_;
-  Value* lanes_ = nullptr;  ///< In this strip.
+  Value* lanes_ = nullptr;  ///< The number of lanes in the current strip.
   std::vector<LaneLoop> loops_;
   llvm::DenseMap<const BasicBlock*, std::size_t> loop_of_;
   llvm::DenseMap<Value*, Value*> arrays_;
@@ -281,7 +281,7 @@ class Rewriter {
   return llvm::getOptionalIntLoopAttribute(loop, row_mark) == row_mark_value;
 }
 
-/// Rewrites the first row that it can. LLVM may have made several, for the cases of a condition.
+/// Rewrites the first row that it can. LLVM may have made one copy of the row for each case of a condition.
 [[nodiscard]] bool rewrite_one(llvm::Function& entry, llvm::FunctionAnalysisManager& analyses) {
   analyses.invalidate(entry, llvm::LoopSimplifyPass().run(entry, analyses));
   analyses.invalidate(entry, llvm::LCSSAPass().run(entry, analyses));

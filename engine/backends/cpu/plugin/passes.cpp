@@ -49,8 +49,8 @@ void gather_constructors(Module& module) {
 
   std::multimap<std::uint64_t, llvm::Value*> by_priority;
   for (const llvm::Use& use : list->getInitializer()->operands()) {
-    const auto* entry = llvm::cast<llvm::Constant>(use.get());
-    by_priority.emplace(llvm::cast<llvm::ConstantInt>(entry->getOperand(0))->getZExtValue(), entry->getOperand(1));
+    const auto* item = llvm::cast<llvm::Constant>(use.get());
+    by_priority.emplace(llvm::cast<llvm::ConstantInt>(item->getOperand(0))->getZExtValue(), item->getOperand(1));
   }
   llvm::IRBuilder<> builder(llvm::BasicBlock::Create(module.getContext(), "", construct));
   for (const auto& [priority, constructor] : by_priority) builder.CreateCall(construct->getFunctionType(), constructor);
@@ -58,7 +58,7 @@ void gather_constructors(Module& module) {
   list->eraseFromParent();
 }
 
-/// A failed `assert`, or a throw in the standard library, would end the host. They fail as a check does.
+/// A failed `assert`, or a throw in the standard library, would abort the host. This makes them fail as a check does.
 void stop_instead_of_aborting(Module& module) {
   Function* const stop = module.getFunction("__kiln_stop");
   if (stop == nullptr) return;
@@ -87,8 +87,8 @@ void prepare(Module& module, const PassState& state) {
   }
 }
 
-/// False if the kernel asks for its worker, and so may hold storage that one iteration hands on to the next.
-/// LLVM would keep the variable even unread, as it does any pointer, for leak checkers.
+/// Removes the stores to `__kiln_this_worker` if nothing reads it; LLVM would keep them, for leak checkers. Returns
+/// false if the kernel does read it, and so may use storage that the next iteration reuses.
 bool drop_unread_worker(Module& module) {
   llvm::GlobalVariable* const worker = module.getNamedGlobal("_ZL18__kiln_this_worker");
   if (worker == nullptr) return true;

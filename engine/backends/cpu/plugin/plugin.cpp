@@ -22,14 +22,14 @@ class LlvmPlugin final : public Plugin {
   }
 
   void run_parallel(Pieces& pieces, std::int64_t first, std::int64_t last) const override {
-    using Segment = tbb::blocked_range<std::int64_t>;
-    // Isolated, or the caller could take up a task of the host's while it waits, with the engine's locks held.
+    using PieceRange = tbb::blocked_range<std::int64_t>;
+    // Without isolation, this thread could run one of the host's tasks while it waits, with the engine's locks held.
     tbb::this_task_arena::isolate([&] {
-      tbb::task_group_context context(tbb::task_group_context::isolated);  // The host's cancellations skip nothing.
+      tbb::task_group_context context(tbb::task_group_context::isolated);  // The host can't cancel these.
       tbb::parallel_for(
-          Segment(first, last),
-          [&](const Segment& stretch) {
-            pieces.run(stretch.begin(), stretch.end(), tbb::this_task_arena::current_thread_index());
+          PieceRange(first, last),
+          [&](const PieceRange& some) {
+            pieces.run(some.begin(), some.end(), tbb::this_task_arena::current_thread_index());
           },
           context);
     });
@@ -46,6 +46,6 @@ class LlvmPlugin final : public Plugin {
 
 extern "C" [[gnu::visibility("default")]] const kiln::cpu::Plugin* kiln_cpu_plugin(std::uint32_t version) {
   if (version != kiln::cpu::plugin_version) return nullptr;
-  static const auto* const plugin = new kiln::cpu::LlvmPlugin;  // Still there for the host's destructors.
+  static const auto* const plugin = new kiln::cpu::LlvmPlugin;  // Never freed: the host's destructors use it.
   return plugin;
 }

@@ -18,13 +18,11 @@ void* find_system_symbol(const std::string& name) {
   for (void* library : libraries) {
     void* const own = library != nullptr ? ::dlsym(library, name.c_str()) : nullptr;
     if (own == nullptr) continue;
-    // A host may stand in its own malloc, or hold the one copy of stdout.
+    // Prefer the definition that the process uses: a host may replace malloc, or hold the only copy of stdout.
     void* const in_use = ::dlsym(RTLD_DEFAULT, name.c_str());
     return in_use != nullptr ? in_use : own;
   }
   return nullptr;
 }
-
-bool has_vector_maths() { return find_system_symbol("_ZGVbN2v_sin") != nullptr; }
 
 }  // namespace kiln::cpu

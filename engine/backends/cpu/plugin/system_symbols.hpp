@@ -4,11 +4,8 @@
 
 namespace kiln::cpu {
 
-/// The address of a symbol of the C, maths, C++ or compiler run-time libraries; null for any other.
-/// What else the host exports doesn't count, since cached code must load in every host.
+/// Returns the address of a symbol of the C, maths, C++ or compiler run-time libraries, and null for any other.
+/// The host's own symbols are left out, since cached code must load in every host.
 [[nodiscard]] void* find_system_symbol(const std::string& name);
-
-/// Whether the C library has vector forms of its maths functions.
-[[nodiscard]] bool has_vector_maths();
 
 }  // namespace kiln::cpu

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <memory>
 #include <mutex>
 #include <string>
 
@@ -21,7 +22,7 @@ namespace {
 
 constinit std::mutex debugger_mutex;
 
-/// perf looks for this very name. Others can foresee it, so only a plain file of this user's is written to.
+/// perf requires this file name. Other users can predict it, so only a regular file that this user owns is written to.
 void append_to_perf_map(const std::string& lines) {
   const std::string path = "/tmp/perf-" + std::to_string(::getpid()) + ".map";
   const int file = ::open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
@@ -61,35 +62,35 @@ class PerfMap final : public llvm::orc::ObjectLinkingLayer::Plugin {
 
 }  // namespace
 
-/// LLVM's own registrar never takes an entry back, and would leave a debugger with freed memory to read.
+/// LLVM's own registrar never unregisters an object file, and would leave a debugger with freed memory to read.
 class ToolSymbols::Registrar final : public llvm::orc::DebugObjectRegistrar {
  public:
   llvm::Error registerDebugObject(llvm::orc::ExecutorAddrRange object, bool /*notify*/) override {
     const std::lock_guard lock(debugger_mutex);
-    entry_ = {__jit_debug_descriptor.first_entry, nullptr, object.Start.toPtr<const char*>(), object.size()};
-    if (entry_.next_entry != nullptr) entry_.next_entry->prev_entry = &entry_;
-    __jit_debug_descriptor.first_entry = &entry_;
+    node_ = {__jit_debug_descriptor.first_entry, nullptr, object.Start.toPtr<const char*>(), object.size()};
+    if (node_.next_entry != nullptr) node_.next_entry->prev_entry = &node_;
+    __jit_debug_descriptor.first_entry = &node_;
     notify(JIT_REGISTER_FN);
     return llvm::Error::success();
   }
 
   void withdraw() {
-    if (entry_.symfile_addr == nullptr) return;
+    if (node_.symfile_addr == nullptr) return;
     const std::lock_guard lock(debugger_mutex);
-    (entry_.prev_entry != nullptr ? entry_.prev_entry->next_entry : __jit_debug_descriptor.first_entry) =
-        entry_.next_entry;
-    if (entry_.next_entry != nullptr) entry_.next_entry->prev_entry = entry_.prev_entry;
+    (node_.prev_entry != nullptr ? node_.prev_entry->next_entry : __jit_debug_descriptor.first_entry) =
+        node_.next_entry;
+    if (node_.next_entry != nullptr) node_.next_entry->prev_entry = node_.prev_entry;
     notify(JIT_UNREGISTER_FN);
   }
 
  private:
   void notify(jit_actions_t action) {
-    __jit_debug_descriptor.relevant_entry = &entry_;
+    __jit_debug_descriptor.relevant_entry = &node_;
     __jit_debug_descriptor.action_flag = action;
     __jit_debug_register_code();
   }
 
-  jit_code_entry entry_{};
+  jit_code_entry node_{};
 };
 
 ToolSymbols::ToolSymbols(llvm::orc::ObjectLinkingLayer& layer) {

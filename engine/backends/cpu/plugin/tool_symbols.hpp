@@ -2,11 +2,9 @@
 
 #include <llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h>
 
-#include <memory>
-
 namespace kiln::cpu {
 
-/// Tells debuggers and perf of the one object that a layer goes on to link. Drop it before that code is freed.
+/// Tells debuggers and perf about the one object file that a layer links. Destroy this before that code is freed.
 class ToolSymbols {
  public:
   explicit ToolSymbols(llvm::orc::ObjectLinkingLayer& layer);
@@ -16,7 +14,7 @@ class ToolSymbols {
 
  private:
   class Registrar;
-  Registrar* registrar_;  ///< The layer's.
+  Registrar* registrar_;  ///< Owned by the layer.
 };
 
 }  // namespace kiln::cpu
