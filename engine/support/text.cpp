@@ -19,17 +19,15 @@ constexpr std::string_view keywords =
 [[nodiscard]] bool is_digit(char c) { return c >= '0' && c <= '9'; }
 [[nodiscard]] bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; }
 
-/// The length of the UTF-8 letter that starts the text, or 0. Simulations name members in Greek.
-[[nodiscard]] std::size_t wide_letter_length(std::string_view text) {
-  if (text.size() < 2) return 0;
-  const unsigned lead = static_cast<unsigned char>(text[0]);
-  const unsigned next = static_cast<unsigned char>(text[1]);
-  if ((lead & 0xE0U) != 0xC0U || (next & 0xC0U) != 0x80U) return 0;
-  const unsigned code = (lead & 0x1FU) << 6U | (next & 0x3FU);
-  const bool latin = code >= 0xC0 && code <= 0x24F && code != 0xD7 && code != 0xF7;
-  const bool greek = code >= 0x391 && code <= 0x3F5 && code != 0x3A2;
-  const bool cyrillic = code >= 0x400 && code <= 0x481;
-  return latin || greek || cyrillic ? 2 : 0;
+/// Whether the text starts with a two-byte UTF-8 letter, since simulations name members in Greek. UTF-8 sorts in the
+/// order of its code points, so nothing needs decoding.
+[[nodiscard]] bool starts_with_wide_letter(std::string_view text) {
+  if (text.size() < 2 || (static_cast<unsigned char>(text[1]) & 0xC0U) != 0x80U) return false;
+  const std::string_view c = text.substr(0, 2);
+  const bool latin = c >= "\u00C0" && c <= "\u024F" && c != "\u00D7" && c != "\u00F7";
+  const bool greek = c >= "\u0391" && c <= "\u03F5" && c != "\u03A2";
+  const bool cyrillic = c >= "\u0400" && c <= "\u0481";
+  return latin || greek || cyrillic;
 }
 
 }  // namespace
@@ -65,9 +63,9 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
 bool is_usable_name(std::string_view text) {
   if (text.empty() || is_digit(text.front()) || text.starts_with("__")) return false;
   for (std::string_view rest = text; !rest.empty();) {
-    const std::size_t length = is_letter(rest[0]) || is_digit(rest[0]) ? 1 : wide_letter_length(rest);
-    if (length == 0) return false;
-    rest.remove_prefix(length);
+    const bool is_ascii = is_letter(rest[0]) || is_digit(rest[0]);
+    if (!is_ascii && !starts_with_wide_letter(rest)) return false;
+    rest.remove_prefix(is_ascii ? 1 : 2);
   }
   return keywords.find(concat(' ', text, ' ')) == std::string_view::npos;
 }
