@@ -1,5 +1,4 @@
-target_sources(kiln_engine PRIVATE
-  registry.cpp workspace.cpp)
+target_sources(kiln_engine PRIVATE backend.cpp registry.cpp workspace.cpp)
 kiln_embed_text(kiln_engine workspace_abi.hpp)
 
 file(GLOB backends CONFIGURE_DEPENDS */CMakeLists.txt)

@@ -8,32 +8,27 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/backends/limits.hpp"
+
+// The half of a back end that turns source into code. It needs no device.
 namespace kiln::backend {
 
-/// What of a launch is compiled into the code.
+/// The properties of a launch that are compiled into the code.
 struct LaunchForm {
-  int rank = 0;  ///< Index parameters of the entry; 0 for a grid.
+  int rank = 0;  ///< How many indices the entry takes; 0 for a grid.
   int max_threads = 0;
   int min_blocks = 0;
   bool arena = false;
-  std::uint64_t reductions = 0;  ///< As detail::Reducer's `code`.
+  std::uint64_t reductions = 0;  ///< One byte for each reduction: see `decode_reductions`.
 
   friend bool operator==(const LaunchForm&, const LaunchForm&) = default;
 };
 
-/// Parameter space that the engine keeps for itself, ahead of the closure's bytes.
-inline constexpr std::size_t engine_param_bytes = 64;
-/// What it keeps besides for a launch that borrows storage.
-inline constexpr std::size_t workspace_param_bytes = 112;
-inline constexpr std::size_t constant_bank_bytes = 65'536;
-/// Every space starts on this boundary.
-inline constexpr std::size_t space_alignment = 16;
-
-/// The scratch arrays and slices of a closure.
+/// Which kinds of scratch arrays and slices a closure has.
 struct PrivateUse {
   bool any = false;
-  bool pooled = false;  ///< Some scratch array isn't in registers.
-  bool listed = false;  ///< Some lie inside a vector, and so find their storage for themselves.
+  bool pooled = false;  ///< Some scratch array lies in memory, not in registers.
+  bool listed = false;  ///< Some are elements of a vector, so they look their storage up at run time.
 };
 
 /// What a back end needs to write a module's entry point. The generated code before it defines
@@ -46,10 +41,10 @@ struct PrivateUse {
 struct EntrySpec {
   std::string symbol;  ///< A checked identifier, unique in the module. Profilers show it.
   LaunchForm form;
-  std::size_t param_bytes = 0;  ///< The closure's alone; may be 0.
+  std::size_t param_bytes = 0;  ///< Without the engine's own; may be 0.
   std::size_t constant_bytes = 0;
   PrivateUse private_arrays{};
-  bool debug = false;  ///< A fault's report is to say which iteration it was.
+  bool debug = false;  ///< Whether the report of a fault names the iteration.
 
   /// Whether it is launched with a WorkspaceRequest.
   [[nodiscard]] bool uses_workspace() const { return private_arrays.any || form.arena || form.reductions != 0; }
@@ -70,17 +65,17 @@ struct CompileJob {
   std::vector<std::string> options;  ///< The user's own flags, less -I and -D.
   bool fast_math = false;
   bool fma = true;
-  /// The kernel will mostly wait for memory, so threads that run at once are worth more than registers.
+  /// The kernel will mostly wait for memory, so high occupancy is worth more than registers.
   bool needs_threads = false;
 };
 
-/// Code that a device can load, and what it takes to run.
+/// Code that a device can load, and the resources that it needs.
 struct Image {
   std::string code;
   std::uint32_t registers = 0;
-  std::uint64_t local_bytes = 0;   ///< Stack a thread.
-  std::uint64_t shared_bytes = 0;  ///< Static shared memory a block.
-  /// The user's code has variables that outlive a launch, so a second load of the module would split them.
+  std::uint64_t local_bytes = 0;   ///< Stack for each thread.
+  std::uint64_t shared_bytes = 0;  ///< Static CUDA shared memory for each block.
+  /// The user's code has variables that outlive a launch, so a second load of the module would duplicate them.
   bool has_writable_globals = false;
 };
 
@@ -101,7 +96,12 @@ struct DivergentReads {
   std::vector<bool> symbols;  ///< One for each that was asked about.
 };
 
-/// Turns source into an image for one target. Needs no device. Any thread may call any member at any time.
+/// A target as users name it, without a processor's model and features: "cpu" for "cpu-x86_64-znver3+avx".
+[[nodiscard]] inline std::string_view target_name(std::string_view target) {
+  return target.substr(0, target.find_first_of(":- "));
+}
+
+/// Turns source into an image for one target. Any thread may call any member at any time.
 class Compiler {
  public:
   virtual ~Compiler() = default;
@@ -112,20 +112,21 @@ class Compiler {
   [[nodiscard]] virtual std::optional<std::string> identity() const = 0;
   /// What to install when `identity` is absent.
   [[nodiscard]] virtual std::string remedy() const = 0;
-  /// All of parameter space, the engine's share included. May load the compiler.
+  /// All of parameter space, including what the engine keeps. May load the compiler.
   [[nodiscard]] virtual std::size_t max_param_bytes() const = 0;
 
-  [[nodiscard]] virtual bool has_shared_memory() const { return false; }
+  /// True in a dry run: the caller is to record and place each variant, but neither look it up nor compile it.
+  [[nodiscard]] virtual bool records_only() const { return false; }
 
   /// The back end's half of what kernels see; engine/codegen/prelude/prelude.hpp lists what it must define.
   [[nodiscard]] virtual std::string_view prelude() const = 0;
-  /// What debug code has in its place. It follows engine/codegen/prelude/message.hpp.
+  /// Replaces `prelude` in debug code. It comes after engine/codegen/prelude/message.hpp.
   [[nodiscard]] virtual std::string debug_prelude(const EntrySpec& /*spec*/) const { return std::string(prelude()); }
   /// The option that adds line information, and changes no instruction.
   [[nodiscard]] virtual std::string line_info_option() const { return "-lineinfo"; }
-  /// Its half of what kernels that borrow storage see, which follows engine/codegen/prelude/totals.hpp.
+  /// The further prelude of a kernel with a workspace. It comes after engine/codegen/prelude/totals.hpp.
   [[nodiscard]] virtual std::string_view workspace_prelude() const { return {}; }
-  /// Comes after the user's source and macros, so it spells only keywords and names that begin with "__".
+  /// Writes the entry point. It follows the user's macros, so it may use only keywords and names that begin with "__".
   [[nodiscard]] virtual std::string entry_point(const EntrySpec& spec) const = 0;
   /// Throws Error only if the compiler can't be run.
   [[nodiscard]] virtual CompileResult compile(const CompileJob& job) const = 0;

@@ -12,8 +12,9 @@
 #include "engine/backends/staging_buffer.hpp"
 #include "engine/backends/workspace.hpp"
 
-// Everything that a Device hands out keeps alive what it needs, and may be dropped while work that uses it is in
-// flight: the back end puts off the release. Any thread may call any member. Failures throw kiln::Error.
+// The half of a back end that holds memory and runs code. Everything that a Device hands out keeps alive what it needs,
+// and may be dropped while work that uses it is in flight: the back end puts off the release.
+// Any thread may call any member. Failures throw kiln::Error.
 namespace kiln::backend {
 
 /// Work that runs in the order it was given.
@@ -21,24 +22,24 @@ class Queue {
  public:
   virtual ~Queue() = default;
 
-  /// Between any two of host, pinned and device memory. Ordinary host memory is done with on return.
+  /// Copies between any two of host, pinned and device memory. Ordinary host memory may be reused on return.
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
-  /// Null where there is none to be had, or nothing to gain.
+  /// Returns null if pinned memory has run out, or wouldn't make copies faster.
   [[nodiscard]] virtual std::unique_ptr<StagingBuffer> new_staging_buffer(std::size_t /*bytes*/) { return nullptr; }
   /// Writes `count` copies of the pattern.
   virtual void fill(void* to, std::span<const std::byte> pattern, std::size_t count) = 0;
-  /// Later work here waits for the work that `other`, of the same back end, has now.
+  /// Makes later work here wait for the work that `other` has now. Both queues belong to one back end.
   virtual void wait(Queue& other) = 0;
-  /// Also throws for a failed `kiln::check`, once.
+  /// Waits for all the work. Also throws for a failed `kiln::check`, once.
   virtual void synchronize() = 0;
   [[nodiscard]] virtual void* native() const = 0;
 
-  /// Whether work is being recorded into a graph, not run.
+  /// Whether work is being captured into a graph, not run.
   [[nodiscard]] virtual bool capturing() = 0;
   /// Keeps `owned` for as long as the graph under capture, or an instance of it, lives.
   virtual void give_to_graph(std::shared_ptr<const void> owned) = 0;
 
-  /// What all the unbound launches here borrow from.
+  /// The workspace of every launch on this queue, except for bound launches, which have their own.
   [[nodiscard]] Workspace& workspace() { return workspace_; }
 
  private:
@@ -54,12 +55,12 @@ class Module {
   [[nodiscard]] virtual std::byte* constant_bank() const = 0;
   /// Runs a range that isn't empty. `params` is read before the call returns.
   virtual void launch(Queue& queue, const Range& range, const std::byte* params, const std::byte* spill) = 0;
-  /// The same for an entry that borrows. The caller holds the workspace's lock.
+  /// The same for an entry that uses a workspace. The caller holds the workspace's lock.
   virtual void launch_with(const WorkspaceRequest& /*request*/, Queue& queue, const Range& range,
                            const std::byte* params, const std::byte* spill) {
     launch(queue, range, params, spill);
   }
-  /// Waits for a queue that isn't being captured, in a way that leaves the captures of others whole.
+  /// Waits for a queue that isn't being captured, without breaking a capture on another queue.
   virtual void wait_for(Queue& queue) { queue.synchronize(); }
 };
 
@@ -71,7 +72,7 @@ class Device {
 
   /// "cpu" or "cuda:0".
   [[nodiscard]] virtual std::string name() const = 0;
-  /// The hardware, for people.
+  /// The name of the hardware, for messages.
   [[nodiscard]] virtual std::string description() const = 0;
   /// Throws, saying what to install, if the device can hold buffers but not run kernels.
   [[nodiscard]] virtual std::shared_ptr<const Compiler> compiler() = 0;
@@ -82,16 +83,20 @@ class Device {
   /// All of a GPU's memory; 0 for any other device.
   [[nodiscard]] virtual std::size_t memory_bytes() const { return 0; }
 
-  /// Uninitialised, and aligned to 256 bytes.
+  /// The memory is uninitialised, and aligned to 256 bytes.
   [[nodiscard]] virtual std::shared_ptr<std::byte> allocate(std::size_t bytes, MemoryKind kind) = 0;
   /// These two are complete on return, wait for no queue, and may be called during a capture.
   virtual void copy_now(void* to, const void* from, std::size_t bytes) = 0;
   virtual void zero_now(void* to, std::size_t bytes) = 0;
   /// Why a kernel couldn't use these bytes, if it couldn't.
   [[nodiscard]] virtual std::optional<std::string> why_unreachable(const void* address, std::size_t bytes) = 0;
+  /// A further check that only debug code makes, since it is slow. `bytes` is 0 for a bare pointer.
+  [[nodiscard]] virtual std::optional<std::string> why_unmapped(const void* /*address*/, std::size_t /*bytes*/) const {
+    return std::nullopt;
+  }
 
   [[nodiscard]] virtual std::shared_ptr<Queue> new_queue() = 0;
-  /// The same object for the same stream of the host's.
+  /// Wraps a stream that the host made. Returns the same object for the same stream.
   [[nodiscard]] virtual std::shared_ptr<Queue> adopt(void* native) = 0;
   /// Waits for every queue. Also throws for a failed `kiln::check`, once.
   virtual void synchronize() = 0;

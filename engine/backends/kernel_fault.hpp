@@ -4,7 +4,7 @@
 
 namespace kiln::backend {
 
-/// What a wait throws for a kernel that stopped early. The message names that kernel, which needn't be the last one.
+/// Thrown by a wait if a kernel stopped early. The message names that kernel, which needn't be the last one launched.
 class KernelFault final : public Error {
  public:
   using Error::Error;

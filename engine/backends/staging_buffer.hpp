@@ -5,13 +5,13 @@
 
 namespace kiln::backend {
 
-/// Host memory that one queue copies from directly, where ordinary memory would first be copied by the driver.
+/// Pinned host memory that one queue copies from directly. The driver would copy ordinary memory a second time.
 class StagingBuffer {
  public:
   virtual ~StagingBuffer() = default;
 
   [[nodiscard]] virtual std::span<const std::byte> bytes() const = 0;
-  /// Replaces all its bytes, unless a copy from them is still queued. It never waits.
+  /// Replaces all its bytes, or returns false if a copy from them is still queued. It never waits.
   [[nodiscard]] virtual bool try_fill(const std::byte* from) = 0;
   /// Call it after giving the queue a copy from here.
   virtual void note_queued() = 0;

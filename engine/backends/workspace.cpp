@@ -13,11 +13,11 @@ namespace kiln::backend {
 namespace {
 
 constexpr std::size_t least_default_budget = std::size_t{1} << 30U;
-/// A large GPU needs more, to keep all its threads busy.
+/// A large GPU needs more to keep all its threads busy, so the default budget is at least this fraction of its memory.
 constexpr std::size_t default_budget_divisor = 16;
 /// Below this a workspace grows by doubling, and above it by no more than is asked.
 constexpr std::size_t small_workspace_bytes = std::size_t{1} << 20U;
-/// What every GPU gives a block unasked. More would cost occupancy.
+/// The CUDA shared memory that every GPU gives a block by default. More would cost occupancy.
 constexpr std::size_t shared_memory_bytes = std::size_t{48} * 1024;
 
 [[nodiscard]] std::string describe_needs(const ScratchBytes& scratch, const Range& range) {
@@ -63,13 +63,17 @@ bool fits_shared_memory(std::size_t scratch_bytes, std::size_t static_bytes, con
          shared_memory_bytes;
 }
 
+std::vector<ReductionKind> decode_reductions(std::uint64_t code) {
+  std::vector<ReductionKind> kinds;
+  for (; code != 0; code >>= 8U) kinds.push_back({static_cast<unsigned>(code & 0xFFU) >> 3U, reduced_types[code & 7U]});
+  return kinds;
+}
+
 std::string totals_type(const LaunchForm& form) {
   std::string parts;
   int position = 0;
-  for (std::uint64_t rest = form.reductions; rest != 0; rest >>= 8U, ++position) {
-    parts += concat(position == 0 ? "" : ", ", "__kiln_total<", position, ", ", reduced_types[rest & 7U], ", ",
-                    (rest >> 3U) & 3U, ">");
-  }
+  for (const auto& [combine, type] : decode_reductions(form.reductions))
+    parts += concat(parts.empty() ? "" : ", ", "__kiln_total<", position++, ", ", type, ", ", combine, ">");
   return concat("__kiln_totals<", parts, ">");
 }
 

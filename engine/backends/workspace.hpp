@@ -7,21 +7,22 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "engine/backends/compiler.hpp"
 #include "engine/support/process/mutex.hpp"
 
-// Storage that the engine lends to a launch: scratch arrays, the arena, and a reduction's partial results.
+// A workspace is device memory that a launch uses for scratch arrays, the arena, and a reduction's partial results.
 namespace kiln::backend {
 
 class Device;
 
-/// No size of lent storage passes this, so sums and small multiples of them can't overflow.
+/// No size within a workspace exceeds this, so sums and small multiples of them can't overflow.
 inline constexpr std::size_t max_workspace_bytes = std::size_t{1} << 48U;
-/// A partial result, whatever its type.
+/// The size of a partial result, whatever its type.
 inline constexpr std::size_t partial_bytes = 8;
 
-/// Memory that launches borrow one after another. It grows to the largest of them.
+/// Launches use it one after another, and it grows to fit the largest of them.
 struct Workspace {
   Mutex mutex;  ///< Held while a launch is given to the device.
   std::shared_ptr<std::byte> memory;
@@ -34,29 +35,36 @@ struct ScratchBytes {
   std::size_t block = 0;
 };
 
-/// What a launch may borrow, and from where.
+/// What a launch needs of a workspace, and which workspace it is to use.
 struct WorkspaceRequest {
   Device& device;
   Workspace& workspace;
   ScratchBytes scratch;
   std::span<void* const> results;  ///< Where each reduction's value goes.
 
-  /// Uninitialised memory, the launch's own until the next one in its queue starts.
+  /// Returns uninitialised memory, which the launch may use until the next one in its queue starts.
   [[nodiscard]] std::byte* reserve(std::size_t bytes, const Range& range) const;
   /// How many workers of `bytes_each` the range's budget allows: one or more. `worker` names one, for messages.
   [[nodiscard]] std::size_t affordable(std::size_t bytes_each, const Range& range, std::string_view worker) const;
 };
 
-/// Whether a GPU keeps a block's scratch arrays in shared memory, beside the kernel's own.
+/// Whether a GPU keeps a block's scratch arrays in CUDA shared memory, beside the kernel's own.
 [[nodiscard]] bool fits_shared_memory(std::size_t scratch_bytes, std::size_t static_bytes, const Range& range);
 
 /// In the order of detail::reducible_position.
 inline constexpr std::array<std::string_view, 8> reduced_types{
     "int", "unsigned", "long", "unsigned long", "long long", "unsigned long long", "float", "double"};
 
+struct ReductionKind {
+  unsigned combine;       ///< A detail::Combine, if the code is valid: 1 for sum, 2 for min and 3 for max.
+  std::string_view type;  ///< As C++ spells it.
+};
+/// Unpacks LaunchForm::reductions, which detail::Reducer packs.
+[[nodiscard]] std::vector<ReductionKind> decode_reductions(std::uint64_t code);
+
 /// The type, from engine/codegen/prelude/totals.hpp, that accumulates the form's reductions.
 [[nodiscard]] std::string totals_type(const LaunchForm& form);
-/// A lambda that runs one iteration, given its place and its indices. `spaces` is `__kiln_call`'s first arguments.
+/// Writes a lambda that runs one iteration, given its place and indices. `spaces` is `__kiln_call`'s first arguments.
 [[nodiscard]] std::string iteration_lambda(const EntrySpec& spec, std::string_view spaces);
 
 }  // namespace kiln::backend

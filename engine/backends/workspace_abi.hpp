@@ -1,5 +1,4 @@
-// What the host tells a kernel of the storage that it lends. The host includes this text too, and cached code depends
-// on every line of it.
+// How the host describes a workspace to a kernel. Both compile this text, and cached code depends on its layout.
 #ifndef __kiln_workspace_abi
 #define __kiln_workspace_abi
 
@@ -10,15 +9,15 @@ struct __kiln_workspace {
   /// an int for each slot that says whether a block holds it.
   unsigned char* __partials;
   long __slots;
-  /// The blocks' scratch arrays, `__block_bytes` for each slot. If null, they are in dynamic shared memory, and
+  /// The blocks' scratch arrays, `__block_bytes` for each slot. If null, they are in dynamic CUDA shared memory, and
   /// `__block_bytes` is where they begin there.
   unsigned char* __block_memory;
   long __block_bytes;
   long __thread_bytes;  ///< A thread's scratch arrays, then its arena.
   long __arena_offset;
   long __arena_bytes;
-  long __lanes;         ///< Threads whose elements are interleaved.
-  long __piece_length;  ///< On a CPU, the iterations behind one partial result.
+  long __lanes;         ///< The number of threads whose elements are interleaved.
+  long __piece_length;  ///< On a CPU, the iterations that go into one partial result.
 };
 
 /// Where each total goes.

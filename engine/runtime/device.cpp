@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <atomic>
 
-#include "engine/backends/dry/dry_device.hpp"
 #include "engine/runtime/device_state.hpp"
 #include "engine/runtime/stream_state.hpp"
 #include "engine/support/text.hpp"
@@ -12,7 +11,7 @@
 namespace kiln {
 namespace {
 
-/// Adopted streams that have no handle are remembered up to this many.
+/// Up to this many adopted streams are remembered after their last handle goes.
 constexpr std::size_t max_adopted = 64;
 /// Set in the domain of the CPU's buffers. They are freed as soon as they are dropped, so no GPU may use them.
 constexpr detail::Domain host_only = detail::device_only >> 1U;
@@ -23,12 +22,11 @@ std::optional<std::string> runtime::Hardware::why_unreachable(const void* addres
                                                               detail::Domain of) const {
   if (of == domain || address == nullptr) return std::nullopt;
   if (backend->is_host() && (of & detail::device_only) != 0) return "it is a GPU's memory";
-  if (!backend->is_host() && (of & host_only) != 0) return "it is a buffer of the \"cpu\" device";
+  if (!backend->is_host() && (of & host_only) != 0) return "it is a buffer of the host's CPU";
   return backend->why_unreachable(address, bytes);
 }
 
 Device runtime::make_device(std::shared_ptr<backend::Device> backend) {
-  if (dry::is_dry_run()) backend = dry::make_dry_device(std::move(backend));
   static std::atomic<detail::Domain> last_domain = 0;
   const detail::Domain domain = ++last_domain | (backend->is_host() ? host_only : detail::device_only);
   const Hardware hardware{std::move(backend), domain};

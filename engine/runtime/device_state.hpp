@@ -16,17 +16,19 @@ struct Hardware {
   std::shared_ptr<backend::Device> backend;
   detail::Domain domain = 0;
 
-  /// Why kernels here couldn't use memory of that domain, if they couldn't.
+  /// Why kernels on this device couldn't use the memory, whose domain is `of`. Returns nothing if they could.
   [[nodiscard]] std::optional<std::string> why_unreachable(const void* address, std::size_t bytes,
                                                            detail::Domain of) const;
 };
 
+/// Makes the public handle of a back end's device, with a new domain and a default stream.
 [[nodiscard]] Device make_device(std::shared_ptr<backend::Device> backend);
 
 }  // namespace kiln::runtime
 
 namespace kiln::detail {
 
+/// What a Buffer owns.
 struct Allocation {
   std::shared_ptr<backend::Device> device;
   std::shared_ptr<std::byte> memory;
@@ -37,7 +39,7 @@ class DeviceState {
   explicit DeviceState(runtime::Hardware hardware) : hardware_(std::move(hardware)) {}
 
   [[nodiscard]] const runtime::Hardware& hardware() const { return hardware_; }
-  /// The same state for the same stream, so that what is resident for it stays so between handles.
+  /// Returns the same state for the same stream, so that its launch caches outlast any one handle.
   [[nodiscard]] std::shared_ptr<StreamState> adopt(void* native);
 
  private:

@@ -25,10 +25,11 @@ namespace kiln::detail {
 
 class StreamState;
 
-/// A source and an entry, within one engine.
+/// What a Kernel handle refers to: a source, its entry, and the variants that one engine has of them.
 class KernelState {
  public:
-  /// Dropping the last handle waits for the kernel's preparations, or else leaves the kernel to them.
+  /// Dropping the last handle waits for the compiles that `prepare` started. Where that could deadlock, the kernel is
+  /// destroyed later, or never if the process is exiting.
   [[nodiscard]] static std::shared_ptr<KernelState> make(std::shared_ptr<runtime::Services> services,
                                                          source::KernelSource source, const KernelOptions& options);
 
@@ -38,7 +39,7 @@ class KernelState {
   [[nodiscard]] Word identity() const { return identity_; }
   [[nodiscard]] std::size_t variant_budget() const { return variants_.budget(); }
 
-  /// `device_limit` caps parameter space further than the engine's option does.
+  /// Finds or builds the variant for these values. `device_limit` caps parameter space, as `param_limit` does.
   [[nodiscard]] std::shared_ptr<runtime::Variant> variant_for(arguments::ValueTree& values,
                                                               const backend::LaunchForm& form,
                                                               const backend::Compiler& compiler,
@@ -50,10 +51,10 @@ class KernelState {
                                                  std::shared_ptr<const backend::Compiler> compiler,
                                                  std::optional<std::size_t> device_limit);
 
-  /// The stream is told when the kernel goes.
+  /// Registers a stream, which will be told to forget the kernel when the kernel is destroyed.
   void note_stream(std::weak_ptr<StreamState> stream);
 
-  /// Runs `action`, and puts the kernel's name in front of any Error that has none.
+  /// Runs `action`, and puts the kernel's name in front of any Error. A KernelFault names its kernel already.
   template <std::invocable Action>
   decltype(auto) naming_errors(const Action& action) const {
     try {
@@ -73,7 +74,7 @@ class KernelState {
   [[noreturn]] void throw_named(const Error& error) const;
   [[nodiscard]] codegen::VariantSpec spec_for(arguments::ValueTree& values, const backend::LaunchForm& form,
                                               std::optional<std::size_t> device_limit) const;
-  /// The last preparation, unless it has ended.
+  /// The future of the last call to `prepare`, unless its work is done.
   [[nodiscard]] std::optional<std::shared_future<void>> open_preparation();
   void wait_for_preparations();
 

@@ -11,6 +11,7 @@
 namespace kiln {
 namespace detail {
 
+/// Keeps the kernel of each lambda, under the number that the lambda's type was given.
 class LauncherState {
  public:
   LauncherState(const Engine& engine, KernelOptions options) : engine_(engine), options_(std::move(options)) {}
@@ -20,28 +21,28 @@ class LauncherState {
     const std::lock_guard lock(mutex_);
     if (const Kernel* known = find(number)) return *known;
     const Kernel& kernel = kernels_.emplace_back(make_kernel(lambda));
-    table_with(number)[number].store(&kernel, std::memory_order_release);
+    index_with(number)[number].store(&kernel, std::memory_order_release);
     return kernel;
   }
 
  private:
-  using Table = std::vector<std::atomic<const Kernel*>>;
+  using KernelIndex = std::vector<std::atomic<const Kernel*>>;
 
   [[nodiscard]] const Kernel* find(std::size_t number) const {
-    const Table& table = *newest_.load(std::memory_order_acquire);
-    return number < table.size() ? table[number].load(std::memory_order_acquire) : nullptr;
+    const KernelIndex& newest = *newest_.load(std::memory_order_acquire);
+    return number < newest.size() ? newest[number].load(std::memory_order_acquire) : nullptr;
   }
 
-  [[nodiscard]] Table& table_with(std::size_t number) {
-    Table& old = tables_.back();
+  [[nodiscard]] KernelIndex& index_with(std::size_t number) {
+    KernelIndex& old = indexes_.back();
     if (number < old.size()) return old;
-    Table& grown = tables_.emplace_back(2 * number + 1);
+    KernelIndex& grown = indexes_.emplace_back(2 * number + 1);
     for (std::size_t i = 0; i < old.size(); ++i) grown[i] = old[i].load();
     newest_.store(&grown, std::memory_order_release);
     return grown;
   }
 
-  /// Named for the lambda's text, so that each has its own budget of variants, and its own line in a profile.
+  /// The entry is named after a hash of the lambda, so each lambda has its own variant budget and line in a profile.
   [[nodiscard]] Kernel make_kernel(const TypeInfo& lambda) const {
     const std::string entry = "lambda_" + cache::Digest::of(concat(lambda.members, lambda.methods)).hex().substr(0, 8);
     std::string source;
@@ -60,9 +61,9 @@ class LauncherState {
   KernelOptions options_;
   Mutex mutex_;
   std::deque<Kernel> kernels_;
-  /// Launches read without the lock, so a table that was outgrown stays.
-  std::deque<Table> tables_ = std::deque<Table>(1);
-  std::atomic<const Table*> newest_ = &tables_.back();
+  /// Launches read without the lock, so an index that was outgrown is never freed.
+  std::deque<KernelIndex> indexes_ = std::deque<KernelIndex>(1);
+  std::atomic<const KernelIndex*> newest_ = &indexes_.back();
 };
 
 std::size_t next_lambda_number() {

@@ -4,7 +4,6 @@
 #include <ostream>
 
 #include "engine/arguments/argument_buffer.hpp"
-#include "engine/backends/registry.hpp"
 #include "engine/codegen/module_source.hpp"
 #include "engine/explain/shape_text.hpp"
 #include "engine/layout/packer.hpp"
@@ -19,9 +18,9 @@ namespace {
   for (std::size_t i = 0; i < layout.parts().size(); ++i) {
     const layout::Part& part = layout.parts()[i];
     if (pointed_bytes[i] != 0) {
-      const bool shared = part.slot->form == layout::ArrayForm::far;
+      const bool stored_once = part.slot->form == layout::ArrayForm::far;
       parts.push_back({part.path, pointed_bytes[i], Space::global,
-                       shared            ? "shared, so stored once"
+                       stored_once       ? "shared, so stored once"
                        : part.is_table() ? "ragged, shared or by_ref members of its elements"
                                          : "its length is a run-time value"});
     }
@@ -33,21 +32,21 @@ namespace {
 }
 
 [[nodiscard]] std::vector<Plan::ScratchArray> scratch_of(std::span<const layout::PrivateArrays::Array> arrays,
-                                                         bool blocks_share) {
+                                                         bool in_shared_memory) {
   using layout::Home;
   std::vector<Plan::ScratchArray> scratch;
   for (const layout::PrivateArrays::Array& array : arrays) {
     if (array.home == Home::slices) continue;
     const bool per_block = array.home == Home::block;
-    const Plan::Storage storage = array.home == Home::registers ? Plan::Storage::registers
-                                  : per_block && blocks_share   ? Plan::Storage::shared
-                                                                : Plan::Storage::global;
+    const Plan::Storage storage = array.home == Home::registers   ? Plan::Storage::registers
+                                  : per_block && in_shared_memory ? Plan::Storage::shared
+                                                                  : Plan::Storage::global;
     scratch.push_back({array.path, array.bytes, storage, per_block});
   }
   return scratch;
 }
 
-/// All that doesn't depend on the values.
+/// Fills in what doesn't depend on a launch's values.
 [[nodiscard]] Plan plan_of(const runtime::Variant& variant, std::string_view target) {
   Plan plan;
   plan.target = target;
@@ -82,23 +81,24 @@ void outline_private_arrays(const layout::Shape& shape, const std::string& path,
 
 Plan runtime::make_plan(detail::KernelState& kernel, std::string_view target, const Range& range,
                         std::uint64_t reductions, detail::Arguments arguments) {
-  const std::shared_ptr<const backend::Compiler> compiler = backend::compiler_for(target);
-  arguments::ArgumentBuffer walk;
-  walk.walk(arguments);
-  arguments::ValueTree values(walk.words());
+  const backend::Registry& backends = kernel.services().backends;
+  const std::shared_ptr<const backend::Compiler> compiler = backends.compiler_for(target);
+  arguments::ArgumentBuffer flattened;
+  flattened.walk(arguments);
+  arguments::ValueTree values(flattened.words());
   const std::shared_ptr<Variant> variant =
       kernel.variant_for(values, form_of(range, reductions), *compiler, std::nullopt);
   const layout::Layout& layout = variant->layout();
   const layout::PackProgram program = layout::build_pack_program(values, layout, 0);
-  program.private_arrays.check(walk.words().data(), range);
-  const bool blocks_share =
-      compiler->has_shared_memory() &&
+  program.private_arrays.check(flattened.words().data(), range);
+  const bool in_shared_memory =
+      backends.traits_of(target).has_shared_memory &&
       backend::fits_shared_memory(program.private_arrays.scratch_bytes().block, variant->image().shared_bytes, range);
   Plan plan = plan_of(*variant, target);
   plan.constant_bytes = program.of(Space::constant).bytes;
   plan.global_bytes = program.of(Space::global).bytes;
   plan.parts = parts_of(layout, program.pointed_bytes);
-  plan.scratch = scratch_of(program.private_arrays.all(), blocks_share);
+  plan.scratch = scratch_of(program.private_arrays.all(), in_shared_memory);
   plan.source = source_of(*variant, kernel.source(), *compiler);
   return plan;
 }

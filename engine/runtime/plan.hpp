@@ -10,11 +10,12 @@
 
 namespace kiln::runtime {
 
+/// Finds or builds the variant that these arguments need on the target, and describes it.
 [[nodiscard]] Plan make_plan(detail::KernelState& kernel, std::string_view target, const Range& range,
                              std::uint64_t reductions, detail::Arguments arguments);
-/// What can be said of a variant without a launch's values.
+/// Describes a variant without a launch's values, so sizes that depend on them are marked as varying.
 [[nodiscard]] explain::PlanTable outline_plan(const Variant& variant, std::string_view target, bool has_shared_memory);
-/// As `Plan::source`. The compiler needn't be installed.
+/// The generated source, as `Plan::source` has it. The compiler needn't be installed.
 [[nodiscard]] std::string source_of(const Variant& variant, const source::KernelSource& kernel,
                                     const backend::Compiler& compiler);
 

@@ -10,10 +10,7 @@
 namespace kiln {
 namespace {
 
-constexpr index max_block_threads = 1024;
-constexpr index max_block_depth = 64;
-constexpr index max_grid_width = 2'147'483'647;
-constexpr index max_grid_height = 65'535;
+using backend::max_block_depth, backend::max_block_threads, backend::max_grid_height, backend::max_grid_width;
 
 [[nodiscard]] std::string describe(std::span<const index> extents) {
   std::string text;

@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "engine/backends/dry/dry_device.hpp"
+#include "engine/backends/registry.hpp"
 #include "engine/compile/artifact_cache.hpp"
 #include "engine/compile/recorder.hpp"
 #include "engine/support/environment.hpp"
@@ -20,7 +20,7 @@ namespace kiln::runtime {
                                                                         : codegen::DebugLevel::none;
 }
 
-/// What an engine's kernels share. They keep it alive, so they can outlive the engine.
+/// What all the kernels of an engine use. They keep it alive, so they can outlive the engine.
 struct Services {
   explicit Services(const EngineOptions& options)
       : param_limit(options.param_limit),
@@ -33,7 +33,8 @@ struct Services {
   const codegen::DebugLevel debug_level;
   const Log log;
   const compile::ArtifactCache artifacts;
-  const bool dry_run = dry::is_dry_run();
+  const bool dry_run = environment_flag("KILN_DRY_RUN");
+  const backend::Registry backends = backend::Registry::from_environment();
   compile::Recorder recorder;
   std::atomic<bool> warned_of_record = false;
 

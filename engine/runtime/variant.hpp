@@ -15,7 +15,7 @@ namespace kiln::runtime {
 /// One shape of a kernel, compiled for one target.
 class Variant {
  public:
-  /// The artifact has an image.
+  /// The artifact must have an image.
   Variant(const source::KernelText& text, codegen::VariantSpec spec, compile::Artifact artifact);
 
   [[nodiscard]] const codegen::VariantSpec& spec() const { return spec_; }
@@ -23,7 +23,8 @@ class Variant {
   [[nodiscard]] const backend::Image& image() const { return image_; }
   [[nodiscard]] const backend::EntrySpec& entry() const { return entry_; }
 
-  /// A load of its own for the caller if the closure has constant bytes, or else the device's one shared load.
+  /// If the closure has constant bytes, each call loads a new module, so that the caller has its own constant bank.
+  /// Otherwise the module is loaded once for each device.
   [[nodiscard]] std::shared_ptr<backend::Module> module_on(const std::shared_ptr<backend::Device>& device);
 
  private:

@@ -13,17 +13,16 @@ namespace {
 using Failure = compile::ArtifactCache::Failure;
 
 constexpr std::size_t names_in_warning = 8;
-/// Room beside the budget for the trial compiles of a demotion.
-constexpr std::size_t spare_entries = 16;
-/// What a dry run places closures under: the limit of today's GPUs and of the CPU.
-constexpr std::size_t dry_param_bytes = 32'764;
+/// The table holds this many variants beyond the budget, for the trial compiles of a demotion.
+constexpr std::size_t spare_items = 16;
 
-/// Placed, so that a request that no target could meet is reported, but with no code.
-[[nodiscard]] std::shared_ptr<Variant> variant_without_code(const source::KernelText& text, codegen::VariantSpec spec) {
+/// The closure is still placed, so that a placement that no target could meet is reported.
+[[nodiscard]] std::shared_ptr<Variant> variant_without_code(const source::KernelText& text, codegen::VariantSpec spec,
+                                                            std::size_t max_param_bytes) {
   layout::Layout layout(spec.shape);
   layout::PlacementFacts facts;
   facts.weight = text.weight;
-  facts.param_limit = spec.param_limit == 0 ? dry_param_bytes : std::min(spec.param_limit, dry_param_bytes);
+  facts.param_limit = spec.param_limit == 0 ? max_param_bytes : std::min(spec.param_limit, max_param_bytes);
   layout::place(layout, facts);
   compile::Artifact artifact;
   artifact.image.emplace();
@@ -55,9 +54,9 @@ std::shared_ptr<Variant> VariantTable::variant_for(const codegen::VariantSpec& w
                                                    const backend::Compiler& compiler) {
   Demotions over_budget;
   Demotions demotions = choose_demotions(wanted, compiler.target(), over_budget);
-  if (services_.dry_run) {
-    warn_over_budget(over_budget, demotions);
-    return record_only(wanted, demotions, compiler.target());
+  if (compiler.records_only()) {
+    warn_over_budget(over_budget, demotions, " becomes a run-time value, if the kernel compiles so");
+    return record_only(wanted, demotions, compiler);
   }
   Outcome outcome;
   try {
@@ -69,14 +68,13 @@ std::shared_ptr<Variant> VariantTable::variant_for(const codegen::VariantSpec& w
     outcome = obtain(wanted, {}, compiler);
   }
   if (!outcome.variant && !demotions.empty()) {
-    // If it fails undemoted too, the kernel is at fault, and that error is the one to show.
+    // If it also fails without the demotions, the kernel is at fault, and that error is the one to show.
     demotions = obtain(wanted, {}, compiler).variant ? pin_what_is_needed(wanted, demotions, compiler) : Demotions();
     outcome = obtain(wanted, demotions, compiler);
   }
   if (!outcome.variant)
-    throw Error(concat("it doesn't compile for ", compiler.target().substr(0, compiler.target().find_first_of(":- ")),
-                       ":\n", outcome.failure));
-  warn_over_budget(over_budget, demotions);
+    throw Error(concat("it doesn't compile for ", backend::target_name(compiler.target()), ":\n", outcome.failure));
+  warn_over_budget(over_budget, demotions, " is now a run-time value");
   return outcome.variant;
 }
 
@@ -86,7 +84,7 @@ VariantTable::Demotions VariantTable::choose_demotions(const codegen::VariantSpe
   std::unique_lock lock(mutex_);
   demoter_.observe(wanted.shape);
   Demotions demotions = demoter_.demoted_in(wanted.shape);
-  if (spent_ < budget_ || entries_.contains(key_of(compile::demoted(wanted, demotions), target))) return demotions;
+  if (spent_ < budget_ || items_.contains(key_of(compile::demoted(wanted, demotions), target))) return demotions;
   over_budget = demoter_.demote_restless(wanted.shape);
   if (over_budget.empty()) {
     if (std::exchange(warned_, true)) return demotions;
@@ -110,7 +108,7 @@ VariantTable::Demotions VariantTable::pin_what_is_needed(const codegen::VariantS
     try {
       return obtain(wanted, trial, compiler).variant != nullptr;
     } catch (const Error&) {
-      return false;  // It can't be compiled here, and the variant as it was asked for serves.
+      return false;  // Nothing can be compiled here, so the variant is used as it was asked for.
     }
   });
   const std::lock_guard lock(mutex_);
@@ -120,66 +118,66 @@ VariantTable::Demotions VariantTable::pin_what_is_needed(const codegen::VariantS
   return accepted;
 }
 
-/// Without a compiler it isn't known whether a demotion will hold. So the launch goes on as if it won't, which lets
-/// later values be seen and recorded too, for `kiln warm` to build if the demotion fails. The budget bounds them.
+/// Without compiling, it isn't known whether the kernel accepts a demotion. So the launch goes on as if it doesn't, and
+/// later values are recorded too, up to the budget. `kiln warm` builds them if the demotion fails. The record file is
+/// the only result of such a run, so a failure to write it is an error.
 std::shared_ptr<Variant> VariantTable::record_only(const codegen::VariantSpec& wanted, const Demotions& demotions,
-                                                   const std::string& target) {
+                                                   const backend::Compiler& compiler) {
+  const std::string& target = compiler.target();
   codegen::VariantSpec spec = compile::demoted(wanted, demotions);
-  const std::shared_ptr<Entry> entry = entry_for(key_of(spec, target));
-  const std::unique_lock lock = lock_for_building(entry->building);
-  if (entry->stands_for.size() >= budget_) {
-    if (!std::exchange(entry->warned, true)) {
+  const std::shared_ptr<Item> item = item_for(key_of(spec, target));
+  const std::unique_lock lock = lock_for_building(item->building);
+  if (item->recorded.size() >= budget_) {
+    if (!std::exchange(item->warned, true)) {
       services_.log.warn(concat("kernel ", in_quotes(source_.text().entry), ": the dry run records no more than ",
                                 budget_,
                                 " further values of what keeps changing. If the kernel needs that as a constant, raise "
                                 "variant_budget to record them all"));
     }
-    return variant_without_code(source_.text(), std::move(spec));
+    return variant_without_code(source_.text(), std::move(spec), compiler.max_param_bytes());
   }
   record(wanted, false, demotions);
-  entry->stands_for.insert(cache::Digest::of(key_of(wanted, target)));
-  return variant_without_code(source_.text(), wanted);
+  item->recorded.insert(cache::Digest::of(key_of(wanted, target)));
+  return variant_without_code(source_.text(), wanted, compiler.max_param_bytes());
 }
 
 void VariantTable::record(const codegen::VariantSpec& spec, bool demotion, const Demotions& untried) const {
   if (!services_.recorder.is_on()) return;
-  try {
-    services_.recorder.add(
-        {source_.text(), source_.file(), source_.include_dirs(), spec, demotion, untried,
-         source_.memory() ? codegen::CompileRequest(source_, spec).headers().needed_from_memory() : std::nullopt});
-  } catch (const Error& error) {
-    // A real run has results to lose; a dry one has only its record.
-    if (services_.dry_run) throw;
-    services_.warned_of_record.exchange(true) ? services_.log.info(error.what()) : services_.log.warn(error.what());
-  }
+  services_.recorder.add(
+      {source_.text(), source_.file(), source_.include_dirs(), spec, demotion, untried,
+       source_.memory() ? codegen::CompileRequest(source_, spec).headers().needed_from_memory() : std::nullopt});
 }
 
-std::shared_ptr<VariantTable::Entry> VariantTable::entry_for(std::string key) {
-  std::shared_ptr<Entry> evicted;  // Unloaded after the lock is released.
+std::shared_ptr<VariantTable::Item> VariantTable::item_for(std::string key) {
+  std::shared_ptr<Item> evicted;  // Unloaded after the lock is released.
   const std::lock_guard lock(mutex_);
-  std::shared_ptr<Entry>& slot = entries_[std::move(key)];
-  if (!slot) {
-    slot = std::make_shared<Entry>();
+  std::shared_ptr<Item>& item = items_[std::move(key)];
+  if (!item) {
+    item = std::make_shared<Item>();
     ++spent_;
   }
-  slot->last_use = ++clock_;
-  if (entries_.size() > spare_entries && entries_.size() - spare_entries > budget_) {
-    const auto oldest =
-        std::ranges::min_element(entries_, {}, [](const auto& entry) { return entry.second->last_use; });
-    evicted = std::move(entries_.extract(oldest).mapped());
+  item->last_use = ++clock_;
+  if (items_.size() > spare_items && items_.size() - spare_items > budget_) {
+    const auto oldest = std::ranges::min_element(items_, {}, [](const auto& each) { return each.second->last_use; });
+    evicted = std::move(items_.extract(oldest).mapped());
   }
-  return slot;
+  return item;
 }
 
 VariantTable::Outcome VariantTable::obtain(const codegen::VariantSpec& wanted,
                                            std::span<const layout::Specialization> demotions,
                                            const backend::Compiler& compiler) {
   codegen::VariantSpec spec = compile::demoted(wanted, demotions);
-  const std::shared_ptr<Entry> entry = entry_for(key_of(spec, compiler.target()));
-  const std::unique_lock lock = lock_for_building(entry->building);
-  if (entry->outcome) return *entry->outcome;
+  const std::shared_ptr<Item> item = item_for(key_of(spec, compiler.target()));
+  const std::unique_lock lock = lock_for_building(item->building);
+  if (item->outcome) return *item->outcome;
 
-  record(spec, !demotions.empty(), {});
+  try {
+    record(spec, !demotions.empty(), {});
+  } catch (const Error& error) {
+    // The run's own results matter more than its record file, so it goes on.
+    services_.warned_of_record.exchange(true) ? services_.log.info(error.what()) : services_.log.warn(error.what());
+  }
   auto [artifact, compiled, lacking] = services_.artifacts.obtain(codegen::CompileRequest(source_, spec), compiler,
                                                                   demotions.empty() ? Failure::forget : Failure::store);
   ++(compiled ? services_.compiles : services_.disk_hits);
@@ -190,20 +188,20 @@ VariantTable::Outcome VariantTable::obtain(const codegen::VariantSpec& wanted,
           ? ""
           : concat(", with ", lacking.front().path, lacking.size() > 1 ? " and more" : "", " left to run time")));
   if (!lacking.empty()) spec = compile::demoted(std::move(spec), lacking);
-  if (!artifact.image) return entry->outcome.emplace(nullptr, std::move(artifact.failure));
-  return entry->outcome.emplace(std::make_shared<Variant>(source_.text(), std::move(spec), std::move(artifact)));
+  if (!artifact.image) return item->outcome.emplace(nullptr, std::move(artifact.failure));
+  return item->outcome.emplace(std::make_shared<Variant>(source_.text(), std::move(spec), std::move(artifact)));
 }
 
-void VariantTable::warn_over_budget(const Demotions& over_budget, const Demotions& accepted) const {
+void VariantTable::warn_over_budget(const Demotions& over_budget, const Demotions& accepted,
+                                    std::string_view outcome) const {
   if (over_budget.empty()) return;
   std::string names;
   for (std::size_t i = 0; i < std::min(over_budget.size(), names_in_warning); ++i) {
     const bool needed = std::ranges::find(accepted, over_budget[i]) == accepted.end();
-    names += concat("\n  ", over_budget[i].what == layout::Specialization::What::length ? "the length of " : "",
-                    over_budget[i].path,
-                    needed ? " stays folded, since the kernel needs it as a constant: each new value compiles"
-                    : services_.dry_run ? " becomes a run-time value, if the kernel compiles so"
-                                        : " is now a run-time value");
+    names +=
+        concat("\n  ", over_budget[i].what == layout::Specialization::What::length ? "the length of " : "",
+               over_budget[i].path,
+               needed ? " stays folded, since the kernel needs it as a constant: each new value compiles" : outcome);
   }
   if (over_budget.size() > names_in_warning)
     names += concat("\n  and ", over_budget.size() - names_in_warning, " more");

@@ -21,7 +21,7 @@ class VariantTable {
  public:
   VariantTable(const source::KernelSource& source, Services& services, const KernelOptions& options);
 
-  /// Finds or builds it, perhaps with fewer folds than were asked for. Throws Error if the kernel doesn't compile.
+  /// Finds or builds the variant, perhaps with fewer folds than were asked for. Throws Error if it doesn't compile.
   [[nodiscard]] std::shared_ptr<Variant> variant_for(const codegen::VariantSpec& wanted,
                                                      const backend::Compiler& compiler);
   [[nodiscard]] std::size_t budget() const { return budget_; }
@@ -34,11 +34,11 @@ class VariantTable {
     std::shared_ptr<Variant> variant;
     std::string failure;
   };
-  struct Entry {
+  struct Item {
     Mutex building;
     std::optional<Outcome> outcome;
     std::uint64_t last_use = 0;
-    std::set<cache::Digest> stands_for;  ///< In a dry run, the variants that were demoted to this one.
+    std::set<cache::Digest> recorded;  ///< If nothing is compiled: the recorded variants that demote to this one.
     bool warned = false;
   };
 
@@ -46,13 +46,15 @@ class VariantTable {
                                            Demotions& over_budget);
   [[nodiscard]] Outcome obtain(const codegen::VariantSpec& wanted, std::span<const layout::Specialization> demotions,
                                const backend::Compiler& compiler);
-  [[nodiscard]] std::shared_ptr<Entry> entry_for(std::string key);
+  [[nodiscard]] std::shared_ptr<Item> item_for(std::string key);
   [[nodiscard]] Demotions pin_what_is_needed(const codegen::VariantSpec& wanted, const Demotions& candidates,
                                              const backend::Compiler& compiler);
   [[nodiscard]] std::shared_ptr<Variant> record_only(const codegen::VariantSpec& wanted, const Demotions& demotions,
-                                                     const std::string& target);
+                                                     const backend::Compiler& compiler);
+  /// Throws Error if the record file can't be written.
   void record(const codegen::VariantSpec& spec, bool demotion, const Demotions& untried) const;
-  void warn_over_budget(const Demotions& over_budget, const Demotions& accepted) const;
+  /// `outcome` says what becomes of each fold that was `accepted` for demotion.
+  void warn_over_budget(const Demotions& over_budget, const Demotions& accepted, std::string_view outcome) const;
 
   const source::KernelSource& source_;
   Services& services_;
@@ -61,7 +63,7 @@ class VariantTable {
 
   Mutex mutex_;
   layout::Demoter demoter_;
-  std::map<std::string, std::shared_ptr<Entry>> entries_;
+  std::map<std::string, std::shared_ptr<Item>> items_;
   std::uint64_t clock_ = 0;
   bool warned_ = false;
   std::size_t spent_ = 0;  ///< Variants since the budget last forced a demotion.

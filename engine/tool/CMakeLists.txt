@@ -6,22 +6,18 @@ if(NOT KILN_CLI11_INCLUDE_DIR OR NOT KILN_JSON_INCLUDE_DIR)
   return()
 endif()
 
-# On its own for the fuzzer's sake.
+# The reader is a library of its own so that the fuzzer can link it.
 add_library(kiln_record_reader OBJECT record_reader.cpp)
 target_link_libraries(kiln_record_reader PRIVATE kiln_engine)
 target_include_directories(kiln_record_reader SYSTEM PRIVATE ${KILN_JSON_INCLUDE_DIR})
 kiln_set_strict(kiln_record_reader)
 
 add_executable(kiln_command
-  cache_commands.cpp default_target.cpp doctor.cpp entry_lookup.cpp explain.cpp explanation.cpp folder_map.cpp
+  cache_commands.cpp doctor.cpp entry_lookup.cpp explain.cpp explanation.cpp folder_map.cpp
   main.cpp progress_bar.cpp warm.cpp warm_jobs.cpp workers.cpp)
 target_link_libraries(kiln_command PRIVATE kiln_engine kiln_record_reader)
 target_include_directories(kiln_command SYSTEM PRIVATE ${KILN_CLI11_INCLUDE_DIR})
-if(KILN_HAS_CUDA)
-  target_include_directories(kiln_command SYSTEM PRIVATE ${KILN_CUDA_INCLUDE_DIR})
-endif()
-target_compile_definitions(kiln_command PRIVATE
-  KILN_VERSION="${PROJECT_VERSION}" KILN_HAS_CUDA=$<BOOL:${KILN_HAS_CUDA}>)
+target_compile_definitions(kiln_command PRIVATE KILN_VERSION="${PROJECT_VERSION}")
 set_target_properties(kiln_command PROPERTIES OUTPUT_NAME kiln RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 kiln_set_strict(kiln_command)
 kiln_compile_by_folder(kiln_command)

@@ -24,7 +24,7 @@ namespace {
   return {text.data(), std::strftime(text.data(), text.size(), "%FT%TZ", ::gmtime_r(&seconds, &parts))};
 }
 
-/// What an entry's blob says of itself. All is empty if it can't be read.
+/// What a cache entry's manifest says. Every member is empty if it can't be read.
 struct Contents {
   std::string kernel;
   std::string target;

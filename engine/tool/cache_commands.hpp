@@ -8,7 +8,7 @@ namespace kiln::tool {
 
 [[nodiscard]] Report cache_stats(const cache::Settings& settings);
 [[nodiscard]] Report cache_ls(const cache::Settings& settings);
-/// Isn't ok if any entry is damaged or can't be read.
+/// The report isn't ok if any cache entry is damaged or can't be read.
 [[nodiscard]] Report cache_verify(const cache::Settings& settings);
 [[nodiscard]] Report cache_prune(const cache::Settings& settings);
 [[nodiscard]] Report cache_clear(const cache::Settings& settings);

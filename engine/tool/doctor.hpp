@@ -6,8 +6,8 @@
 
 namespace kiln::tool {
 
-/// What this machine has of all that kiln uses, and the remedy for what it lacks. It is ok if the cache can be used
-/// and there is a GPU or a compiler: a login node has only the one, and a production node only the other.
+/// Reports what this machine has of what kiln uses, with the remedy for anything missing. The report is ok if the cache
+/// can be used and there is a GPU or a compiler: a login node may have only a compiler, and a compute node only a GPU.
 [[nodiscard]] Report doctor(const std::string& cache_dir);
 
 }  // namespace kiln::tool

@@ -15,7 +15,7 @@
 namespace kiln::tool {
 namespace {
 
-/// Fewer could be a mistyped name.
+/// A shorter text could be a kernel's name mistyped, so it isn't matched against keys.
 constexpr std::size_t min_key_digits = 4;
 
 [[nodiscard]] std::string header_of(std::istream& file) {
@@ -29,7 +29,7 @@ constexpr std::size_t min_key_digits = 4;
 
 bool is_entry_file(const std::filesystem::path& path) {
   std::error_code ignored;
-  // Looking into a pipe would eat the start of a record.
+  // Reading the header from a pipe would consume the start of a record file.
   if (!std::filesystem::is_regular_file(path, ignored)) return false;
   std::ifstream file(path, std::ios::binary);
   return path.extension() == ".entry" || cache::stated_key(header_of(file)).has_value();

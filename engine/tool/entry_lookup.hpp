@@ -8,6 +8,7 @@
 #include "cache/settings.hpp"
 #include "engine/compile/manifest.hpp"
 
+// Finds and reads the cache entries that a command line names.
 namespace kiln::tool {
 
 /// The start of a key, as `kiln cache ls` shows it.
@@ -19,11 +20,11 @@ struct FoundEntry {
   std::string problem;  ///< Why there is no manifest, if there is none.
 };
 
-/// Whether the path leads to a file that is named, or starts, as an entry does.
+/// Whether the path is a regular file with the extension or the header of a cache entry.
 [[nodiscard]] bool is_entry_file(const std::filesystem::path& path);
 /// Throws Error if it can't be opened.
 [[nodiscard]] FoundEntry read_entry_file(const std::filesystem::path& path);
-/// The entries of the kernel with this name, or else those whose keys start with it; the most recently used first.
+/// The cache entries of the kernel with this name, or else those whose keys start with it, most recently used first.
 [[nodiscard]] std::vector<FoundEntry> find_entries(const cache::Settings& settings, std::string_view name_or_key);
 
 }  // namespace kiln::tool

@@ -8,7 +8,6 @@
 #include "engine/backends/registry.hpp"
 #include "engine/compile/artifact_cache.hpp"
 #include "engine/runtime/plan.hpp"
-#include "engine/tool/default_target.hpp"
 #include "engine/tool/entry_lookup.hpp"
 #include "engine/tool/explanation.hpp"
 #include "engine/tool/folder_map.hpp"
@@ -16,9 +15,6 @@
 
 namespace kiln::tool {
 namespace {
-
-/// "cpu" for any CPU with its features.
-[[nodiscard]] std::string_view arch_of(std::string_view target) { return target.starts_with("cpu") ? "cpu" : target; }
 
 class Explainer {
  public:
@@ -29,20 +25,19 @@ class Explainer {
       throw Error(concat(in_quotes(options_.subject), " lists no variant",
                          options_.line == 0 ? "" : concat(" on line ", options_.line)));
     }
-    // A file that is no record at all would otherwise be refused line by line.
+    // A file that isn't a record file at all would otherwise be refused line by line.
     if (work.jobs.empty())
-      throw Error(concat(place_of(work.bad_lines.front().place), ": ", work.bad_lines.front().message));
-    const auto compiler = backend::compiler_for(options_.target.empty() ? default_target() : options_.target);
+      throw Error(concat(work.bad_lines.front().place.text(), ": ", work.bad_lines.front().message));
+    const auto compiler = backends_.compiler_for(options_.target.empty() ? default_target() : options_.target);
     const compile::ArtifactCache cache({.cache_dir = options_.cache_dir}, Log());
     for (const WarmJob& job : work.jobs)
-      attempt(place_of(job.place), [&](Explanation& found) { explain_job(job, *compiler, cache, found); });
-    for (const WarmFailure& bad : work.bad_lines)
-      found_.push_back({.place = place_of(bad.place), .problem = bad.message});
+      attempt(job.place.text(), [&](Explanation& found) { explain_job(job, *compiler, cache, found); });
+    for (const WarmFailure& bad : work.bad_lines) found_.push_back({.place = bad.place.text(), .problem = bad.message});
   }
 
   void add_entries(const std::vector<FoundEntry>& entries) {
     if (options_.line != 0)
-      throw Error(concat("--line picks a line of a record, and ", in_quotes(options_.subject), " is none"));
+      throw Error(concat("--line picks a line of a record file, and ", in_quotes(options_.subject), " isn't one"));
     for (const FoundEntry& entry : entries) {
       if (!entry.problem.empty()) {
         found_.push_back({.place = "entry " + entry.key, .problem = entry.problem});
@@ -67,11 +62,7 @@ class Explainer {
   /// A CPU also goes by the name that `kiln cache ls` lists.
   [[nodiscard]] bool wants(std::string_view target) const {
     const std::string& asked = options_.target;
-    return asked.empty() || asked == arch_of(target) || asked == compile::short_target(target);
-  }
-
-  [[nodiscard]] static std::string place_of(const RecordPlace& place) {
-    return concat(place.record, ", line ", place.line);
+    return asked.empty() || asked == backend::target_name(target) || asked == compile::short_target(target);
   }
 
   void attempt(std::string place, const std::invocable<Explanation&> auto& fill) {
@@ -83,7 +74,7 @@ class Explainer {
     }
   }
 
-  /// Asks the cache for what a run would ask it for.
+  /// Finds or builds the variant that a run would use.
   void explain_job(const WarmJob& job, const backend::Compiler& compiler, const compile::ArtifactCache& cache,
                    Explanation& found) const {
     using Failure = compile::ArtifactCache::Failure;
@@ -109,7 +100,7 @@ class Explainer {
     add_texts(variant, obtained.artifact, kernel, compiler, found);
   }
 
-  /// The table comes from what is stored alone.
+  /// The plan table needs only the cache entry. The source and the PTX are made again, and need the headers.
   void explain_entry(const compile::Manifest& manifest, Explanation& found) const {
     const auto [text, spec] = codegen::decode_request(manifest.request);
     found.kernel = text.entry;
@@ -130,28 +121,30 @@ class Explainer {
     include_dirs.reserve(manifest.include_dirs.size());
     for (const std::string& folder : manifest.include_dirs) include_dirs.push_back(folders_.apply(folder));
     const bool embedded = std::ranges::any_of(include_dirs, &std::filesystem::path::is_relative);
-    const auto compiler = backend::compiler_for(arch_of(manifest.target));
+    const auto compiler = backends_.compiler_for(backend::target_name(manifest.target));
     const source::KernelSource kernel(text, std::move(include_dirs), manifest.file);
     if (embedded && options_.ptx && kernel.headers().digest() != artifact.headers) {
       found.note =
-          "its headers were embedded, and no entry holds those. Explain a record, or run this in their base folder";
+          "its headers were embedded, and no cache entry holds those. Explain a record file, or run this in their base "
+          "folder";
     }
     add_texts(variant, artifact, kernel, *compiler, found);
     if (!found.ptx.empty() && found.ptx != artifact.image->code && compiler->identity() != result->compiler)
       found.note = "the PTX isn't stored, and this is from another compiler: " + compiler->identity().value_or("");
   }
 
-  static void outline(const runtime::Variant& variant, std::string_view target, Explanation& found) {
+  void outline(const runtime::Variant& variant, std::string_view target, Explanation& found) const {
     constexpr std::array debug_level{"", "line information", "debug checks"};
     found.debug_level = debug_level.at(static_cast<std::size_t>(variant.spec().debug_level));
-    found.table = runtime::outline_plan(variant, compile::short_target(target), arch_of(target) != "cpu");
+    found.table =
+        runtime::outline_plan(variant, compile::short_target(target), backends_.traits_of(target).has_shared_memory);
   }
 
   void add_texts(const runtime::Variant& variant, const compile::Artifact& artifact, const source::KernelSource& kernel,
                  const backend::Compiler& compiler, Explanation& found) const {
     if (options_.source) found.source = runtime::source_of(variant, kernel, compiler);
     if (!options_.ptx) return;
-    if (arch_of(compiler.target()) == "cpu")
+    if (!backends_.traits_of(compiler.target()).has_ptx)
       throw Error("code for a CPU has no PTX. Name a GPU's, such as --arch sm_90");
     // Code for a GPU that was newer than its compiler is PTX already.
     if (variant.image().code.starts_with("//")) {
@@ -169,6 +162,7 @@ class Explainer {
       "this is a trial with fewer folds, which runs don't use since it doesn't compile";
 
   const ExplainOptions& options_;
+  backend::Registry backends_;
   FolderMap folders_;
   std::vector<Explanation> found_;
 };
@@ -198,7 +192,7 @@ Report explain(const ExplainOptions& options) {
     if (entries.empty()) {
       throw Error(concat(in_quotes(subject), " is no file, and no kernel or key of the cache in ",
                          in_quotes(settings().directory.string()),
-                         ". Name a record, or an entry as `kiln cache ls` lists it"));
+                         ". Name a record file, or a cache entry as `kiln cache ls` lists it"));
     }
     explainer.add_entries(entries);
   }

@@ -9,9 +9,9 @@
 namespace kiln::tool {
 
 struct ExplainOptions {
-  std::string subject;   ///< A record, an entry's file, the start of an entry's key, or a kernel's name.
-  std::size_t line = 0;  ///< Of a record. 0: all.
-  std::string target;    ///< Empty: for a record, the device that a run here would use; for entries, any.
+  std::string subject;   ///< A record file, a cache entry's file, the start of its key, or a kernel's name.
+  std::size_t line = 0;  ///< The one line to read of a record file. 0: all of them.
+  std::string target;    ///< Empty: the default device's for a record file, and any for cache entries.
   std::vector<std::string> moved_folders;
   std::string cache_dir;
   bool source = false;

@@ -8,7 +8,7 @@
 
 namespace kiln::tool {
 
-/// What `kiln explain` has to say of one variant. A problem leaves the rest as far as it got.
+/// What `kiln explain` prints for one variant. If there is a problem, the other members hold what was found before it.
 struct Explanation {
   std::string place;  ///< "run.jsonl, line 3" or "entry 8ad83620d002".
   std::string kernel{};

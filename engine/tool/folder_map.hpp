@@ -7,13 +7,13 @@
 
 namespace kiln::tool {
 
-/// Folders that have moved since a record or an entry was made.
+/// The folders that have moved since a record file or a cache entry was made, as --map-include gives them.
 class FolderMap {
  public:
-  /// Each is OLD=NEW. Throws Error otherwise.
+  /// Throws Error unless each move has the form OLD=NEW.
   explicit FolderMap(const std::vector<std::string>& moves);
 
-  /// By the longest OLD that the path lies in.
+  /// Returns where the path is now. If it lies in several OLD folders, the longest one counts.
   [[nodiscard]] std::filesystem::path apply(const std::filesystem::path& recorded) const;
 
  private:

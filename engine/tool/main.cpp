@@ -9,7 +9,7 @@
 #include <functional>
 #include <iostream>
 
-#include "engine/backends/compiler.hpp"
+#include "engine/backends/limits.hpp"
 #include "engine/tool/cache_commands.hpp"
 #include "engine/tool/doctor.hpp"
 #include "engine/tool/explain.hpp"
@@ -70,6 +70,12 @@ class CommandLine {
         ->check([](const std::string& folder) { return folder.empty() ? "name a folder" : ""; });
   }
 
+  static void add_map_include(CLI::App& command, std::vector<std::string>& moves) {
+    command.add_option("--map-include", moves, "Look in NEW for headers that were in or below OLD")
+        ->allow_extra_args(false)
+        ->type_name("OLD=NEW");
+  }
+
   CLI::App& add(CLI::App& parent, const char* name, const char* summary, const std::string& examples,
                 const std::function<Report()>& action) {
     CLI::App& command = *parent.add_subcommand(name, summary);
@@ -92,14 +98,11 @@ class CommandLine {
         ->delimiter(',')
         ->allow_extra_args(false)
         ->type_name("LIST");
-    command.add_option("--map-include", warm_.moved_folders, "Look in NEW for headers that were in or below OLD")
-        ->allow_extra_args(false)
-        ->type_name("OLD=NEW");
+    add_map_include(command, warm_.moved_folders);
     command.add_option("-j,--jobs", warm_.processes, "Processes; else one for each core")
         ->check(CLI::Range(1, 4096).description(""));
-    constexpr std::size_t least_limit = backend::engine_param_bytes + backend::space_alignment;
     command.add_option("--param-limit", warm_.param_limit, "4096 for nodes whose driver is older than CUDA 12.1")
-        ->check(CLI::Range(least_limit, backend::constant_bank_bytes).description(""));
+        ->check(CLI::Range(backend::min_param_limit, backend::constant_bank_bytes).description(""));
   }
 
   void add_explain() {
@@ -111,16 +114,14 @@ class CommandLine {
                               explain_.cache_dir = warm_.cache_dir;
                               return explain(explain_);
                             });
-    command.add_option("subject", explain_.subject, "A record, or a cache entry's file, key or kernel")
+    command.add_option("subject", explain_.subject, "A record file, or a cache entry's file, key or kernel")
         ->required()
         ->type_name("WHAT");
-    command.add_option("--line", explain_.line, "One line of the record; else all")
+    command.add_option("--line", explain_.line, "One line of the record file; else all")
         ->check(CLI::Range(1, INT_MAX).description(""));
-    command.add_option("--arch", explain_.target, "sm_90, cpu, ...; for a record, else this machine's device")
+    command.add_option("--arch", explain_.target, "sm_90, cpu, ...; a record file's default is this machine's device")
         ->type_name("TARGET");
-    command.add_option("--map-include", explain_.moved_folders, "Look in NEW for headers that were in or below OLD")
-        ->allow_extra_args(false)
-        ->type_name("OLD=NEW");
+    add_map_include(command, explain_.moved_folders);
     command.add_flag("--source", explain_.source, "Also print the generated source");
     command.add_flag("--ptx", explain_.ptx, "Also print the PTX; needs NVRTC and the headers");
   }

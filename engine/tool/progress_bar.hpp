@@ -4,7 +4,7 @@
 
 namespace kiln::tool {
 
-/// One line on standard error, if that is a terminal. It is wiped at the end of the scope.
+/// Draws a bar on standard error, if that is a terminal. The bar is erased at the end of the scope.
 class ProgressBar {
  public:
   ProgressBar(std::size_t total, bool wanted);

@@ -5,11 +5,10 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <charconv>
+#include <cctype>
 #include <optional>
 
 #include "cache/hex.hpp"
-#include "engine/support/json_writer.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln::tool {
@@ -20,7 +19,7 @@ using nlohmann::json;
 /// A line is an object of lists of objects.
 constexpr int max_json_depth = 8;
 
-/// Splits UTF-8, or UTF-16 with a mark, at LF, CRLF or CR.
+/// Splits UTF-8, or UTF-16 with a byte order mark, into lines at LF, CRLF or CR.
 class Lines {
  public:
   explicit Lines(std::streambuf& input) : input_(input) {
@@ -47,7 +46,7 @@ class Lines {
       if (!wide_ || unit < 0x80) {
         line += static_cast<char>(unit);
       } else if (unit != 0xFEFF) {
-        // Anything but ASCII can only be inside a string, where an escape means the same.
+        // In JSON, only a string can hold more than ASCII, and there an escape means the same as the character.
         line += "\\u" + cache::to_hex(std::string{static_cast<char>(unit >> 8), static_cast<char>(unit)});
       }
     }
@@ -73,21 +72,15 @@ class Lines {
 };
 
 [[nodiscard]] std::string_view without_padding(std::string_view line) {
-  // Records joined with `cat` have a mark wherever one of them began.
+  // Record files joined with `cat` have a byte order mark wherever one of them began.
   if (line.starts_with("\xEF\xBB\xBF")) line.remove_prefix(3);
   return line.substr(0, line.find_last_not_of(" \t\x1A") + 1);
 }
 
-[[nodiscard]] std::string from_hex(std::string_view hex, std::string_view name) {
-  std::string bytes;
-  for (; !hex.empty(); hex.remove_prefix(2)) {
-    unsigned char byte = 0;
-    const std::string_view pair = hex.substr(0, 2);
-    if (std::from_chars(pair.data(), pair.data() + pair.size(), byte, 16).ptr - pair.data() != 2)
-      throw Error(concat(in_quotes(name), " isn't hexadecimal"));
-    bytes += static_cast<char>(byte);
-  }
-  return bytes;
+[[nodiscard]] std::string from_hex(std::string hex, std::string_view name) {
+  for (char& digit : hex) digit = static_cast<char>(std::tolower(static_cast<unsigned char>(digit)));
+  if (std::optional<std::string> bytes = cache::from_hex(hex)) return std::move(*bytes);
+  throw Error(concat(in_quotes(name), " isn't hexadecimal"));
 }
 
 [[nodiscard]] const json& member(const json& object, const char* name) {
@@ -140,16 +133,16 @@ template <std::constructible_from<std::string> Element>
 [[nodiscard]] json parse_line(std::string_view line) {
   if (line.size() > compile::max_record_line_bytes)
     throw Error(concat("it is longer than the limit of ", with_commas(compile::max_record_line_bytes), " bytes"));
-  // The parser would take it for the end of the line.
-  if (line.find('\0') != std::string_view::npos) throw Error("it holds a NUL byte. Save the record as UTF-8");
+  // The parser would take a NUL for the end of the line.
+  if (line.find('\0') != std::string_view::npos) throw Error("it holds a NUL byte. Save the file as UTF-8");
   try {
     return json::parse(line, [](int depth, json::parse_event_t /*event*/, json& /*parsed*/) {
       if (depth > max_json_depth) throw Error("it is nested too deeply");
       return true;
     });
   } catch (const json::parse_error& error) {
-    if (error.byte > line.size()) throw Error("it is cut short. A record has one whole JSON object on each line");
-    throw Error(concat("it isn't JSON at byte ", error.byte, ". A record has one whole JSON object on each line"));
+    if (error.byte > line.size()) throw Error("it is cut short. A record file has one whole JSON object on each line");
+    throw Error(concat("it isn't JSON at byte ", error.byte, ". A record file has one whole JSON object on each line"));
   } catch (const json::exception&) {
     throw Error("it holds a number that is out of range");
   }

@@ -15,8 +15,8 @@ struct RecordHandler {
   std::function<void(std::size_t, const std::string&)> bad_line;
 };
 
-/// Reads a record as kiln wrote it or as an editor saved it again. A bad line doesn't stop it, and no more of an
-/// oversized one is kept than the limit.
+/// Reads a record file as kiln wrote it, or as an editor saved it again. A bad line doesn't stop it, and an oversized
+/// line is never held in memory beyond the limit.
 void read_record(std::streambuf& input, const RecordHandler& handler);
 
 }  // namespace kiln::tool

@@ -9,7 +9,7 @@
 
 namespace kiln::tool {
 
-/// What a command has to say, to people and to scripts.
+/// A command's output, as text for people and as JSON for scripts. `ok` decides the exit status.
 struct Report {
   std::string text;
   Json json;

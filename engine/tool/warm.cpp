@@ -1,5 +1,6 @@
 #include "engine/tool/warm.hpp"
 
+#include <kiln/engine.hpp>
 #include <kiln/error.hpp>
 
 #include <algorithm>
@@ -8,7 +9,6 @@
 
 #include "engine/backends/registry.hpp"
 #include "engine/compile/artifact_cache.hpp"
-#include "engine/tool/default_target.hpp"
 #include "engine/tool/progress_bar.hpp"
 #include "engine/tool/warm_jobs.hpp"
 #include "engine/tool/workers.hpp"
@@ -20,7 +20,7 @@ using Failure = compile::ArtifactCache::Failure;
 
 constexpr std::size_t failures_shown = 20;
 
-/// A worker's reply is one of these, and then a failure's message.
+/// A worker replies with one of these characters, followed by the message if the job failed.
 enum class Verdict : char { built = 'b', present = 'p', failed = 'f' };
 
 struct WarmTarget {
@@ -39,7 +39,7 @@ struct WarmTarget {
   return targets;
 }
 
-/// Asks the cache for what a run would ask it for.
+/// Builds the job's variant. If that is a demotion which doesn't compile, it builds what a run would try next.
 [[nodiscard]] Verdict build_job(const WarmJob& job, const backend::Compiler& compiler,
                                 const compile::ArtifactCache& cache) {
   const source::KernelSource source = job.source();
@@ -73,7 +73,7 @@ class Warming {
         failures_(std::move(work_.bad_lines)) {
     if (directory_.empty()) throw Error("there is no cache to warm. Give --cache-dir, or set KILN_CACHE_DIR");
     if (work_.jobs.empty() && failures_.empty())
-      throw Error("the record lists no variant. Run the program with KILN_RECORD set to it first");
+      throw Error("the record file lists no variant. Run the program with KILN_RECORD set to it first");
     warn_of_missing_folders();
   }
 
@@ -86,7 +86,7 @@ class Warming {
           ends[task] = end;
           progress.advance(verdict_of(end) == Verdict::failed);
         });
-    for (std::size_t task = 0; task < ends.size(); ++task) settle(task, ends[task]);
+    for (std::size_t task = 0; task < ends.size(); ++task) count_result(task, ends[task]);
   }
 
   [[nodiscard]] Report report() {
@@ -133,8 +133,9 @@ class Warming {
     }
   }
 
-  /// A cache that can't be written fails no compile, and later entries may evict earlier ones. So each is looked for.
-  void settle(std::size_t task, const JobEnd& end) {
+  /// Also checks that the variant is in the cache: a compile succeeds even if its result can't be stored, and later
+  /// cache entries may have evicted it.
+  void count_result(std::size_t task, const JobEnd& end) {
     const WarmJob& job = job_of(task);
     WarmTarget& target = target_of(task);
     std::string message;
@@ -171,8 +172,8 @@ class Warming {
     std::map<std::string_view, std::string> places;
     for (const auto& [place, entry, target, message] : failures_) {
       if (!places.contains(message)) messages.emplace_back(message);
-      places[message] += concat(place.record, ", line ", place.line,
-                                target.empty() ? "" : concat(", kernel ", in_quotes(entry), " for ", target), ":\n");
+      places[message] +=
+          concat(place.text(), target.empty() ? "" : concat(", kernel ", in_quotes(entry), " for ", target), ":\n");
     }
     std::string text;
     for (std::size_t i = 0; i < std::min(messages.size(), failures_shown); ++i) {
@@ -194,9 +195,26 @@ class Warming {
 
 }  // namespace
 
+std::string default_target() {
+  std::string target;
+  // A child opens the device, since this process forks later and so mustn't have the driver's threads.
+  const auto find_target = [](std::size_t /*job*/) {
+    try {
+      return Engine({.disk_cache = false}).device().target();
+    } catch (const Error&) {
+      return std::string();
+    }
+  };
+  run_in_processes(1, 1, find_target, [&](std::size_t /*job*/, const JobEnd& end) {
+    if (!end.crashed) target = end.text;
+  });
+  if (target.empty()) throw Error("this machine's device can't be opened. Name a target with --arch");
+  return target;
+}
+
 Report warm(const WarmOptions& options) {
   Warming warming(options);
-  warming.run(options.processes != 0 ? options.processes : usable_cores(), options.progress);
+  warming.run(options.processes != 0 ? options.processes : backend::usable_cores(), options.progress);
   return warming.report();
 }
 

@@ -16,8 +16,11 @@ struct WarmOptions {
   std::size_t param_limit = 0;
   unsigned processes = 0;  ///< 0: one for each core.
   bool progress = true;
-  std::size_t only_line = 0;  ///< Of each record. 0: all.
+  std::size_t only_line = 0;  ///< The one line to read of each record file. 0: all of them.
 };
+
+/// The target of the device that a run here would use. Throws Error if none can be opened.
+[[nodiscard]] std::string default_target();
 
 /// Builds every recorded variant for every target into the cache. Throws Error only if it can't begin.
 [[nodiscard]] Report warm(const WarmOptions& options);

@@ -29,7 +29,7 @@ class JobCollector {
     if (fs::is_directory(record, ignored)) throw Error(concat(in_quotes(record), " is a folder: name a record file"));
     if (record != "-" && file.open(record, std::ios::in | std::ios::binary) == nullptr) {
       throw Error(concat("can't read ", in_quotes(record), ": ", std::strerror(errno),
-                         ". A run with KILN_RECORD set to a file's name writes a record"));
+                         ". A run with KILN_RECORD set to a file's name writes that file"));
     }
     read_record(record == "-" ? *std::cin.rdbuf() : file,
                 {.variant =

@@ -10,9 +10,12 @@
 
 namespace kiln::tool {
 
+/// A line of a record file.
 struct RecordPlace {
   std::string record;
   std::size_t line = 0;
+
+  [[nodiscard]] std::string text() const { return concat(record, ", line ", line); }
 };
 
 struct WarmFailure {
@@ -26,7 +29,7 @@ struct WarmFailure {
 struct WarmJob {
   RecordPlace place;
   compile::RecordedVariant variant;
-  /// The lines of a dry run that were demoted to it. They are built only if it doesn't compile.
+  /// The variants that a dry run would have demoted to this one. They are built only if this one doesn't compile.
   std::vector<compile::RecordedVariant> undemoted;
 
   [[nodiscard]] source::KernelSource source() const {
@@ -39,7 +42,7 @@ struct WarmJobs {
   std::vector<WarmFailure> bad_lines;
 };
 
-/// Reads the records, and gives each variant once, as the options change it. Throws Error if a record can't be read.
+/// Reads the record files, applies the options, and lists each variant once. Throws Error if a file can't be read.
 [[nodiscard]] WarmJobs read_jobs(const WarmOptions& options);
 
 }  // namespace kiln::tool

@@ -1,7 +1,6 @@
 #include "engine/tool/workers.hpp"
 
 #include <poll.h>
-#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -15,7 +14,6 @@
 #include <list>
 #include <span>
 #include <system_error>
-#include <thread>
 #include <utility>
 #include <vector>
 
@@ -26,7 +24,7 @@ namespace {
 
 using Work = std::function<std::string(std::size_t)>;
 
-/// These two are false once the other side has gone.
+/// These two return false once the other process has gone.
 bool send_all(int socket, const void* data, std::size_t size) {
   for (std::span rest(static_cast<const char*>(data), size); !rest.empty();) {
     const ssize_t count = ::send(socket, rest.data(), rest.size(), MSG_NOSIGNAL);
@@ -92,7 +90,7 @@ class Worker {
     send_all(socket_, &job, sizeof job);
   }
 
-  /// Lets the process end. Closing wouldn't: later workers have inherited the socket.
+  /// Lets the process end. Closing the socket wouldn't do that, since later workers have inherited it.
   void stop() const { ::shutdown(socket_, SHUT_RDWR); }
 
   [[nodiscard]] JobEnd collect() {
@@ -116,12 +114,6 @@ class Worker {
 };
 
 }  // namespace
-
-unsigned usable_cores() {
-  cpu_set_t cores;
-  if (::sched_getaffinity(0, sizeof cores, &cores) == 0) return static_cast<unsigned>(CPU_COUNT(&cores));
-  return std::max(1U, std::thread::hardware_concurrency());
-}
 
 void run_in_processes(std::size_t jobs, unsigned processes, const Work& work,
                       const std::function<void(std::size_t, const JobEnd&)>& finished) {

@@ -2,7 +2,7 @@
 
 #include <complex>
 
-#include "tests/tool/site.hpp"
+#include "tests/tool/sandbox.hpp"
 
 struct Cell {
   short low;
@@ -15,37 +15,37 @@ namespace {
 
 TEST_CASE("a hit doesn't load NVRTC, and needs none") {
   if (!has_nvrtc()) return;
-  const Site site;
-  const Words tree = site.write_tree("sm_90");
-  CHECK_CONTAINS(site.host(tree), "compiles=1 hits=0 nvrtc=1");
-  for (const Words& settings : {Words{}, Words{cache_only}, Words{no_nvrtc}})
-    CHECK_CONTAINS(site.host(tree, settings), "has_code=1 compiles=0 hits=1 nvrtc=0");
+  const Sandbox sandbox;
+  const Strings tree = sandbox.write_tree("sm_90");
+  CHECK_CONTAINS(sandbox.host(tree), "compiles=1 hits=0 nvrtc=1");
+  for (const Strings& settings : {Strings{}, Strings{cache_only}, Strings{no_nvrtc}})
+    CHECK_CONTAINS(sandbox.host(tree, settings), "has_code=1 compiles=0 hits=1 nvrtc=0");
 }
 
 TEST_CASE("a miss names what differs from the nearest entry") {
   if (!has_nvrtc()) return;
-  const Site site;
-  site.host({"target=sm_90", "define=A=1"});
-  site.host({"target=sm_90", "define=A=7", "order=9", "length=9"});
+  const Sandbox sandbox;
+  sandbox.host({"target=sm_90", "define=A=1"});
+  sandbox.host({"target=sm_90", "define=A=7", "order=9", "length=9"});
   for (const std::string& setting : {cache_only, no_nvrtc}) {
     for (const auto& [change, reason] :
          {std::pair("order=-5", "argument 2 .order is -5 here, and 3 there"),
           std::pair("length=4", "the length of argument 2 .weights is 4 here, and 2 there"),
           std::pair("target=sm_80", "the target is sm_80 here, and sm_90 there")}) {
-      const std::string output = site.host({"target=sm_90", "define=A=1", change}, {setting});
+      const std::string output = sandbox.host({"target=sm_90", "define=A=1", change}, {setting});
       CHECK_CONTAINS(output, std::string("nearest entry:\n  ") + reason + "\nRecord");
       CHECK_CONTAINS(output, setting.substr(0, setting.find('=')));
       CHECK_CONTAINS(output, "[failed]");
     }
   }
-  CHECK_CONTAINS(site.host({"target=sm_90", "define=A=2"}, {cache_only}), R"(macro A is "2" here, and "1" there)");
-  site.write("other.so", "another build");
-  CHECK_CONTAINS(site.host({"target=sm_90", "define=A=1"}, {cache_only, "KILN_NVRTC=other.so"}),
+  CHECK_CONTAINS(sandbox.host({"target=sm_90", "define=A=2"}, {cache_only}), R"(macro A is "2" here, and "1" there)");
+  sandbox.write("other.so", "another build");
+  CHECK_CONTAINS(sandbox.host({"target=sm_90", "define=A=1"}, {cache_only, "KILN_NVRTC=other.so"}),
                  "nearest entry:\n  the compiler is nvrtc-13-");
-  site.write("edited.cu", "\nvoid step(kiln::index i, const auto& out, const auto& model) {\n  out[i] = 0;\n}");
-  CHECK_CONTAINS(site.host({"target=sm_90", "define=A=1", "file=edited.cu"}, {cache_only}),
+  sandbox.write("edited.cu", "\nvoid step(kiln::index i, const auto& out, const auto& model) {\n  out[i] = 0;\n}");
+  CHECK_CONTAINS(sandbox.host({"target=sm_90", "define=A=1", "file=edited.cu"}, {cache_only}),
                  R"(line 3 of the source is "  out[i] = 0;" here, and "  out[i] = model.order;" there)");
-  CHECK(site.entries().size() == 2);
+  CHECK(sandbox.entries().size() == 2);
 }
 
 TEST_CASE("a miss shows folded values and types as a host writes them") {
@@ -67,13 +67,13 @@ TEST_CASE("a miss shows folded values and types as a host writes them") {
   CHECK_CONTAINS(error_of([&] { return plan(true, 1); }), "the closure is 1 argument here, and 5 arguments there");
 }
 
-TEST_CASE("a shared struct is compared, and its folds can be left to run time") {
+TEST_CASE("a KILN_SHARED struct is compared, and its folds can be left to run time") {
   if (!has_cpu()) return;
-  const Site site;
-  site.write("cell.hpp", "struct Cell { short low; short high; };");
+  const Sandbox sandbox;
+  sandbox.write("cell.hpp", "struct Cell { short low; short high; };");
   const auto plan = [&](bool only, const auto& cell) {
-    const Engine engine({.cache_dir = site.path() / "cache", .cache_only = only});
-    return engine.kernel("void f(kiln::index, auto) {}", "f", {.include_dirs = {site.path()}})
+    const Engine engine({.cache_dir = sandbox.path() / "cache", .cache_only = only});
+    return engine.kernel("void f(kiln::index, auto) {}", "f", {.include_dirs = {sandbox.path()}})
         .plan("cpu", range(1), cell);
   };
   (void)plan(false, fold(Cell{1, 2}));
@@ -86,22 +86,22 @@ TEST_CASE("a shared struct is compared, and its folds can be left to run time") 
 
 TEST_CASE("a cached variant with fewer folds serves where nothing may be compiled") {
   if (!has_cpu()) return;
-  const Site site;
-  site.host({"dynamic=1"});
-  CHECK_CONTAINS(site.host({"order=4", "order=5", "length=0", "length=7"}, {cache_only}),
+  const Sandbox sandbox;
+  sandbox.host({"dynamic=1"});
+  CHECK_CONTAINS(sandbox.host({"order=4", "order=5", "length=0", "length=7"}, {cache_only}),
                  "result=4 result=74 result=5 result=75 compiles=0");
-  CHECK_CONTAINS(site.host({"order=4", "define=OTHER"}, {cache_only}), "[failed]");
-  CHECK_CONTAINS(site.host({"order=4"}), "result=24 compiles=1");
+  CHECK_CONTAINS(sandbox.host({"order=4", "define=OTHER"}, {cache_only}), "[failed]");
+  CHECK_CONTAINS(sandbox.host({"order=4"}), "result=24 compiles=1");
   if (!has_nvrtc()) return;
-  site.host({"target=sm_90", "dynamic=1"});
-  CHECK_CONTAINS(site.host({"target=sm_90"}, {no_nvrtc}), "has_code=1 compiles=0 hits=1 nvrtc=0");
+  sandbox.host({"target=sm_90", "dynamic=1"});
+  CHECK_CONTAINS(sandbox.host({"target=sm_90"}, {no_nvrtc}), "has_code=1 compiles=0 hits=1 nvrtc=0");
 }
 
 TEST_CASE("a variant with more folds never serves") {
   if (!has_cpu()) return;
-  const Site site;
-  site.host({});
-  CHECK_CONTAINS(site.host({"dynamic=1"}, {cache_only}), "argument 2 .order is a run-time value here, and 3 there");
+  const Sandbox sandbox;
+  sandbox.host({});
+  CHECK_CONTAINS(sandbox.host({"dynamic=1"}, {cache_only}), "argument 2 .order is a run-time value here, and 3 there");
 }
 
 }  // namespace

@@ -1,58 +1,56 @@
 // KILN_RECORD and KILN_DRY_RUN, and the samples that pin the stored formats.
 
 #include "cache/store.hpp"
-#include "engine/backends/dry/dry_device.hpp"
 #include "engine/compile/manifest.hpp"
-#include "engine/runtime/device_state.hpp"
-#include "tests/tool/site.hpp"
+#include "tests/tool/sandbox.hpp"
 
 namespace kiln::test {
 namespace {
 
-const Words dry_record{"KILN_DRY_RUN=1", "KILN_RECORD=run.jsonl", no_nvrtc, no_llvm};
+const Strings dry_record{"KILN_DRY_RUN=1", "KILN_RECORD=run.jsonl", no_nvrtc, no_llvm};
 
 TEST_CASE("a variant is recorded once, whether compiled or found, and alike for any target") {
   if (!has_cpu()) return;
-  const Site site;
-  site.host({"order=1"});
-  CHECK_CONTAINS(site.host({"order=1", "order=2", "order=1"}, {"KILN_RECORD=run.jsonl"}), "compiles=1 hits=1");
-  const std::string record = site.read("run.jsonl");
+  const Sandbox sandbox;
+  sandbox.host({"order=1"});
+  CHECK_CONTAINS(sandbox.host({"order=1", "order=2", "order=1"}, {"KILN_RECORD=run.jsonl"}), "compiles=1 hits=1");
+  const std::string record = sandbox.read("run.jsonl");
   CHECK(count_of(record, "\n") == 2);
-  site.host({"order=1", "order=2", has_nvrtc() ? "target=sm_90" : "target=cpu"}, {"KILN_RECORD=run.jsonl"});
-  CHECK(site.read("run.jsonl") == record);
+  sandbox.host({"order=1", "order=2", has_nvrtc() ? "target=sm_90" : "target=cpu"}, {"KILN_RECORD=run.jsonl"});
+  CHECK(sandbox.read("run.jsonl") == record);
 }
 
-TEST_CASE("a record that an editor saved, or a kill tore, is appended to on a new line") {
-  const Site site;
-  site.host({"order=1"}, dry_record);
-  std::string line = site.read("run.jsonl");
+TEST_CASE("a record file that an editor saved, or that a killed run cut short, is continued on a new line") {
+  const Sandbox sandbox;
+  sandbox.host({"order=1"}, dry_record);
+  std::string line = sandbox.read("run.jsonl");
   line.pop_back();
   const std::string saved = "\xEF\xBB\xBF" + line + "\r\n" + line.substr(0, 40);
-  site.write("run.jsonl", saved);
-  site.host({"order=1"}, dry_record);
-  CHECK(site.read("run.jsonl") == saved);
-  site.host({"order=2"}, dry_record);
-  CHECK(site.read("run.jsonl").starts_with(saved + "\n{\"kiln_record\":1,"));
+  sandbox.write("run.jsonl", saved);
+  sandbox.host({"order=1"}, dry_record);
+  CHECK(sandbox.read("run.jsonl") == saved);
+  sandbox.host({"order=2"}, dry_record);
+  CHECK(sandbox.read("run.jsonl").starts_with(saved + "\n{\"kiln_record\":1,"));
 }
 
-TEST_CASE("a record that can't be written warns a real run once, and fails a dry one") {
-  const Site site;
+TEST_CASE("if the record file can't be written, a real run warns once and a dry run fails") {
+  const Sandbox sandbox;
   const std::string nowhere = "KILN_RECORD=no/such/folder/run.jsonl";
-  const std::string dry = site.host({}, {nowhere, "KILN_DRY_RUN=1"});
+  const std::string dry = sandbox.host({}, {nowhere, "KILN_DRY_RUN=1"});
   CHECK_CONTAINS(dry, "Set KILN_RECORD to a file that can be written\n[failed]");
   if (!has_cpu()) return;
-  const std::string real = site.host({"order=1", "order=2"}, {nowhere});
+  const std::string real = sandbox.host({"order=1", "order=2"}, {nowhere});
   CHECK_CONTAINS(real, "result=22 compiles=2");
   CHECK(count_of(real, "warning: can't record") == 1);
 }
 
 TEST_CASE("a dry run of 100 GB needs no memory, no compiler and no cache") {
-  const Site site;
-  const std::string output = site.host({"gigabytes=100"}, dry_record);
+  const Sandbox sandbox;
+  const std::string output = sandbox.host({"gigabytes=100"}, dry_record);
   CHECK_CONTAINS(output, "result=0 compiles=0 hits=0 nvrtc=0 megabytes=");
   CHECK(std::stoi(output.substr(output.rfind('=') + 1)) < 1000);
-  CHECK(count_of(site.read("run.jsonl"), "\n") == 1);
-  CHECK_FALSE(std::filesystem::exists(site.path() / "cache"));
+  CHECK(count_of(sandbox.read("run.jsonl"), "\n") == 1);
+  CHECK_FALSE(std::filesystem::exists(sandbox.path() / "cache"));
 }
 
 TEST_CASE("a dry run's buffers can be touched, and all that is read back is zero") {
@@ -60,7 +58,7 @@ TEST_CASE("a dry run's buffers can be touched, and all that is read back is zero
   const TempDir folder;
   const Engine engine({.record = folder.path() / "run.jsonl"});
   std::vector devices{engine.device("cpu")};
-  if (has_nvrtc()) devices.push_back(runtime::make_device(dry::open_gpu(0)));
+  if (has_nvrtc()) devices.push_back(engine.device("cuda:0"));
   for (const Device& device : devices) {
     const auto pinned = device.pinned<int>(3);
     pinned.data()[2] = 7;
@@ -81,19 +79,32 @@ TEST_CASE("a dry run's buffers can be touched, and all that is read back is zero
   CHECK(count_of(contents_of(folder.path() / "run.jsonl"), "\n") == 3);
 }
 
-TEST_CASE("a dry run's record stays bounded when a fold never stops changing") {
-  const Site site;
-  site.host(series("order", 1, 500, {"budget=4"}), dry_record);
-  CHECK(count_of(site.read("run.jsonl"), "\n") == 8);
+TEST_CASE("a dry run gives a plan with no compiler, and records its variant") {
+  if (!has_nvrtc()) return;
+  const ScopedEnv dry("KILN_DRY_RUN", "1");
+  const TempDir folder;
+  const Engine engine({.record = folder.path() / "run.jsonl"});
+  const Plan plan = engine.kernel("this is never compiled", "f").plan("sm_80", range(3), std::vector<double>(2000));
+  CHECK(plan.target == "sm_80");
+  CHECK(plan.constant_bytes == 16'000);
+  CHECK_CONTAINS(plan.source, "__global__");
+  CHECK(engine.stats().compiles == 0);
+  CHECK(count_of(contents_of(folder.path() / "run.jsonl"), "\n") == 1);
 }
 
-TEST_CASE("a record is written as the stored sample was") {
-  const Site site;
-  site.host(series("length", 1, 5, {"define=NOTE=\"\xC3\xA9\xF0\x9F\x8C\x8A\"", "define=RAW=\"\xE9\""}), dry_record);
-  CHECK(site.read("run.jsonl") == contents_of(samples / "record-1.jsonl"));
+TEST_CASE("a dry run's record file stays bounded when a fold never stops changing") {
+  const Sandbox sandbox;
+  sandbox.host(series("order", 1, 500, {"budget=4"}), dry_record);
+  CHECK(count_of(sandbox.read("run.jsonl"), "\n") == 8);
 }
 
-TEST_CASE("the stored sample entry is read, written alike, and found under the same key") {
+TEST_CASE("a record file is written as the stored sample was") {
+  const Sandbox sandbox;
+  sandbox.host(series("length", 1, 5, {"define=NOTE=\"\xC3\xA9\xF0\x9F\x8C\x8A\"", "define=RAW=\"\xE9\""}), dry_record);
+  CHECK(sandbox.read("run.jsonl") == contents_of(samples / "record-1.jsonl"));
+}
+
+TEST_CASE("the stored sample cache entry is read, written back unchanged, and found under the same key") {
   const cache::Key key{*cache::Digest::from_hex("011967033f406d602472ac0f077bb6e4"),
                        *cache::Digest::from_hex("8ad83620d002d01c4c7274e9474b3ce0")};
   const std::optional<std::string> blob = cache::Store({.read_only_tiers = {samples / "cache-1"}}).peek(key);
@@ -106,14 +117,14 @@ TEST_CASE("the stored sample entry is read, written alike, and found under the s
   const auto [text, spec] = codegen::decode_request(manifest.request);
   CHECK(text.entry == "step");
 
-  const Site site;
-  const Words tree = site.write_tree("sm_90");
-  const auto folder = site.path() / "tree";
+  const Sandbox sandbox;
+  const Strings tree = sandbox.write_tree("sm_90");
+  const auto folder = sandbox.path() / "tree";
   const source::KernelSource source(text, {folder, folder / "first", folder / "second"}, {});
   const codegen::CompileRequest request(source, spec);
   CHECK(compile::key_of(request, compile::Manifest::of(request, "sm_90")) == key);
   if (!has_nvrtc()) return;
-  CHECK_CONTAINS(site.host(tree, {no_nvrtc, "KILN_CACHE_TIERS=" + (samples / "cache-1").string()}),
+  CHECK_CONTAINS(sandbox.host(tree, {no_nvrtc, "KILN_CACHE_TIERS=" + (samples / "cache-1").string()}),
                  "has_code=1 compiles=0 hits=1");
 }
 

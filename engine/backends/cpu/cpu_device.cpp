@@ -2,7 +2,11 @@
 
 #include <kiln/error.hpp>
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <cerrno>
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
@@ -23,6 +27,15 @@ constexpr std::size_t buffer_alignment = 256;
     if (line.starts_with("model name") && colon != std::string::npos) return line.substr(colon + 2);
   }
   return "the host's CPU";
+}
+
+/// A bare pointer, whose `bytes` is 0, may also be null or point just past the end of an array.
+[[nodiscard]] bool is_mapped(std::uintptr_t address, std::size_t bytes) {
+  if (bytes == 0) return address == 0 || is_mapped(address, 1) || is_mapped(address - 1, 1);
+  const std::uintptr_t lead = address % static_cast<std::uintptr_t>(::sysconf(_SC_PAGESIZE));
+  // On Linux, this msync writes nothing back. It only reports whether the range has a hole.
+  return bytes <= SIZE_MAX / 2 &&
+         (::msync(reinterpret_cast<void*>(address - lead), lead + bytes, MS_ASYNC) == 0 || errno != ENOMEM);
 }
 
 class CpuDevice final : public backend::Device {
@@ -55,6 +68,10 @@ class CpuDevice final : public backend::Device {
   [[nodiscard]] std::optional<std::string> why_unreachable(const void* /*address*/, std::size_t /*bytes*/) override {
     return std::nullopt;
   }
+  [[nodiscard]] std::optional<std::string> why_unmapped(const void* address, std::size_t bytes) const override {
+    if (is_mapped(reinterpret_cast<std::uintptr_t>(address), bytes)) return std::nullopt;
+    return "it isn't all mapped in this process";
+  }
 
   [[nodiscard]] std::shared_ptr<backend::Queue> new_queue() override { return std::make_shared<CpuQueue>(faults_); }
   [[nodiscard]] std::shared_ptr<backend::Queue> adopt(void* native) override {
@@ -73,7 +90,40 @@ class CpuDevice final : public backend::Device {
   std::shared_ptr<CpuQueue> null_queue_ = std::make_shared<CpuQueue>(faults_);
 };
 
+class CpuBackend final : public backend::Backend {
+ public:
+  [[nodiscard]] backend::Traits traits() const override {
+    return {.device_name = "cpu", .target_prefix = "cpu", .typical_target = "cpu"};
+  }
+  [[nodiscard]] std::shared_ptr<backend::Device> open_device(std::optional<int> /*ordinal*/) override {
+    return device_;
+  }
+  [[nodiscard]] std::shared_ptr<const backend::Compiler> compiler_for(std::string_view target) const override {
+    return target == "cpu" ? make_compiler() : nullptr;
+  }
+
+  bool check(backend::Checkup& checkup) const override {
+    const bool has_llvm = checkup.check("llvm", [&] {
+      const std::shared_ptr<const backend::Compiler> compiler = device_->compiler();
+      checkup.try_launch("cpu");
+      const std::string& target = compiler->target();
+      return concat(compiler->identity().value_or(""), ", for ", target.substr(0, target.find('+')),
+                    backend::describe_limits(*compiler));
+    });
+    checkup.check("cpu", [] {
+      const unsigned cores = backend::usable_cores();
+      return concat(processor_name(), ", ", with_commas(cores), cores == 1 ? " core" : " cores");
+    });
+    return has_llvm;
+  }
+
+ private:
+  std::shared_ptr<backend::Device> device_ = cpu::open_device();
+};
+
 }  // namespace
+
+std::shared_ptr<backend::Backend> make_backend() { return std::make_shared<CpuBackend>(); }
 
 std::shared_ptr<backend::Device> open_device() { return std::make_shared<CpuDevice>(); }
 

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <memory>
-
-#include "engine/backends/compiler.hpp"
-#include "engine/backends/device.hpp"
+#include "engine/backends/backend.hpp"
 
 namespace kiln::cpu {
+
+/// The back end whose one device, and one target, is "cpu".
+[[nodiscard]] std::shared_ptr<backend::Backend> make_backend();
 
 /// The host's CPU. It holds buffers with or without the plug-in; `compiler()` and `load` need it.
 [[nodiscard]] std::shared_ptr<backend::Device> open_device();

@@ -11,7 +11,7 @@
 //   extern "C" __global__ void symbol(Tile tile, const unsigned char* __restrict__ spill, unsigned char* work,
 //                                     Params params);
 //
-// Params is the closure's bytes, aligned to 16 and at least 16 long. An entry that borrows storage has a fifth
+// Params is the closure's bytes, aligned to 16 and at least 16 long. An entry that uses a workspace has a fifth
 // parameter, a __kiln_workspace, and finds its threads' storage at `work`. Its grid loops over the range, and Tile
 // gives only `begin`.
 namespace kiln::cuda {

@@ -10,7 +10,7 @@
 namespace kiln::cuda {
 namespace {
 
-// The prelude made these macros harmless. Undefined, they are the attributes' own reserved spellings.
+// The prelude defines these macros to do nothing. Once undefined, the names can spell the real attributes.
 constexpr std::string_view real_attributes = R"(
 #undef __global__
 #undef __constant__
@@ -28,7 +28,7 @@ constexpr std::string_view position_text =
     ;
 
 constexpr std::string_view kernel_head = "extern \"C\" __attribute__((__global__))";
-/// Iterations of a reduction that a thread runs together, to keep enough loads in flight.
+/// A thread runs this many iterations of a reduction together, to keep enough loads in flight.
 constexpr int reduction_batch = 8;
 
 [[nodiscard]] std::string launch_bounds(const backend::LaunchForm& form) {
@@ -37,28 +37,28 @@ constexpr int reduction_batch = 8;
                 form.min_blocks > 0 ? concat(", ", form.min_blocks) : "", ")))");
 }
 
-/// Declares __p0 and on, the thread's position in the tile, and returns if it lies outside.
+/// Writes code that declares __p0, __p1 and so on as the thread's position in the tile, and returns if it is outside.
 [[nodiscard]] std::string positions(int rank) {
   if (rank == 0) return "";
   std::string code;
   std::string outside;
   for (int axis = 0; axis < std::min(rank, 3); ++axis) {
-    const bool shared = axis == 2 && rank == 4;
-    const std::string name = shared ? "__z" : concat("__p", axis);
+    const bool holds_two = axis == 2 && rank == 4;
+    const std::string name = holds_two ? "__z" : concat("__p", axis);
     code += concat("  const unsigned ", name, " = __kiln_", "xyz"[axis], "();\n");
-    outside +=
-        concat(axis > 0 ? " || " : "", name, " >= __tile.__extent[", axis, "]", shared ? " * __tile.__extent[3]" : "");
+    outside += concat(axis > 0 ? " || " : "", name, " >= __tile.__extent[", axis, "]",
+                      holds_two ? " * __tile.__extent[3]" : "");
   }
   code += concat("  if (", outside, ") return;\n");
   if (rank == 4) code += "  const unsigned __p3 = __z / __tile.__extent[2], __p2 = __z - __p3 * __tile.__extent[2];\n";
   return code;
 }
 
-/// The rest of an entry that borrows storage, from its last parameter.
+/// Writes the last parameter and the body of an entry that uses a workspace.
 [[nodiscard]] std::string workspace_body(const backend::EntrySpec& spec, std::string_view spaces) {
   const backend::LaunchForm& form = spec.form;
   const std::string totals = backend::totals_type(form);
-  // Iterations that share one thread's storage can't overlap.
+  // Iterations that use the same scratch memory or arena can't run together.
   const int batch = form.reductions != 0 && !form.arena && !spec.private_arrays.pooled ? reduction_batch : 1;
   std::string body = backend::iteration_lambda(spec, spaces);
   if (spec.debug && form.rank != 0) body = concat("__kiln_noting(__tile, __workspace.__extent, ", body, ")");
@@ -99,12 +99,6 @@ std::string write_debug_prelude(const backend::EntrySpec& spec) {
   return concat("#define check __kiln_report\n", device_prelude(),
                 "#undef check\nconstexpr int __kiln_rank = ", spec.form.rank,
                 ";\nconstexpr bool __kiln_loops = ", spec.uses_workspace() ? "true" : "false", ";\n", position_text);
-}
-
-std::string_view workspace_text() {
-  return
-#include "embedded/cuda_workspace.hpp.inc"
-      ;
 }
 
 }  // namespace kiln::cuda

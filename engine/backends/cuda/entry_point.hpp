@@ -6,11 +6,9 @@
 
 namespace kiln::cuda {
 
-/// The `__global__` function of abi.hpp, and the constant bank if the closure has one.
+/// Writes the `__global__` function that abi.hpp describes, and the constant bank if the closure has one.
 [[nodiscard]] std::string write_entry_point(const backend::EntrySpec& spec);
-/// The prelude, with a kiln::check that reports the position which a debug entry point notes.
+/// Writes the prelude of debug code, whose kiln::check also reports the iteration that failed.
 [[nodiscard]] std::string write_debug_prelude(const backend::EntrySpec& spec);
-/// The loops that the entry point of a kernel that borrows storage calls.
-[[nodiscard]] std::string_view workspace_text();
 
 }  // namespace kiln::cuda

@@ -11,4 +11,8 @@ std::shared_ptr<const backend::Compiler> make_compiler(std::string_view arch) {
                      "kiln again with KILN_WITH_CUDA on"));
 }
 
+bool check_nvrtc(backend::Checkup& checkup) {
+  return checkup.check("nvrtc", [] { return make_compiler("sm_80")->target(); });
+}
+
 }  // namespace kiln::cuda

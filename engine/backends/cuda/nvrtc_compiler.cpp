@@ -19,10 +19,19 @@
 namespace kiln::cuda {
 namespace {
 
-/// Every NVRTC that kiln takes knows all GPUs before this one.
+/// Every NVRTC that kiln supports knows all the architectures before this one.
 constexpr int first_unforeseen_arch = 100;
 /// An architecture further than this beyond NVRTC's newest is taken for a typing error.
 constexpr int furthest_arch_ahead = 60;
+
+/// The loops that the entry point of a kernel with a workspace calls.
+constexpr std::string_view workspace_text =
+#include "embedded/cuda_workspace.hpp.inc"
+    ;
+
+constexpr std::string_view missing_headers_advice =
+    "kernels that include standard headers need the packages cuda-cccl and cuda-cudart-dev: install them beside NVRTC, "
+    "or set CUDA_HOME";
 
 [[nodiscard]] int arch_number(std::string_view arch) {
   if (arch.starts_with("sm_")) {
@@ -35,7 +44,7 @@ constexpr int furthest_arch_ahead = 60;
   throw Error(concat(in_quotes(arch), " is no GPU architecture: write one such as \"sm_80\", \"sm_90\" or \"sm_90a\""));
 }
 
-/// NVRTC copies a file's name into line information with its quotation marks bare, and then can't read its own PTX.
+/// NVRTC doesn't escape quotation marks when it copies a file's name into PTX, and then can't read that PTX.
 [[nodiscard]] std::string without_quotes_in_file_names(std::string text) {
   constexpr std::string_view quote = "\\042";
   for (std::size_t at = text.find(quote); at != npos; at = text.find(quote, at + 1)) {
@@ -44,11 +53,11 @@ constexpr int furthest_arch_ahead = 60;
   return text;
 }
 
-/// So many bytes of spilled registers stay in the L1 cache, even with a multiprocessor full of threads.
-constexpr std::uint64_t max_harmless_spill = 128;
+/// A register spill of up to this many bytes stays in the L1 cache, even at full occupancy.
+constexpr std::uint64_t max_harmless_register_spill = 128;
 
-/// The most that each thread can have while a multiprocessor runs as many as it holds.
-[[nodiscard]] int registers_for_all_threads(int arch) {
+/// The most registers that a thread can have at full occupancy.
+[[nodiscard]] int registers_at_full_occupancy(int arch) {
   if (arch == 75) return 64;
   return arch <= 80 || arch == 90 || arch == 100 || arch == 103 ? 32 : 40;
 }
@@ -66,16 +75,14 @@ class NvrtcCompiler final : public backend::Compiler {
   }
   [[nodiscard]] std::string remedy() const override { return nvrtc_remedy(); }
   [[nodiscard]] std::size_t max_param_bytes() const override {
-    return number_ >= 70 && library().is_at_least(12, 1) ? 32'764 : 4'096;
+    return number_ >= 70 && library().is_at_least(12, 1) ? backend::param_space_bytes : backend::old_param_space_bytes;
   }
-
-  [[nodiscard]] bool has_shared_memory() const override { return true; }
 
   [[nodiscard]] std::string_view prelude() const override { return device_prelude(); }
   [[nodiscard]] std::string debug_prelude(const backend::EntrySpec& spec) const override {
     return write_debug_prelude(spec);
   }
-  [[nodiscard]] std::string_view workspace_prelude() const override { return workspace_text(); }
+  [[nodiscard]] std::string_view workspace_prelude() const override { return workspace_text; }
   [[nodiscard]] std::string entry_point(const backend::EntrySpec& spec) const override {
     return write_entry_point(spec);
   }
@@ -110,11 +117,11 @@ class NvrtcCompiler final : public backend::Compiler {
     if (!own.needs_runtime_api && nvrtc.is_at_least(12, 4)) flags.emplace_back("--minimal");
     const std::string source = readable(job.source);
     const bool capped = job.needs_threads && std::ranges::none_of(job.options, sets_registers);
-    if (capped) flags.push_back(concat("--maxrregcount=", registers_for_all_threads(number_)));
+    if (capped) flags.push_back(concat("--maxrregcount=", registers_at_full_occupancy(number_)));
     NvrtcLibrary::Output output = nvrtc.compile(source, headers, flags);
     // One wide instruction can need more registers than the cap.
     const bool cap_refused = !output.compiled && output.log.find("registers") != npos;
-    if (capped && (cap_refused || spilled_bytes(output.log) > max_harmless_spill)) {
+    if (capped && (cap_refused || register_spill_bytes(output.log) > max_harmless_register_spill)) {
       flags.pop_back();
       output = nvrtc.compile(source, headers, flags);
     }
@@ -131,11 +138,8 @@ class NvrtcCompiler final : public backend::Compiler {
       read_resources(output.log, job.symbol, image);
     }
     read_diagnostics(output.log, result);
-    if (result.missing_header.find("cuda/std/") != std::string::npos && nvrtc.include_dirs().size() < 2) {
-      result.log +=
-          "The standard headers need the toolkit's (the packages cuda-cccl and cuda-cudart-dev): install "
-          "them beside NVRTC, or set CUDA_HOME.\n";
-    }
+    if (result.missing_header.find("cuda/std/") != std::string::npos && nvrtc.include_dirs().size() < 2)
+      result.log += concat(missing_headers_advice, '\n');
     result.assembly = std::move(output.ptx);
     return result;
   }
@@ -146,6 +150,7 @@ class NvrtcCompiler final : public backend::Compiler {
     return NvrtcLibrary::open(file_->path);
   }
 
+  /// A GPU that is newer than NVRTC gets PTX for the newest architecture before it.
   [[nodiscard]] std::string arch_to_compile(const NvrtcLibrary& nvrtc) const {
     const std::vector<int>& known = nvrtc.architectures();
     const bool plain = target_ == concat("sm_", number_);
@@ -166,13 +171,13 @@ class NvrtcCompiler final : public backend::Compiler {
                                    "--device-int128", "--ptxas-options=-v"};
     // CCCL defines INT_MAX and its kin again, to the same values.
     flags.emplace_back("--diag-suppress=47");
-    // Its cache would initialise CUDA, which a later fork doesn't survive.
+    // NVRTC's own cache would initialise CUDA, which a later fork doesn't survive.
     if (nvrtc.is_at_least(12, 9)) flags.emplace_back("--no-cache");
     if (job.fast_math) flags.emplace_back("--use_fast_math");
     if (!job.fma) flags.emplace_back("--fmad=false");
     for (const std::filesystem::path& folder : nvrtc.include_dirs()) flags.push_back("-I" + folder.string());
     for (const std::string& option : job.options) {
-      // Clang's spelling is taken too, so that one kernel, and one record of it, serves both back ends.
+      // Clang's spelling is accepted too, so that one kernel, and one record file, serves both back ends.
       if (option == "-ffp-contract=off" && job.fma) flags.emplace_back("--fmad=false");
       if (!option.starts_with("-ffp-contract=")) flags.push_back(option);
     }
@@ -188,6 +193,24 @@ class NvrtcCompiler final : public backend::Compiler {
 
 std::shared_ptr<const backend::Compiler> make_compiler(std::string_view arch) {
   return std::make_shared<NvrtcCompiler>(arch);
+}
+
+bool check_nvrtc(backend::Checkup& checkup) {
+  const bool works = checkup.check("nvrtc", [&] {
+    constexpr std::string_view known_to_every_version = "sm_80";
+    checkup.try_compile(known_to_every_version);
+    const NvrtcLibrary& nvrtc = NvrtcLibrary::open(find_nvrtc()->path);
+    return concat(nvrtc.version(), " in ", find_nvrtc()->path.string(), ", for sm_", nvrtc.architectures().front(),
+                  " to sm_", nvrtc.architectures().back(),
+                  backend::describe_limits(NvrtcCompiler(known_to_every_version)));
+  });
+  if (!works) return false;
+  checkup.check("cuda headers", [] {
+    const auto& folders = NvrtcLibrary::open(find_nvrtc()->path).include_dirs();
+    if (folders.size() < 2) throw Error(std::string(missing_headers_advice));
+    return concat(folders[0].string(), " and ", folders[1].string());
+  });
+  return true;
 }
 
 }  // namespace kiln::cuda

@@ -17,7 +17,7 @@
 
 namespace kiln::cuda {
 
-// NVRTC looks for headers in the program's folder too. This one exists nowhere, so the working directory stays unread.
+// NVRTC also looks for headers in the program's folder. A folder that doesn't exist keeps it out of the working one.
 constexpr const char* program_name = "<kiln>/generated";
 
 template <class Function>
@@ -36,7 +36,7 @@ NvrtcLibrary::NvrtcLibrary(std::filesystem::path path)
   KILN_NVRTC(nvrtcVersion)(&major_, &minor_);
   if (major_ < 12) throw Error(concat("NVRTC ", version(), " is too old for C++20; ", nvrtc_remedy()));
 
-  // NVRTC opens its built-ins by bare name, which finds them off the loader's path only once they are loaded.
+  // NVRTC opens its built-ins by bare name. If they aren't on the loader's path, that works only once they are loaded.
   const std::string builtins = "libnvrtc-builtins.so." + version();
   std::error_code ignored;
   for (const std::filesystem::path& library : {std::filesystem::canonical(path_, ignored), path_}) {

@@ -10,7 +10,7 @@
 
 namespace kiln::cuda {
 
-/// NVRTC, loaded. It stays loaded until the process ends.
+/// A loaded copy of NVRTC. It stays loaded until the process ends.
 class NvrtcLibrary {
  public:
   struct Output {
@@ -20,7 +20,7 @@ class NvrtcLibrary {
     std::string cubin;
   };
 
-  /// Loads a file on its first use. Throws Error if it is no NVRTC that kiln can use.
+  /// Loads a file on its first use. Throws Error if it isn't a version of NVRTC that kiln can use.
   [[nodiscard]] static const NvrtcLibrary& open(const std::filesystem::path& path);
 
   [[nodiscard]] bool is_at_least(int major, int minor) const {

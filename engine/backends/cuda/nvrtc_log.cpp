@@ -51,7 +51,7 @@ void read_resources(std::string_view log, std::string_view symbol, backend::Imag
       std::max(number_before(report, " bytes stack frame"), number_before(report, " bytes cumulative stack size"));
 }
 
-std::uint64_t spilled_bytes(std::string_view log) {
+std::uint64_t register_spill_bytes(std::string_view log) {
   constexpr std::string_view unit = " bytes spill stores";
   std::uint64_t bytes = 0;
   for (std::size_t at = log.find(unit); at != npos; at = log.find(unit)) {

@@ -4,13 +4,13 @@
 #include <link.h>
 
 #include <array>
-#include <cstdlib>
 #include <fstream>
 #include <map>
 #include <optional>
 #include <sstream>
 
 #include "engine/support/elf_build_id.hpp"
+#include "engine/support/environment.hpp"
 #include "engine/support/process/mutex.hpp"
 #include "engine/support/text.hpp"
 
@@ -22,11 +22,6 @@ using Paths = std::vector<fs::path>;
 
 constexpr std::array<std::string_view, 2> library_names{"libnvrtc.so.13", "libnvrtc.so.12"};
 
-[[nodiscard]] std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
 [[nodiscard]] bool is_file(const fs::path& path) {
   std::error_code ignored;
   return fs::is_regular_file(path, ignored);
@@ -35,7 +30,7 @@ constexpr std::array<std::string_view, 2> library_names{"libnvrtc.so.13", "libnv
 [[nodiscard]] Paths toolkit_roots() {
   Paths roots;
   for (const char* name : {"CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CONDA_PREFIX"}) {
-    if (const std::string root = variable(name); !root.empty()) roots.emplace_back(root);
+    if (const std::string root = environment_text(name); !root.empty()) roots.emplace_back(root);
   }
   roots.insert(roots.end(), {"/usr/local/cuda", "/opt/cuda", fs::path(KILN_CUDA_INCLUDE_DIR).parent_path()});
   return roots;
@@ -49,8 +44,8 @@ constexpr std::array<std::string_view, 2> library_names{"libnvrtc.so.13", "libnv
   std::vector<Dl_serinfo> storage(sizes.dls_size / sizeof(Dl_serinfo) + 1, sizes);
   if (::dlinfo(program.get(), RTLD_DI_SERINFO, storage.data()) != 0) return {};
   Paths folders;
-  const Dl_serpath* entries = storage.front().dls_serpath;
-  for (unsigned i = 0; i < sizes.dls_cnt; ++i) folders.emplace_back(entries[i].dls_name);
+  const Dl_serpath* paths = storage.front().dls_serpath;
+  for (unsigned i = 0; i < sizes.dls_cnt; ++i) folders.emplace_back(paths[i].dls_name);
   return folders;
 }
 
@@ -99,15 +94,15 @@ constexpr std::array<std::string_view, 2> library_names{"libnvrtc.so.13", "libnv
 std::shared_ptr<const NvrtcFile> find_nvrtc() {
   static constinit Mutex mutex;
   static constinit NoDestructor<std::map<std::string, std::shared_ptr<const NvrtcFile>>> by_setting;
-  const std::string setting = variable("KILN_NVRTC");
+  const std::string setting = environment_text("KILN_NVRTC");
   const ProcessLock lock(mutex);
-  const auto [entry, is_new] = by_setting.get().try_emplace(setting);
-  if (is_new) entry->second = describe(setting.empty() ? search() : fs::path(setting));
-  return entry->second;
+  const auto [found, is_new] = by_setting.get().try_emplace(setting);
+  if (is_new) found->second = describe(setting.empty() ? search() : fs::path(setting));
+  return found->second;
 }
 
 std::string nvrtc_remedy() {
-  if (const std::string setting = variable("KILN_NVRTC"); !setting.empty()) {
+  if (const std::string setting = environment_text("KILN_NVRTC"); !setting.empty()) {
     return concat("KILN_NVRTC is ", in_quotes(setting), ": set it to the file libnvrtc.so.13 or .12, or unset it");
   }
   return "install NVRTC from CUDA 12 or 13 (the package cuda-nvrtc), then set CUDA_HOME to the toolkit's folder or "
@@ -117,7 +112,7 @@ std::string nvrtc_remedy() {
 Paths toolkit_include_dirs(const fs::path& library) {
   std::error_code ignored;
   const fs::path folder = fs::canonical(library, ignored).parent_path();
-  // NVIDIA's and conda's layout, the wheels of CUDA 12, and Debian's.
+  // These are where NVIDIA and conda, the Python wheels of CUDA 12, and Debian put the headers.
   Paths candidates{folder.parent_path() / "include"};
   for (const char* include : {"cuda_runtime/include", "cuda_cccl/include", "include"}) {
     candidates.push_back(folder.parent_path().parent_path() / include);

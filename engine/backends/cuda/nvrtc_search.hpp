@@ -15,10 +15,10 @@ struct NvrtcFile {
 };
 
 /// The file that KILN_NVRTC names if that is set, or else the first in the usual places; null if there is none.
-/// Loads nothing, and searches once a process.
+/// Loads nothing, and searches only once in a process.
 [[nodiscard]] std::shared_ptr<const NvrtcFile> find_nvrtc();
 
-/// What to do when there is none.
+/// What the user should do if NVRTC is missing or can't be used.
 [[nodiscard]] std::string nvrtc_remedy();
 
 /// The folders of the toolkit's and CCCL's headers that go with the library, as far as they are installed.

@@ -1,2 +1,1 @@
-target_sources(kiln_engine PRIVATE
-  dry_device.cpp)
+target_sources(kiln_engine PRIVATE dry_backend.cpp)

@@ -20,12 +20,12 @@ void disconnect(CUresult (*&function)(Arguments...)) {
   function = [](Arguments...) { return CUDA_ERROR_NOT_INITIALIZED; };
 }
 
-/// The driver's locks, threads and mappings stay with the parent, so a child must never enter it. Doing that here
-/// costs a launch nothing.
+/// The driver's locks, threads and mappings stay with the parent, so a forked child must never call it. Replacing its
+/// functions with ones that fail spares every launch a test.
 void disconnect_in_child() {
   Api* const driver = loaded_driver.if_made();
   if (driver == nullptr) return;
-  // These two only look in a table.
+  // These two are safe, since they only look a string up.
   const auto error_name = driver->error_name;
   const auto error_string = driver->error_string;
 #define KILN_DISCONNECT(member, name, version) disconnect(driver->member);

@@ -64,7 +64,7 @@
 
 namespace kiln::cuda {
 
-/// The driver, opened at run time so that a host starts without one.
+/// The driver's functions. They are looked up at run time, so that a host can start on a machine with no driver.
 struct Api {
 #define KILN_DECLARE(member, name, version) PFN_##name##_v##version member = nullptr;
   KILN_DRIVER_FUNCTIONS(KILN_DECLARE)
@@ -79,6 +79,7 @@ struct Api {
 
 [[noreturn]] void throw_driver_error(CUresult result, std::string_view action);
 
+/// Throws Error, "couldn't <action>: ...", unless the call succeeded.
 inline void check(CUresult result, std::string_view action) {
   if (result != CUDA_SUCCESS) [[unlikely]]
     throw_driver_error(result, action);

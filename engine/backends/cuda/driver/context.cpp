@@ -9,7 +9,7 @@
 namespace kiln::cuda {
 namespace {
 
-/// Past either of these, dropping something waits for the device, as cudaFree always does.
+/// Once this much awaits release, dropping anything more waits for the device, as cudaFree always does.
 constexpr std::size_t max_retired_bytes = std::size_t{256} << 20U;
 constexpr std::size_t max_retired_count = 1024;
 
@@ -63,15 +63,15 @@ void Context::push() const {
   check(driver_.context_push(handle_), "make the CUDA context current");
 }
 
-/// The legacy stream reports a capture on any blocking stream, kiln's own among them. Of the host's other streams only
-/// the last sighting is known.
+/// The legacy stream reports a capture on any blocking stream, which kiln's own streams are. For the host's
+/// non-blocking streams, kiln knows only what it saw when it last used one.
 bool Context::may_be_capturing() const {
   CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
   return captured_stream_ != nullptr || api().stream_is_capturing(CU_STREAM_LEGACY, &status) != CUDA_SUCCESS;
 }
 
 std::shared_ptr<std::byte> Context::allocate(std::size_t bytes, backend::MemoryKind kind) {
-  drop_orphans();
+  drop_pending();
   const RelaxedScope scope(*this);
   const bool pinned = kind == backend::MemoryKind::pinned;
   void* memory = nullptr;
@@ -112,7 +112,7 @@ void Context::synchronize() {
 }
 
 CUresult Context::wait_and_release() {
-  drop_orphans();
+  drop_pending();
   // Only what was retired before the wait is known to be idle after it.
   std::unique_lock lock(mutex_);
   std::vector<std::function<void()>> retired = std::exchange(retired_, {});
@@ -144,16 +144,16 @@ void Context::retire(std::function<void()> release, std::size_t bytes) noexcept 
   });
 }
 
-void Context::drop_orphans() {
+void Context::drop_pending() {
   if (is_inherited()) return;
-  std::vector<std::shared_ptr<const void>> orphans;  // Dropped after the lock is released.
+  std::vector<std::shared_ptr<const void>> pending;  // Dropped after the lock is released.
   const std::lock_guard lock(mutex_);
-  orphans.swap(orphans_);
+  pending.swap(pending_);
 }
 
 void Context::drop_later(std::shared_ptr<const void> owned) {
   const std::lock_guard lock(mutex_);
-  orphans_.push_back(std::move(owned));
+  pending_.push_back(std::move(owned));
 }
 
 }  // namespace kiln::cuda

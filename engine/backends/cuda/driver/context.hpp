@@ -13,14 +13,14 @@
 
 namespace kiln::cuda {
 
-/// A CUDA context, which may be the host's, and what kiln has in it.
+/// A CUDA context, which may be the host's, and kiln's resources in it.
 ///
-/// Launches retain nothing, so what is dropped may still be in use. It is retired, and released after the next wait
-/// for the whole context. Events on each stream would be finer, but the host may have destroyed a stream that kiln
-/// adopted, and cuMemFree waits for the device in any case.
+/// A launch doesn't keep its memory or its module alive, so the GPU may still be using a resource that is dropped. Its
+/// release is put off until after the next wait for the whole context. Events on each stream would be finer, but the
+/// host may have destroyed a stream that kiln adopted, and cuMemFree waits for the device in any case.
 class Context : public std::enable_shared_from_this<Context> {
  public:
-  /// Makes the context current, and leaves the thread's own as it found it.
+  /// Makes the context current until the end of the scope.
   class Scope {
    public:
     explicit Scope(const Context& context) : pushed_(!context.is_current()) {
@@ -37,7 +37,7 @@ class Context : public std::enable_shared_from_this<Context> {
     bool pushed_;
   };
 
-  /// Also allows the calls that a capture forbids, such as allocation, since they don't touch the captured stream.
+  /// A Scope that also allows calls which a capture forbids but which don't touch its stream, such as allocation.
   class RelaxedScope {
    public:
     explicit RelaxedScope(const Context& context) : scope_(context) { api().exchange_capture_mode(&mode_); }
@@ -64,17 +64,17 @@ class Context : public std::enable_shared_from_this<Context> {
   [[nodiscard]] FaultChannel& faults() { return faults_; }
 
   [[nodiscard]] std::shared_ptr<std::byte> allocate(std::size_t bytes, backend::MemoryKind kind);
-  /// Runs `enqueue` on a stream that nothing else waits for, and waits for that.
+  /// Runs `enqueue` on a stream that nothing else waits for, and waits for that stream.
   void run_now(const std::function<CUresult(CUstream)>& enqueue, std::string_view action);
   /// Waits for all work, and releases what was retired before.
   void synchronize();
 
   /// Calls `release`, with the context current, once the work in flight is done.
   void retire(std::function<void()> release, std::size_t bytes) noexcept;
-  /// For callbacks that may not call CUDA: keeps `owned` until the next `drop_orphans`.
+  /// Keeps `owned` until the next `drop_pending`. It is for the driver's callbacks, which may not call CUDA.
   void drop_later(std::shared_ptr<const void> owned);
-  void drop_orphans();
-  /// What was last seen of a stream. Waiting for the context would break a capture, so retirement waits for its end.
+  void drop_pending();
+  /// Notes whether a stream is being captured. Releases are put off meanwhile, since a wait would break the capture.
   void note_capture(CUstream stream, bool capturing) {
     if (capturing) {
       captured_stream_ = stream;
@@ -85,14 +85,14 @@ class Context : public std::enable_shared_from_this<Context> {
 
  private:
   [[nodiscard]] bool is_current() const {
-    // By ID, since a new context may get the handle of a destroyed one.
+    // IDs are compared, since a new context may get the handle of a destroyed one.
     unsigned long long current = 0;
     return driver_.context_id(nullptr, &current) == CUDA_SUCCESS && current == id_;
   }
-  /// In a forked child, where the mutex may be locked for good.
+  /// True in a forked child, where the mutex may stay locked for ever.
   [[nodiscard]] bool is_inherited() const { return made_in_ != fork_generation(); }
   void push() const;
-  /// Calls `clean_up` with the context current, unless it is gone.
+  /// Calls `clean_up` with the context current, unless the context has been destroyed.
   void if_alive(const std::function<void()>& clean_up) noexcept;
   [[nodiscard]] bool may_be_capturing() const;
   [[nodiscard]] CUresult wait_and_release();
@@ -110,7 +110,7 @@ class Context : public std::enable_shared_from_this<Context> {
   std::mutex mutex_;
   std::vector<std::function<void()>> retired_;
   std::size_t retired_bytes_ = 0;
-  std::vector<std::shared_ptr<const void>> orphans_;
+  std::vector<std::shared_ptr<const void>> pending_;
 };
 
 }  // namespace kiln::cuda

@@ -14,7 +14,6 @@ namespace kiln::cuda {
 namespace {
 
 constexpr int first_driver_with_large_params = 12'010;
-constexpr std::size_t old_param_limit = 4096;
 
 class Device final : public backend::Device {
  public:
@@ -28,8 +27,8 @@ class Device final : public backend::Device {
 
   Device(const Device&) = delete;
   Device& operator=(const Device&) = delete;
-  /// What a graph handed back holds the context.
-  ~Device() override { context_->drop_orphans(); }
+  /// What destroyed graphs left with the context refers to that context, and would keep it alive for ever.
+  ~Device() override { context_->drop_pending(); }
 
   [[nodiscard]] std::string name() const override { return concat("cuda:", context_->device()); }
   [[nodiscard]] std::string description() const override {
@@ -39,7 +38,8 @@ class Device final : public backend::Device {
   }
   [[nodiscard]] std::shared_ptr<const backend::Compiler> compiler() override { return compiler_; }
   [[nodiscard]] std::optional<std::size_t> param_limit() const override {
-    return api().version < first_driver_with_large_params ? std::optional(old_param_limit) : std::nullopt;
+    return api().version < first_driver_with_large_params ? std::optional(backend::old_param_space_bytes)
+                                                          : std::nullopt;
   }
   [[nodiscard]] bool is_host() const override { return false; }
   [[nodiscard]] std::size_t memory_bytes() const override { return memory_bytes_; }
@@ -59,7 +59,7 @@ class Device final : public backend::Device {
 
   [[nodiscard]] std::optional<std::string> why_unreachable(const void* address, std::size_t bytes) override {
     std::optional<std::string> why = check_allocation(device_address(address), bytes);
-    // A bare pointer may be the end of a range.
+    // A bare pointer may point just past the end of an array.
     if (why && bytes == 0 && !check_allocation(device_address(address) - 1, 0)) why.reset();
     return why;
   }
@@ -69,7 +69,7 @@ class Device final : public backend::Device {
   [[nodiscard]] std::shared_ptr<backend::Queue> adopt(void* native) override {
     auto* stream = static_cast<CUstream>(native);
     auto queue = std::make_shared<Queue>(context_, stream);
-    // Its ID can't be read during a capture, and then nothing is kept resident for it anyway.
+    // A stream's ID can't be read during a capture. Captured launches keep no device copies on the stream anyway.
     if (queue->capturing()) return queue;
 
     const Context::Scope scope(*context_);
@@ -84,7 +84,7 @@ class Device final : public backend::Device {
     const std::lock_guard lock(mutex_);
     if (std::shared_ptr<Queue> known = adopted_[id].lock()) return known;
     adopted_[id] = queue;
-    std::erase_if(adopted_, [](const auto& entry) { return entry.second.expired(); });
+    std::erase_if(adopted_, [](const auto& item) { return item.second.expired(); });
     return queue;
   }
 
@@ -130,13 +130,13 @@ class Device final : public backend::Device {
 };
 
 /// A context, and whether it is a primary one that the caller must release.
-struct Choice {
+struct ChosenContext {
   CUcontext handle = nullptr;
   CUdevice device = 0;
   bool primary = false;
 };
 
-/// cudaDeviceReset leaves the context that it destroyed current.
+/// After cudaDeviceReset, the context that it destroyed is still the current one.
 [[nodiscard]] bool current_is_destroyed() {
   const auto says_so = [](CUresult result) {
     return result == CUDA_ERROR_CONTEXT_IS_DESTROYED || result == CUDA_ERROR_INVALID_CONTEXT;
@@ -146,11 +146,11 @@ struct Choice {
   return says_so(api().context_id(nullptr, &id)) || says_so(api().stream_is_capturing(CU_STREAM_LEGACY, &status));
 }
 
-[[nodiscard]] Choice choose_context(std::optional<int> ordinal) {
-  Choice current;
+[[nodiscard]] ChosenContext choose_context(std::optional<int> ordinal) {
+  ChosenContext current;
   const bool has_current = api().context_current(&current.handle) == CUDA_SUCCESS && current.handle != nullptr &&
                            api().context_device(&current.device) == CUDA_SUCCESS;
-  Choice primary{.device = current.device, .primary = true};
+  ChosenContext primary{.device = current.device, .primary = true};
   if (ordinal || !has_current) {
     int count = 0;
     check(api().device_count(&count), "count the GPUs");
@@ -181,17 +181,17 @@ std::optional<std::string> why_no_gpu() {
   return std::nullopt;
 }
 
-std::shared_ptr<backend::Device> open_device(std::optional<int> ordinal) {
+std::shared_ptr<backend::Device> open_gpu(std::optional<int> ordinal) {
   if (const auto why = why_no_gpu()) throw Error(concat("no GPU can be used: ", *why));
   static constinit Mutex mutex;
   static constinit NoDestructor<std::map<unsigned long long, std::weak_ptr<Device>>> open;
 
-  const Choice choice = choose_context(ordinal);
+  const ChosenContext choice = choose_context(ordinal);
   unsigned long long id = 0;
   check(api().context_id(choice.handle, &id), "identify the CUDA context");
   auto& by_context = open.get();
   const std::lock_guard lock(mutex);
-  std::erase_if(by_context, [](const auto& entry) { return entry.second.expired(); });
+  std::erase_if(by_context, [](const auto& item) { return item.second.expired(); });
   std::shared_ptr<Device> device = by_context[id].lock();
   if (!device) {
     by_context[id] = device =
@@ -200,6 +200,23 @@ std::shared_ptr<backend::Device> open_device(std::optional<int> ordinal) {
     api().primary_release(choice.device);
   }
   return device;
+}
+
+bool check_driver(backend::Checkup& checkup) {
+  const bool works = checkup.check("driver", [] {
+    if (const auto why = why_no_gpu()) throw Error(*why);
+    return "for CUDA " + version_text(api().version);
+  });
+  int count = 0;
+  if (works) api().device_count(&count);
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    checkup.check(concat("cuda:", ordinal), [ordinal] {
+      const std::shared_ptr<backend::Device> gpu = open_gpu(ordinal);
+      return concat(gpu->description(), ", ", gpu->compiler()->target(),
+                    backend::describe_limits(*gpu->compiler(), gpu->param_limit()));
+    });
+  }
+  return works;
 }
 
 }  // namespace kiln::cuda

@@ -17,13 +17,13 @@ class FaultChannel {
  public:
   explicit FaultChannel(Context& context) : context_(context) {}
 
-  /// What to put in a module of this kernel. The context is current.
+  /// Returns the FaultSink for a module of this kernel. The context must be current.
   [[nodiscard]] FaultSink sink_for(const std::string& kernel);
-  /// After a wait: throws for the first check that failed since the last time.
+  /// Throws for the first check that failed since the last call. Call it after a wait.
   void throw_if_failed();
 
   [[nodiscard]] bool is_open() const { return report_ != nullptr; }
-  /// The context is current and idle.
+  /// Frees its memory. The context must be current and idle.
   void close();
 
  private:

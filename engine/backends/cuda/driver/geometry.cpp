@@ -5,10 +5,10 @@
 namespace kiln::cuda {
 namespace {
 
-/// A stencil's rows share cache lines with their neighbours, so a block takes a few rows rather than one long one.
+/// A stencil reads the same cache lines from neighbouring rows, so a block takes a few rows rather than one long one.
 constexpr unsigned preferred_width = 128;
-constexpr unsigned max_block_depth = 64;
 
+/// The extent rounded up to a power of two, but no more than `most`.
 [[nodiscard]] unsigned fitted(index extent, unsigned most) {
   return extent >= most ? most : std::min(most, std::bit_ceil(static_cast<unsigned>(extent)));
 }
@@ -21,7 +21,8 @@ Extents block_for(const Range& range, unsigned threads) {
   const unsigned height = fitted(range.extent(1), threads / width);
   const unsigned wider = fitted(range.extent(0), threads / height);
   return {wider, height,
-          fitted(range.extent(2) * range.extent(3), std::min(threads / (wider * height), max_block_depth))};
+          fitted(range.extent(2) * range.extent(3),
+                 std::min<unsigned>(threads / (wider * height), backend::max_block_depth))};
 }
 
 }  // namespace kiln::cuda

@@ -17,14 +17,19 @@ using Extents = std::array<unsigned, 3>;
 /// A block of at most `threads` that is wide along the first dimension, and no larger than the range needs.
 [[nodiscard]] Extents block_for(const Range& range, unsigned threads);
 
-/// Calls `launch(tile, grid)` for each of the grids that cover a range. All but vast or very thin ranges take one,
-/// which spares every kernel a loop and 64-bit divisions.
+/// The blocks of a range that kiln::grid made.
+[[nodiscard]] inline Extents grid_of(const Range& range) {
+  return {static_cast<unsigned>(range.extent(0)), static_cast<unsigned>(range.extent(1)),
+          static_cast<unsigned>(range.extent(2))};
+}
+
+/// Calls `launch(tile, grid)` for each of the grids that cover a range. Only a vast or very thin range needs more than
+/// one. Cutting those up on the host spares every kernel a loop and 64-bit divisions.
 template <std::invocable<const Tile&, const Extents&> Launch>
 void for_each_tile(const Range& range, const Extents& block, const Launch& launch) {
   constexpr index max_width = index{1} << 30U;
-  constexpr index max_blocks = 65'535;
-  const index max_depth = max_blocks * block[2];
-  const std::array<index, 4> step{max_width, max_blocks * block[1], max_depth,
+  const index max_depth = backend::max_grid_height * block[2];
+  const std::array<index, 4> step{max_width, backend::max_grid_height * block[1], max_depth,
                                   range.rank() < 4 ? 1 : std::max<index>(1, max_depth / range.extent(2))};
   std::array<index, 4> done{};
   for (std::size_t moved = 0; moved < done.size();) {

@@ -14,7 +14,7 @@ namespace {
 constexpr int max_default_threads = 256;
 constexpr unsigned finish_threads = 512;
 
-/// PTX names the compiler that wrote it in a comment.
+/// Reads the compiler's version from the comment at the top of PTX.
 [[nodiscard]] std::string compiler_release(std::string_view code) {
   constexpr std::string_view marker = "release ";
   const std::size_t at = code.find(marker);
@@ -92,7 +92,7 @@ Extents Module::choose_block(const Range& range) const {
 inline unsigned Module::shared_bytes_for(const Range::Control& control, unsigned threads) {
   const bool plain = control.shared_bytes == 0 && control.occupancy == 0 &&
                      carve_out_.load(std::memory_order_relaxed) == CU_SHAREDMEM_CARVEOUT_DEFAULT;
-  return plain ? 0 : tune(control, threads);
+  return plain ? 0 : set_up_shared_memory(control, threads);
 }
 
 void Module::launch(backend::Queue& queue, const Range& range, const std::byte* params, const std::byte* spill) {
@@ -109,59 +109,58 @@ void Module::launch(backend::Queue& queue, const Range& range, const std::byte* 
           "launch");
   };
   if (!range.is_grid()) return for_each_tile(range, block, launch_grid);
-  launch_grid({}, {static_cast<unsigned>(range.extent(0)), static_cast<unsigned>(range.extent(1)),
-                   static_cast<unsigned>(range.extent(2))});
+  launch_grid({}, grid_of(range));
 }
 
 void Module::launch_with(const backend::WorkspaceRequest& request, backend::Queue& queue, const Range& range,
                          const std::byte* params, const std::byte* spill) {
   const Context::Scope scope(*context_);
-  const WorkspaceGrid lent(range, request,
+  const WorkspaceGrid grid(range, request,
                            range.control().block.x == 0 ? Extents{default_threads_, 1, 1} : choose_block(range),
                            processors_, static_cast<std::size_t>(static_shared_bytes_));
   Range::Control control = range.control();
-  control.shared_bytes = lent.shared_bytes();
-  const unsigned shared_bytes = shared_bytes_for(control, lent.threads());
-  WorkspaceGrid::Terms terms = lent.reserve(resident_blocks(lent.threads(), shared_bytes));
-  if (range.is_grid() && terms.request.__partials != nullptr) {
-    constexpr std::array<std::byte, sizeof(int)> unheld{};
-    queue.fill(terms.request.__partials, unheld, static_cast<std::size_t>(terms.request.__slots));
+  control.shared_bytes = grid.shared_bytes();
+  const unsigned shared_bytes = shared_bytes_for(control, grid.threads());
+  WorkspaceGrid::Reservation reserved = grid.reserve(concurrent_blocks(grid.threads(), shared_bytes));
+  if (range.is_grid() && reserved.workspace.__partials != nullptr) {
+    constexpr std::array<std::byte, sizeof(int)> unheld{};  // Marks every slot as free.
+    queue.fill(reserved.workspace.__partials, unheld, static_cast<std::size_t>(reserved.workspace.__slots));
   }
 
   auto* const stream = static_cast<CUstream>(queue.native());
   Tile tile{{range.begin(0), range.begin(1), range.begin(2), range.begin(3)}, {}};
-  std::array<void*, 5> arguments{&tile, static_cast<void*>(&spill), static_cast<void*>(&terms.work),
-                                 const_cast<std::byte*>(params), &terms.request};
-  const Extents& block = lent.block();
-  check(driver_.launch(function_, terms.grid[0], terms.grid[1], terms.grid[2], block[0], block[1], block[2],
+  std::array<void*, 5> arguments{&tile, static_cast<void*>(&spill), static_cast<void*>(&reserved.work),
+                                 const_cast<std::byte*>(params), &reserved.workspace};
+  const Extents& block = grid.block();
+  check(driver_.launch(function_, reserved.grid[0], reserved.grid[1], reserved.grid[2], block[0], block[1], block[2],
                        shared_bytes, stream, arguments.data(), nullptr),
         "launch");
   if (finish_ == nullptr) return;
   __kiln_results results{};
   std::ranges::copy(request.results, std::begin(results.__to));
-  arguments = {&terms.request, &results};
+  arguments = {&reserved.workspace, &results};
   check(driver_.launch(finish_, 1, 1, 1, finish_threads, 1, 1, 0, stream, arguments.data(), nullptr),
         "finish the reduction");
 }
 
-std::size_t Module::resident_blocks(unsigned threads, unsigned shared_bytes) {
+std::size_t Module::concurrent_blocks(unsigned threads, unsigned shared_bytes) {
   const std::lock_guard lock(mutex_);
-  if (residence_.threads != threads || residence_.shared_bytes != shared_bytes) {
+  if (concurrency_.threads != threads || concurrency_.shared_bytes != shared_bytes) {
     int blocks = 0;
     check(api().active_blocks(&blocks, function_, static_cast<int>(threads), shared_bytes), "compute the occupancy");
-    residence_ = {threads, shared_bytes, processors_ * static_cast<std::size_t>(std::max(blocks, 1))};
+    concurrency_ = {threads, shared_bytes, processors_ * static_cast<std::size_t>(std::max(blocks, 1))};
   }
-  return residence_.blocks;
+  return concurrency_.blocks;
 }
 
-unsigned Module::tune(const Range::Control& control, unsigned threads) {
+unsigned Module::set_up_shared_memory(const Range::Control& control, unsigned threads) {
   const std::lock_guard lock(mutex_);
-  if (tuning_.threads == threads && tuning_.shared_bytes == control.shared_bytes &&
-      tuning_.occupancy == control.occupancy) {
-    return tuning_.padded_bytes;
+  if (shared_memory_.threads == threads && shared_memory_.shared_bytes == control.shared_bytes &&
+      shared_memory_.occupancy == control.occupancy) {
+    return shared_memory_.padded_bytes;
   }
-  tuning_ = {};
-  residence_ = {};
+  shared_memory_ = {};
+  concurrency_ = {};
   const int limit = context_->attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
   if (control.shared_bytes > static_cast<std::size_t>(limit - static_shared_bytes_)) {
     throw Error(concat("a block asks for ", with_commas(control.shared_bytes),
@@ -174,12 +173,12 @@ unsigned Module::tune(const Range::Control& control, unsigned threads) {
   if (control.occupancy == 0) set_carve_out(CU_SHAREDMEM_CARVEOUT_DEFAULT);
   const unsigned padded =
       control.occupancy == 0 ? static_cast<unsigned>(bytes) : pad_for_occupancy(control.occupancy, threads, bytes);
-  tuning_ = {threads, control.shared_bytes, control.occupancy, padded};
+  shared_memory_ = {threads, control.shared_bytes, control.occupancy, padded};
   return padded;
 }
 
-/// Carves out little more shared memory than the blocks wanted need, which leaves the rest to the L1 cache. The GPU
-/// rounds that up to one of a few sizes, so each block's share is then padded until no further block fits.
+/// Limits occupancy through CUDA shared memory. The carve-out is little more than the wanted blocks need, so the L1
+/// cache keeps the rest. The GPU rounds it up to one of a few sizes, so each block is then padded until no more fit.
 unsigned Module::pad_for_occupancy(double occupancy, unsigned threads, int shared_bytes) {
   const double capacity = context_->attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
   const int wanted = std::max(1, static_cast<int>(occupancy * capacity / threads));

@@ -9,6 +9,7 @@
 
 namespace kiln::cuda {
 
+/// A loaded CUDA module. It chooses the block, the grid and the CUDA shared memory of each launch.
 class Module final : public backend::Module {
  public:
   Module(std::shared_ptr<Context> context, const backend::Image& image, const backend::EntrySpec& spec,
@@ -24,15 +25,16 @@ class Module final : public backend::Module {
   }
 
  private:
-  /// What a launch with shared memory or an occupancy asked for, and what the function was set to for it.
-  struct Tuning {
+  /// What the last launch with CUDA shared memory or an occupancy asked for, and the padded size that it was given.
+  struct SharedMemorySetup {
     unsigned threads = 0;
     std::size_t shared_bytes = 0;
     double occupancy = 0;
     unsigned padded_bytes = 0;
   };
 
-  struct Residence {
+  /// The last result of `concurrent_blocks`.
+  struct Concurrency {
     unsigned threads = 0;
     unsigned shared_bytes = 0;
     std::size_t blocks = 0;
@@ -42,9 +44,9 @@ class Module final : public backend::Module {
   [[nodiscard]] Extents choose_block(const Range& range) const;
   /// Returns the dynamic shared memory to launch with.
   [[nodiscard]] unsigned shared_bytes_for(const Range::Control& control, unsigned threads);
-  /// The blocks that the GPU runs at once.
-  [[nodiscard]] std::size_t resident_blocks(unsigned threads, unsigned shared_bytes);
-  [[nodiscard]] unsigned tune(const Range::Control& control, unsigned threads);
+  /// How many blocks the GPU runs at once.
+  [[nodiscard]] std::size_t concurrent_blocks(unsigned threads, unsigned shared_bytes);
+  [[nodiscard]] unsigned set_up_shared_memory(const Range::Control& control, unsigned threads);
   [[nodiscard]] unsigned pad_for_occupancy(double occupancy, unsigned threads, int shared_bytes);
   void set_carve_out(int percent);
   void allow_shared(int bytes);
@@ -53,7 +55,7 @@ class Module final : public backend::Module {
   std::shared_ptr<Context> context_;
   std::shared_ptr<CUmod_st> module_;
   CUfunction function_ = nullptr;
-  CUfunction finish_ = nullptr;  ///< Of a reduction.
+  CUfunction finish_ = nullptr;  ///< Only a reduction has it: it combines the partial results.
   std::size_t processors_ = 0;
   std::byte* bank_ = nullptr;
   unsigned max_threads_ = 0;
@@ -61,8 +63,8 @@ class Module final : public backend::Module {
   int static_shared_bytes_ = 0;
 
   std::mutex mutex_;
-  Tuning tuning_;
-  Residence residence_;
+  SharedMemorySetup shared_memory_;
+  Concurrency concurrency_;
   int allowed_shared_bytes_ = 0;
   std::atomic<int> carve_out_ = CU_SHAREDMEM_CARVEOUT_DEFAULT;
 };

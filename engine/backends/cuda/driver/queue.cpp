@@ -5,20 +5,77 @@
 #include <algorithm>
 #include <cstring>
 
-#include "engine/backends/cuda/driver/staging_buffer.hpp"
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 namespace kiln::cuda {
 namespace {
 
-/// What a graph owns. Its destructor runs on a thread of the driver's, which may not call CUDA.
-struct GraphProperty {
+[[nodiscard]] CUevent new_event() {
+  CUevent event = nullptr;
+  check(api().event_create(&event, CU_EVENT_DISABLE_TIMING), "create an event");
+  return event;
+}
+
+/// Only the GPU reads these bytes next, so the stores bypass the CPU's cache. That saves a fetch and a write-back.
+void copy_past_cache(std::byte* aligned_to, const std::byte* from, std::size_t size) {
+  std::size_t done = 0;
+#ifdef __SSE2__
+  for (; size - done >= sizeof(__m128i); done += sizeof(__m128i)) {
+    _mm_stream_si128(reinterpret_cast<__m128i*>(aligned_to + done),
+                     _mm_loadu_si128(reinterpret_cast<const __m128i*>(from + done)));
+  }
+  _mm_sfence();
+#endif
+  std::memcpy(aligned_to + done, from + done, size - done);
+}
+
+class StagingBuffer final : public backend::StagingBuffer {
+ public:
+  StagingBuffer(std::shared_ptr<Context> context, CUstream stream, std::size_t size)
+      : context_(std::move(context)),
+        stream_(stream),
+        size_(size),
+        memory_(context_->allocate(size, backend::MemoryKind::pinned)) {
+    const Context::RelaxedScope scope(*context_);
+    copied_ = new_event();
+  }
+  StagingBuffer(const StagingBuffer&) = delete;
+  StagingBuffer& operator=(const StagingBuffer&) = delete;
+  ~StagingBuffer() override {
+    context_->retire([event = copied_] { api().event_destroy(event); }, 0);
+  }
+
+  [[nodiscard]] std::span<const std::byte> bytes() const override { return {memory_.get(), size_}; }
+  [[nodiscard]] bool try_fill(const std::byte* from) override {
+    const Context::RelaxedScope scope(*context_);
+    if (api().event_query(copied_) != CUDA_SUCCESS) return false;
+    copy_past_cache(memory_.get(), from, size_);
+    return true;
+  }
+  void note_queued() override {
+    const Context::Scope scope(*context_);
+    check(api().event_record(copied_, stream_), "record an event");
+  }
+
+ private:
+  std::shared_ptr<Context> context_;
+  CUstream stream_;
+  std::size_t size_;
+  std::shared_ptr<std::byte> memory_;
+  CUevent copied_ = nullptr;
+};
+
+/// What a graph keeps alive. The driver gives it back on a thread that may not call CUDA, so it is dropped later.
+struct GraphData {
   std::shared_ptr<Context> context;
   std::shared_ptr<const void> owned;
 
   static void hand_back(void* pointer) {
-    auto* property = static_cast<GraphProperty*>(pointer);
-    Context& context = *property->context;
-    context.drop_later(std::shared_ptr<const GraphProperty>(property));
+    auto* data = static_cast<GraphData*>(pointer);
+    Context& context = *data->context;
+    context.drop_later(std::shared_ptr<const GraphData>(data));
   }
 };
 
@@ -75,9 +132,7 @@ void Queue::fill(void* to, std::span<const std::byte> pattern, std::size_t count
 void Queue::wait(backend::Queue& other) {
   const auto& awaited = static_cast<const Queue&>(other);
   const Context::Scope their_scope(*awaited.context_);
-  CUevent created = nullptr;
-  check(api().event_create(&created, CU_EVENT_DISABLE_TIMING), "create an event");
-  const std::unique_ptr<CUevent_st, PFN_cuEventDestroy_v4000> event(created, api().event_destroy);
+  const std::unique_ptr<CUevent_st, PFN_cuEventDestroy_v4000> event(new_event(), api().event_destroy);
   check(api().event_record(event.get(), awaited.stream_), "record an event");
   const Context::Scope our_scope(*context_);
   check(api().stream_wait(stream_, event.get(), 0), "make a stream wait");
@@ -89,7 +144,7 @@ void Queue::synchronize() {
     check(api().stream_synchronize(stream_), "wait for a stream");
   }
   context_->note_capture(stream_, false);
-  context_->drop_orphans();
+  context_->drop_pending();
   context_->faults().throw_if_failed();
 }
 
@@ -97,7 +152,7 @@ std::unique_ptr<backend::StagingBuffer> Queue::new_staging_buffer(std::size_t by
   try {
     return std::make_unique<StagingBuffer>(context_, stream_, bytes);
   } catch (const Error&) {
-    return nullptr;  // Ordinary memory serves, more slowly.
+    return nullptr;  // The caller falls back on ordinary memory, which is slower.
   }
 }
 
@@ -117,12 +172,11 @@ void Queue::give_to_graph(std::shared_ptr<const void> owned) {
   check(api().stream_capture_info(stream_, &status, nullptr, &graph, nullptr, nullptr), "find the graph under capture");
   if (status != CU_STREAM_CAPTURE_STATUS_ACTIVE) check(CUDA_ERROR_STREAM_CAPTURE_INVALIDATED, "add to the graph");
 
-  auto property = std::make_unique<GraphProperty>(context_, std::move(owned));
+  auto data = std::make_unique<GraphData>(context_, std::move(owned));
   CUuserObject object = nullptr;
-  check(
-      api().user_object_create(&object, property.get(), GraphProperty::hand_back, 1, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC),
-      "give a launch's data to the graph");
-  std::ignore = property.release();
+  check(api().user_object_create(&object, data.get(), GraphData::hand_back, 1, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC),
+        "give a launch's data to the graph");
+  std::ignore = data.release();
   const CUresult result = api().graph_retain(graph, object, 1, CU_GRAPH_USER_OBJECT_MOVE);
   if (result != CUDA_SUCCESS) api().user_object_release(object, 1);
   check(result, "give a launch's data to the graph");

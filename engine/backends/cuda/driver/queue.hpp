@@ -6,11 +6,12 @@
 
 namespace kiln::cuda {
 
+/// A CUDA stream, made by kiln or adopted from the host.
 class Queue final : public backend::Queue {
  public:
   /// Makes a stream that, like one from cudaStreamCreate, keeps order with the legacy default stream.
   explicit Queue(std::shared_ptr<Context> context);
-  /// The host's stream is touched only inside the host's calls, since the host may destroy it before its handle.
+  /// The host may destroy its stream before this object, so the stream is touched only in the host's own calls.
   Queue(std::shared_ptr<Context> context, CUstream adopted) : context_(std::move(context)), stream_(adopted) {}
   Queue(const Queue&) = delete;
   Queue& operator=(const Queue&) = delete;

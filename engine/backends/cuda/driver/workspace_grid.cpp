@@ -16,7 +16,7 @@ constexpr std::size_t region_alignment = 256;
 /// A reduction has this many blocks for each that runs at once, which evens out slow and fast multiprocessors.
 constexpr std::size_t reduction_waves = 4;
 
-/// Whole warps, if there is at least one.
+/// Rounds down to whole warps, unless there is less than one.
 [[nodiscard]] std::size_t whole_warps(std::size_t threads) {
   return threads < warp_lanes ? threads : threads - threads % warp_lanes;
 }
@@ -29,7 +29,7 @@ WorkspaceGrid::WorkspaceGrid(const Range& range, const backend::WorkspaceRequest
       request_(request),
       block_(block),
       arena_offset_(round_up(request.scratch.thread, space_alignment)),
-      // An arena is there twice, interleaved and not: see kiln::Local.
+      // Each thread has two arenas, one interleaved with other threads' and one not: see kiln::Local.
       thread_bytes_(arena_offset_ + 2 * round_up(range.control().arena_bytes, space_alignment)),
       shared_bytes_(range.control().shared_bytes) {
   if (range.is_grid()) {
@@ -50,41 +50,41 @@ WorkspaceGrid::WorkspaceGrid(const Range& range, const backend::WorkspaceRequest
   affordable_blocks_ = affordable / count;
 }
 
-std::size_t WorkspaceGrid::blocks_for_range(std::size_t resident_blocks) const {
+std::size_t WorkspaceGrid::blocks_for_range(std::size_t concurrent_blocks) const {
   const std::size_t needed = divide_up(static_cast<std::size_t>(range_.size()), threads());
-  const std::size_t most = thread_bytes_ != 0          ? std::min(resident_blocks, affordable_blocks_)
-                           : !request_.results.empty() ? resident_blocks * reduction_waves
+  const std::size_t most = thread_bytes_ != 0          ? std::min(concurrent_blocks, affordable_blocks_)
+                           : !request_.results.empty() ? concurrent_blocks * reduction_waves
                                                        : max_grid_threads / threads();
-  // The fewest that take no more turns, so that the last turn is as full as the rest.
+  // Use the fewest blocks that need no more passes over the range, so that the last pass is as full as the others.
   return divide_up(needed, divide_up(needed, most));
 }
 
-WorkspaceGrid::Terms WorkspaceGrid::reserve(std::size_t resident_blocks) const {
-  Terms terms{};
+WorkspaceGrid::Reservation WorkspaceGrid::reserve(std::size_t concurrent_blocks) const {
+  Reservation reserved{};
   std::size_t slots = 0;
-  std::size_t ledger_bytes = 0;
+  std::size_t partials_bytes = 0;
   if (range_.is_grid()) {
-    terms.grid = {static_cast<unsigned>(range_.extent(0)), static_cast<unsigned>(range_.extent(1)),
-                  static_cast<unsigned>(range_.extent(2))};
+    reserved.grid = grid_of(range_);
     const std::size_t blocks = static_cast<std::size_t>(range_.size()) / threads();
-    slots = thread_bytes_ + global_block_bytes_ == 0 ? blocks : std::min({blocks, resident_blocks, affordable_blocks_});
-    if (slots < blocks) ledger_bytes = slots * sizeof(int);
+    slots =
+        thread_bytes_ + global_block_bytes_ == 0 ? blocks : std::min({blocks, concurrent_blocks, affordable_blocks_});
+    if (slots < blocks) partials_bytes = slots * sizeof(int);
   } else {
-    slots = blocks_for_range(resident_blocks);
-    terms.grid = {static_cast<unsigned>(slots), 1, 1};
-    ledger_bytes = request_.results.size() * slots * backend::partial_bytes;
+    slots = blocks_for_range(concurrent_blocks);
+    reserved.grid = {static_cast<unsigned>(slots), 1, 1};
+    partials_bytes = request_.results.size() * slots * backend::partial_bytes;
   }
   const std::size_t lanes = std::min(slots * threads(), warp_lanes);
   const std::size_t blocks_at = round_up(round_up(slots * threads(), lanes) * thread_bytes_, region_alignment);
-  const std::size_t ledger_at = blocks_at + slots * global_block_bytes_;
-  terms.work = request_.reserve(ledger_at + ledger_bytes, range_);
+  const std::size_t partials_at = blocks_at + slots * global_block_bytes_;
+  reserved.work = request_.reserve(partials_at + partials_bytes, range_);
 
-  auto* const memory = reinterpret_cast<unsigned char*>(terms.work);
+  auto* const memory = reinterpret_cast<unsigned char*>(reserved.work);
   const std::size_t own_shared_bytes = round_up(range_.control().shared_bytes, space_alignment);
-  terms.request = {
+  reserved.workspace = {
       .__extent = {range_.extent(0), range_.extent(1), range_.extent(2), range_.extent(3)},
       .__iterations = static_cast<std::size_t>(range_.size()),
-      .__partials = ledger_bytes == 0 ? nullptr : memory + ledger_at,
+      .__partials = partials_bytes == 0 ? nullptr : memory + partials_at,
       .__slots = static_cast<index>(slots),
       .__block_memory = global_block_bytes_ == 0 ? nullptr : memory + blocks_at,
       .__block_bytes = static_cast<index>(global_block_bytes_ == 0 ? own_shared_bytes : global_block_bytes_),
@@ -93,7 +93,7 @@ WorkspaceGrid::Terms WorkspaceGrid::reserve(std::size_t resident_blocks) const {
       .__arena_bytes = static_cast<index>(range_.control().arena_bytes),
       .__lanes = static_cast<index>(lanes),
       .__piece_length = 0};
-  return terms;
+  return reserved;
 }
 
 }  // namespace kiln::cuda

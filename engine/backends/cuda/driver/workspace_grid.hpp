@@ -8,7 +8,7 @@
 
 namespace kiln::cuda {
 
-/// The grid of a launch that borrows storage, and how that storage is divided.
+/// Chooses the grid of a launch that uses a workspace, and divides the workspace among its blocks and threads.
 class WorkspaceGrid {
  public:
   /// `block` is the one that an ordinary launch would have.
@@ -17,19 +17,19 @@ class WorkspaceGrid {
 
   [[nodiscard]] const Extents& block() const { return block_; }
   [[nodiscard]] unsigned threads() const { return block_[0] * block_[1] * block_[2]; }
-  /// Dynamic shared memory: the kernel's own, then the block's scratch arrays if they fit.
+  /// Dynamic CUDA shared memory: the kernel's own, then the block's scratch arrays if they fit.
   [[nodiscard]] std::size_t shared_bytes() const { return shared_bytes_; }
 
-  struct Terms {
+  struct Reservation {
     Extents grid;
     std::byte* work;
-    __kiln_workspace request;
+    __kiln_workspace workspace;
   };
-  /// Borrows the storage, given how many such blocks the GPU runs at once.
-  [[nodiscard]] Terms reserve(std::size_t resident_blocks) const;
+  /// Reserves the memory, given how many such blocks the GPU runs at once.
+  [[nodiscard]] Reservation reserve(std::size_t concurrent_blocks) const;
 
  private:
-  [[nodiscard]] std::size_t blocks_for_range(std::size_t resident_blocks) const;
+  [[nodiscard]] std::size_t blocks_for_range(std::size_t concurrent_blocks) const;
 
   const Range& range_;
   const backend::WorkspaceRequest& request_;

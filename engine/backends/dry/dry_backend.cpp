@@ -1,4 +1,4 @@
-#include "engine/backends/dry/dry_device.hpp"
+#include "engine/backends/dry/dry_backend.hpp"
 
 #include <kiln/error.hpp>
 
@@ -8,19 +8,36 @@
 #include <cstring>
 #include <map>
 
-#include "engine/backends/cuda/driver/cuda_device.hpp"
-#include "engine/backends/registry.hpp"
-#include "engine/support/environment.hpp"
 #include "engine/support/process/mutex.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln::dry {
 namespace {
 
-/// Only `Device::target` shows it: a record holds none.
-constexpr std::string_view absent_gpu_target = "sm_90";
+/// Has a real compiler's target and entry points, which a plan shows. That compiler needn't be installed.
+class DryCompiler final : public backend::Compiler {
+ public:
+  explicit DryCompiler(std::shared_ptr<const backend::Compiler> real) : real_(std::move(real)) {}
 
-/// The buffers of all dry devices, since a copy may go from one to another.
+  [[nodiscard]] bool records_only() const override { return true; }
+  [[nodiscard]] const std::string& target() const override { return real_->target(); }
+  [[nodiscard]] std::optional<std::string> identity() const override { return std::nullopt; }
+  [[nodiscard]] std::string remedy() const override { return "unset KILN_DRY_RUN"; }
+  /// A record file serves any target, so closures are placed under the highest limit.
+  [[nodiscard]] std::size_t max_param_bytes() const override { return backend::param_space_bytes; }
+  [[nodiscard]] std::string_view prelude() const override { return real_->prelude(); }
+  [[nodiscard]] std::string entry_point(const backend::EntrySpec& spec) const override {
+    return real_->entry_point(spec);
+  }
+  [[nodiscard]] backend::CompileResult compile(const backend::CompileJob& /*job*/) const override {
+    throw Error("a dry run compiles nothing: " + remedy());
+  }
+
+ private:
+  std::shared_ptr<const backend::Compiler> real_;
+};
+
+/// Knows the buffers of all dry devices, since a copy may go from one to another.
 class DryMemory {
  public:
   [[nodiscard]] static DryMemory& instance() {
@@ -61,7 +78,7 @@ class DryQueue final : public backend::Queue {
   DryQueue(std::shared_ptr<backend::Device> real, void* native) : real_(std::move(real)), native_(native) {}
 
   void copy(void* to, const void* from, std::size_t bytes) override {
-    // Memory that a GPU can reach may be the host's own allocation there, which this thread can't write.
+    // If a GPU can reach `to`, it may be device memory that the host allocated itself, which this thread can't write.
     if (!DryMemory::instance().holds(to) && DryMemory::instance().holds(from) &&
         (!real_ || real_->is_host() || real_->why_unreachable(to, bytes))) {
       std::memset(to, 0, bytes);
@@ -94,9 +111,9 @@ class DryModule final : public backend::Module {
 
 class DryDevice final : public backend::Device {
  public:
-  explicit DryDevice(std::shared_ptr<backend::Device> real) : real_(std::move(real)), name_(real_->name()) {}
-  /// A GPU that this machine lacks.
-  explicit DryDevice(int ordinal) : name_(concat("cuda:", ordinal)) {}
+  /// `real` is null for a device that this machine lacks.
+  DryDevice(std::shared_ptr<const backend::Backend> owner, std::shared_ptr<backend::Device> real, std::string name)
+      : owner_(std::move(owner)), real_(std::move(real)), name_(std::move(name)) {}
 
   [[nodiscard]] std::string name() const override { return name_; }
   [[nodiscard]] std::string description() const override {
@@ -106,10 +123,10 @@ class DryDevice final : public backend::Device {
     return real_ ? real_->param_limit() : std::nullopt;
   }
   [[nodiscard]] bool is_host() const override { return real_ && real_->is_host(); }
-  /// It is only asked for its target, so it needn't be installed.
   [[nodiscard]] std::shared_ptr<const backend::Compiler> compiler() override {
-    if (!real_) return backend::compiler_for(absent_gpu_target);
-    return is_host() ? backend::compiler_for(name_) : real_->compiler();
+    // A device on the host would refuse if its compiler isn't installed, so the back end is asked.
+    return std::make_shared<DryCompiler>(real_ && !is_host() ? real_->compiler()
+                                                             : owner_->compiler_for(owner_->traits().typical_target));
   }
 
   [[nodiscard]] std::shared_ptr<std::byte> allocate(std::size_t bytes, backend::MemoryKind /*kind*/) override {
@@ -136,26 +153,42 @@ class DryDevice final : public backend::Device {
   }
 
  private:
+  std::shared_ptr<const backend::Backend> owner_;
   std::shared_ptr<backend::Device> real_;
   std::string name_;
   Mutex mutex_;
   std::map<void*, std::shared_ptr<backend::Queue>> queues_;
 };
 
+class DryBackend final : public backend::Backend {
+ public:
+  explicit DryBackend(std::shared_ptr<backend::Backend> real) : real_(std::move(real)) {}
+
+  [[nodiscard]] backend::Traits traits() const override { return real_->traits(); }
+  [[nodiscard]] std::optional<std::string> why_no_device() const override { return real_->why_no_device(); }
+  bool check(backend::Checkup& checkup) const override { return real_->check(checkup); }
+
+  [[nodiscard]] std::shared_ptr<backend::Device> open_device(std::optional<int> ordinal) override {
+    const std::shared_ptr<backend::Device> real = why_no_device() ? nullptr : real_->open_device(ordinal);
+    const std::string name = real ? real->name() : concat(traits().device_name, ':', ordinal.value_or(0));
+    const std::lock_guard lock(mutex_);
+    return devices_.try_emplace({real.get(), name}, std::make_shared<DryDevice>(real_, real, name)).first->second;
+  }
+  [[nodiscard]] std::shared_ptr<const backend::Compiler> compiler_for(std::string_view target) const override {
+    std::shared_ptr<const backend::Compiler> real = real_->compiler_for(target);
+    return real ? std::make_shared<DryCompiler>(std::move(real)) : nullptr;
+  }
+
+ private:
+  std::shared_ptr<backend::Backend> real_;
+  Mutex mutex_;
+  std::map<std::pair<const backend::Device*, std::string>, std::shared_ptr<DryDevice>> devices_;
+};
+
 }  // namespace
 
-bool is_dry_run() { return environment_flag("KILN_DRY_RUN"); }
-
-std::shared_ptr<backend::Device> make_dry_device(std::shared_ptr<backend::Device> real) {
-  return std::dynamic_pointer_cast<DryDevice>(real) ? real : std::make_shared<DryDevice>(std::move(real));
-}
-
-std::shared_ptr<backend::Device> open_gpu(std::optional<int> ordinal) {
-  if (!is_dry_run() || !cuda::why_no_gpu()) return cuda::open_device(ordinal);
-  static constinit Mutex mutex;
-  static constinit NoDestructor<std::map<int, std::shared_ptr<DryDevice>>> absent;
-  const ProcessLock lock(mutex);
-  return absent.get().try_emplace(ordinal.value_or(0), std::make_shared<DryDevice>(ordinal.value_or(0))).first->second;
+std::shared_ptr<backend::Backend> make_backend(std::shared_ptr<backend::Backend> real) {
+  return std::make_shared<DryBackend>(std::move(real));
 }
 
 }  // namespace kiln::dry

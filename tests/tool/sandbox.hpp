@@ -15,7 +15,7 @@
 
 namespace kiln::test {
 
-using Words = std::vector<std::string>;
+using Strings = std::vector<std::string>;
 
 inline const std::string cache_only = "KILN_CACHE_ONLY=1";
 inline const std::string no_nvrtc = "KILN_NVRTC=/no/such/libnvrtc.so";
@@ -34,8 +34,8 @@ inline const std::filesystem::path samples = KILN_TOOL_SAMPLES;
   return count;
 }
 
-/// Words for a series of launches: "length=1" to "length=6".
-[[nodiscard]] inline Words series(const std::string& name, int first, int last, Words more = {}) {
+/// The arguments for a series of launches: "length=1" to "length=6".
+[[nodiscard]] inline Strings series(const std::string& name, int first, int last, Strings more = {}) {
   for (int value = first; value <= last; ++value) more.push_back(name + "=" + std::to_string(value));
   return more;
 }
@@ -43,18 +43,18 @@ inline const std::filesystem::path samples = KILN_TOOL_SAMPLES;
 /// A program, started with `settings` of the form NAME=VALUE in its environment; a bare NAME is taken out of it.
 class Process {
  public:
-  Process(const std::filesystem::path& folder, Words command, const Words& settings)
+  Process(const std::filesystem::path& folder, Strings command, const Strings& settings)
       : child_([&] {
           for (const std::string& setting : settings) {
             const std::string name = setting.substr(0, setting.find('='));
             name == setting ? ::unsetenv(name.c_str()) : ::setenv(name.c_str(), &setting[name.size() + 1], 1);
           }
           const int output = ::creat((output_.path() / "text").c_str(), 0600);
-          std::vector<char*> words;
-          for (std::string& word : command) words.push_back(word.data());
-          words.push_back(nullptr);
+          std::vector<char*> argv;
+          for (std::string& argument : command) argv.push_back(argument.data());
+          argv.push_back(nullptr);
           return ::dup2(output, STDOUT_FILENO) >= 0 && ::dup2(output, STDERR_FILENO) >= 0 &&
-                 ::chdir(folder.c_str()) == 0 && ::execv(words[0], words.data()) == 0;
+                 ::chdir(folder.c_str()) == 0 && ::execv(argv[0], argv.data()) == 0;
         }) {}
 
   [[nodiscard]] Child& child() { return child_; }
@@ -70,19 +70,19 @@ class Process {
 };
 
 /// A folder with an empty cache, in which tests/tool/host.cpp and the kiln command run.
-class Site : public TempDir {
+class Sandbox : public TempDir {
  public:
-  [[nodiscard]] Process start(const char* program, Words arguments, Words settings = {}) const {
+  [[nodiscard]] Process start(const char* program, Strings arguments, Strings settings = {}) const {
     arguments.insert(arguments.begin(), program);
     settings.insert(settings.begin(), {"KILN_CACHE_DIR=cache", "KILN_CACHE_TIERS", "KILN_LOG"});
     return {path(), std::move(arguments), settings};
   }
-  std::string host(const Words& arguments, const Words& settings = {}) const {
+  std::string host(const Strings& arguments, const Strings& settings = {}) const {
     return start(KILN_TEST_HOST, arguments, settings).output();
   }
 
   [[nodiscard]] std::string read(const std::filesystem::path& name) const { return contents_of(path() / name); }
-  /// Sorted.
+  /// The files of the cache entries, sorted.
   [[nodiscard]] std::vector<std::filesystem::path> entries(const std::filesystem::path& cache = "cache") const {
     std::vector<std::filesystem::path> found;
     std::error_code missing;
@@ -93,8 +93,8 @@ class Site : public TempDir {
     return found;
   }
 
-  /// tree/step.cu adds the VALUE of a header that is two includes deep. Returns the host's arguments.
-  Words write_tree(const std::string& target = "cpu", const std::string& tree = "tree") const {
+  /// Writes a kernel that stores the VALUE of a header that is two includes deep. Returns the host's arguments.
+  Strings write_tree(const std::string& target = "cpu", const std::string& tree = "tree") const {
     write(tree + "/step.cu", "#include <outer.hpp>\nvoid step(kiln::index i, auto out, auto) { out[i] = VALUE; }\n");
     write(tree + "/second/outer.hpp", "#include <inner.hpp>\n");
     write(tree + "/second/inner.hpp", "#define VALUE 1\n");
@@ -102,7 +102,7 @@ class Site : public TempDir {
     return {"target=" + target, "file=" + tree + "/step.cu", "include=" + tree + "/first",
             "include=" + tree + "/second"};
   }
-  /// A kernel that can't do without `order` as a constant, though it can without the length.
+  /// Writes a kernel that compiles only if `order` is folded. The length of `weights` needn't be.
   std::string write_kernel_needing_its_fold() const {
     write("needs.cu", R"(void step(kiln::index i, const auto& out, const auto& model) {
       constexpr int order = kiln::type_of<decltype(model)>::order;
