@@ -98,7 +98,7 @@ using arguments::Snapshot;
 }  // namespace
 
 void ArgumentWriter::put(Word fixed) { buffer_of(*this).with_room(1).put_fixed(fixed); }
-void ArgumentWriter::put_linked(Word fixed) { buffer_of(*this).with_room(1).put_linked(fixed); }
+void ArgumentWriter::put_constant_address(Word fixed) { buffer_of(*this).with_room(1).put_constant_address(fixed); }
 void ArgumentWriter::put(Role role, Word word) { buffer_of(*this).with_room(1).put(role, word); }
 void ArgumentWriter::put_halves(Word fixed, std::uint32_t value) {
   buffer_of(*this).with_room(1).put_halves(fixed, value);
@@ -116,7 +116,7 @@ void ArgumentWriter::put_snapshot(const void* data, std::size_t count, std::size
   buffer.snapshot_bytes_ += bytes;
   const Snapshot& snapshot = buffer.next_snapshot(data, bytes);
   const std::array<Word, 2> identity{address_word(&snapshot), snapshot.version};
-  put_bytes(&count, sizeof count, Role::shaping);
+  put_bytes(&count, sizeof count, Role::structure);
   put_bytes(identity.data(), sizeof identity);
 }
 

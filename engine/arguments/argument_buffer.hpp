@@ -36,7 +36,6 @@ class ArgumentBuffer final : public detail::ArgumentWriter {
   /// Returns false, and leaves the recording as it was, if their structures differ.
   [[nodiscard]] bool compare(detail::Arguments arguments, ArgumentRecording& earlier);
 
-  void walk(detail::Arguments arguments) { flatten(arguments); }
   /// What the last `flatten` wrote.
   [[nodiscard]] std::span<const Word> words() const { return flattened_.words(); }
   /// Makes the next `flatten` compare its nth large table with a snapshot that another buffer took.

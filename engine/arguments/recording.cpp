@@ -41,8 +41,8 @@ void ArgumentRecording::put_fixed(Word word) {
   words_.push_back(word);
 }
 
-void ArgumentRecording::put_linked(Word word) {
-  segment_.add_linked(word);
+void ArgumentRecording::put_constant_address(Word word) {
+  segment_.add_address(word);
   words_.push_back(word);
 }
 
@@ -85,7 +85,7 @@ void ArgumentRecording::append_to_baseline(Role role, Word word) {
 
 void ArgumentRecording::end_segment() {
   if (segment_.empty()) return;
-  append_to_baseline(Role::shaping, segment_.hash());
+  append_to_baseline(Role::structure, segment_.hash());
   segment_ = {};
 }
 

@@ -21,12 +21,12 @@ class ArgumentRecording {
   void clear();
   [[nodiscard]] bool has_room_for(std::size_t words) const { return words <= words_.capacity() - words_.size(); }
   void put_fixed(Word word);
-  void put_linked(Word word);
+  void put_constant_address(Word word);
   void put(detail::Role role, Word word);
   void put_halves(Word fixed, std::uint32_t value);
   void put_bytes(detail::Role role, const void* bytes, std::size_t size);
   /// Adds a structural word to the baseline, and nothing to the words.
-  void put_in_baseline(Word word) { add_to_segment(detail::Role::shaping, word); }
+  void put_in_baseline(Word word) { add_to_segment(detail::Role::structure, word); }
   /// Refers back to the shared_ptr's object that has this number and begins at `position`.
   void put_repeat(std::size_t position, Word number);
   void end_segment();

@@ -29,7 +29,7 @@ namespace flag = detail::flag;
       return concat("takes the flattened closure past its limit of 1 GB (", with_commas(detail::max_closure_bytes),
                     " bytes). Upload large data to a kiln::Buffer");
     case Fault::valueless_variant: return "is a variant that holds no value";
-    case Fault::shared_scratch:
+    case Fault::scratch_taken:
       return "is a scratch array that another kernel has taken, and scratch doesn't outlive an iteration. To pass data "
              "between kernels, use kiln::slices of a buffer. If none is passed, give each kernel a scratch array of "
              "its own, or mark this one for_any_kernel()";

@@ -1,9 +1,5 @@
 #include "engine/runtime/dispatch.hpp"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
-#include <cerrno>
 #include <limits>
 
 #include "engine/support/text.hpp"
@@ -19,15 +15,6 @@ namespace {
   return nullptr;
 }
 
-/// A bare pointer, which has no `bytes`, may be null or the end of a range.
-[[nodiscard]] bool is_mapped(Word address, std::size_t bytes) {
-  if (bytes == 0) return address == 0 || is_mapped(address, 1) || is_mapped(address - 1, 1);
-  const Word lead = address % static_cast<Word>(::sysconf(_SC_PAGESIZE));
-  // It writes nothing back on Linux, and only reports a hole.
-  return bytes <= std::numeric_limits<std::size_t>::max() / 2 &&
-         (::msync(reinterpret_cast<void*>(address - lead), lead + bytes, MS_ASYNC) == 0 || errno != ENOMEM);
-}
-
 }  // namespace
 
 Dispatch::Dispatch(detail::KernelState& kernel, Hardware hardware, const backend::LaunchForm& form,
@@ -37,7 +24,6 @@ Dispatch::Dispatch(detail::KernelState& kernel, Hardware hardware, const backend
       variant_(kernel.variant_for(values, form, *hardware_.backend->compiler(), hardware_.backend->param_limit())),
       uses_workspace_(variant_->entry().uses_workspace()),
       debugs_(variant_->entry().debug),
-      asks_system_(debugs_ && hardware_.backend->is_host() && !kernel.services().dry_run),
       program_(layout::build_pack_program(values, variant_->layout(), hardware_.domain)),
       params_(variant_->layout().total_param_bytes() - backend::engine_param_bytes) {
   program_.of(Space::param).write_literals(params_.data());
@@ -50,17 +36,16 @@ void Dispatch::check(const Word* words, const Range& range) const {
 
 void Dispatch::check_address(const layout::ForeignAddress& foreign, const Word* words) const {
   const Word* at = foreign.in(words);
-  const Word address = at[0];
+  const auto* pointer = reinterpret_cast<const void*>(at[0]);
   const Word count = foreign.is_span() ? at[1] : 1;
   if (count == 0) return;
 
   std::size_t bytes = 0;
   if (__builtin_mul_overflow(count, foreign.element_bytes, &bytes)) bytes = std::numeric_limits<std::size_t>::max();
   // A null pointer is a value that a kernel can test. A null span with elements is a mistake.
-  auto why = address == 0 && bytes != 0
-                 ? concat("it is null, and has ", with_commas(count), " elements")
-                 : hardware_.why_unreachable(reinterpret_cast<const void*>(address), bytes, foreign.domain);
-  if (!why && asks_system_ && !is_mapped(address, bytes)) why = "it isn't all mapped in this process";
+  auto why = pointer == nullptr && bytes != 0 ? concat("it is null, and has ", with_commas(count), " elements")
+                                              : hardware_.why_unreachable(pointer, bytes, foreign.domain);
+  if (!why && debugs_) why = hardware_.backend->why_unmapped(pointer, bytes);
   if (!why) return;
   const arguments::ValueTree values({words, program_.signature.size()});
   throw Error(concat(find_leaf(values.root(), at)->path(), " points to memory that ", hardware_.backend->name(),

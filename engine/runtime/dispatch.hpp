@@ -66,7 +66,6 @@ class Dispatch {
   std::shared_ptr<Variant> variant_;
   bool uses_workspace_;
   bool debugs_;
-  bool asks_system_;  ///< Whether host memory is to be checked, which a device on the host doesn't do.
   layout::PackProgram program_;
   std::vector<std::byte> params_;
 };

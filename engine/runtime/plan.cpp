@@ -84,7 +84,7 @@ Plan runtime::make_plan(detail::KernelState& kernel, std::string_view target, co
   const backend::Registry& backends = kernel.services().backends;
   const std::shared_ptr<const backend::Compiler> compiler = backends.compiler_for(target);
   arguments::ArgumentBuffer flattened;
-  flattened.walk(arguments);
+  flattened.flatten(arguments);
   arguments::ValueTree values(flattened.words());
   const std::shared_ptr<Variant> variant =
       kernel.variant_for(values, form_of(range, reductions), *compiler, std::nullopt);

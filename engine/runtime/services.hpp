@@ -33,7 +33,6 @@ struct Services {
   const codegen::DebugLevel debug_level;
   const Log log;
   const compile::ArtifactCache artifacts;
-  const bool dry_run = environment_flag("KILN_DRY_RUN");
   const backend::Registry backends = backend::Registry::from_environment();
   compile::Recorder recorder;
   std::atomic<bool> warned_of_record = false;

@@ -47,8 +47,8 @@ struct detail::BuiltInRule<Frozen<T>> {
   KILN_DETAIL_INLINE static void write(ArgumentSink auto& sink, const Frozen<T>& value, Scope /*scope*/) {
     sink.count_elsewhere(value.frozen_.word_bytes);
     sink.put(head(Token::frozen));
-    sink.put(Role::shaping, address_word(value.frozen_.flattened.get()));
-    sink.put(Role::shaping, value.frozen_.serial);
+    sink.put(Role::structure, address_word(value.frozen_.flattened.get()));
+    sink.put(Role::structure, value.frozen_.serial);
     sink.retain(value.frozen_.flattened);
   }
   static void describe(ArgumentWriter& writer, Scope scope) { describe_type<T>(writer, scope); }

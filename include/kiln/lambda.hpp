@@ -49,7 +49,7 @@ struct BuiltInRule<Lambda<Tag, Captures...>> {
  private:
   [[nodiscard]] KILN_DETAIL_INLINE static Scope begin(ArgumentSink auto& sink, Scope scope) {
     const Scope inner = deeper(sink, scope);
-    sink.put_linked(head(Token::object, address_word(&lambda_info<Tag>)));
+    sink.put_constant_address(head(Token::object, address_word(&lambda_info<Tag>)));
     return inner;
   }
 };

@@ -125,9 +125,9 @@ template <class T>
 template <class T, std::size_t Rank>
 struct detail::BuiltInRule<Scratch<T, Rank>> {
   KILN_DETAIL_INLINE static void write(ArgumentSink auto& sink, const Scratch<T, Rank>& scratch, Scope scope) {
-    if (!scratch.any_kernel_ && !scratch.owner_.admits(sink.kernel())) sink.refuse(Fault::shared_scratch);
+    if (!scratch.any_kernel_ && !scratch.owner_.admits(sink.kernel())) sink.refuse(Fault::scratch_taken);
     (void)deeper(sink, scope);
-    sink.put(Role::shaping, head(Token::tuple) | flag::scratch | scratch.flags_ | Word{Rank + 1} << 32U);
+    sink.put(Role::structure, head(Token::tuple) | flag::scratch | scratch.flags_ | Word{Rank + 1} << 32U);
     put_address<T>(sink, Token::pointer, nullptr);
     for (const Length& extent : scratch.extents_) extent.write_to(sink);
   }

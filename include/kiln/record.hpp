@@ -61,8 +61,8 @@ class Record {
 
   template <class T, detail::ArgumentSink Sink>
   static void write_held(Sink& sink, const void* held, detail::Scope scope) {
-    sink.apart([held, scope](detail::ArgumentSink auto& own)
-                   KILN_DETAIL_FOLDED { detail::flatten_in_line(own, *static_cast<const T*>(held), scope); });
+    sink.out_of_line([held, scope](detail::ArgumentSink auto& own)
+                         KILN_DETAIL_FOLDED { detail::flatten_inline(own, *static_cast<const T*>(held), scope); });
   }
 
   template <class T>
@@ -96,9 +96,9 @@ struct detail::BuiltInRule<Record> {
   static constexpr TypeInfo info{.text_follows = true, .indexable = true};
 
   KILN_DETAIL_INLINE static void write(ArgumentSink auto& sink, const Record& record, Scope scope) {
-    sink.apart([&record, scope]<ArgumentSink Sink>(Sink& own) {
+    sink.out_of_line([&record, scope]<ArgumentSink Sink>(Sink& own) {
       const Scope inner = deeper(own, scope);
-      own.put_linked(head(Token::object, address_word(&info)));
+      own.put_constant_address(head(Token::object, address_word(&info)));
       for (const std::string* text : {&record.name_, &record.methods_, &record.preamble_}) put_text(own, *text);
       for (const Record::Member& member : record.members_) {
         put_text(own, member.name);

@@ -39,9 +39,9 @@ class Segment {
     empty_ = false;
   }
   /// Addresses aren't known until the program is loaded. They are hashed separately, so that the rest stays constant.
-  KILN_DETAIL_INLINE void add_linked(Word word) {
-    add_fixed(linked_mark);
-    linked_ = (linked_ + word) * multiplier;
+  KILN_DETAIL_INLINE void add_address(Word word) {
+    add_fixed(address_mark);
+    addresses_ = (addresses_ + word) * multiplier;
   }
   /// Returns the word's place in the stretch.
   KILN_DETAIL_INLINE std::size_t add_word(Role role) {
@@ -51,17 +51,17 @@ class Segment {
 
   [[nodiscard]] KILN_DETAIL_INLINE bool empty() const { return empty_; }
   [[nodiscard]] KILN_DETAIL_INLINE std::size_t words() const { return words_; }
-  [[nodiscard]] KILN_DETAIL_INLINE Word hash() const { return fixed_ + linked_; }
+  [[nodiscard]] KILN_DETAIL_INLINE Word hash() const { return fixed_ + addresses_; }
 
  private:
   static constexpr Word multiplier = 0x9E37'79B9'7F4A'7C15;
   // Hashed in place of each word that is not fixed. No token has these values.
-  static constexpr Word linked_mark = 0xFF;
+  static constexpr Word address_mark = 0xFF;
   static constexpr Word value_mark = 0xFE;
   static constexpr Word structure_mark = 0xFD;
 
   Word fixed_ = 0x243F'6A88'85A3'08D3;
-  Word linked_ = 0;
+  Word addresses_ = 0;
   std::size_t words_ = 0;
   bool empty_ = true;
 };
@@ -82,7 +82,7 @@ class ArgumentComparer {
     comparer.end_segment();
     return comparer.at_;
   }
-  KILN_DETAIL_INLINE void apart(const std::invocable<ArgumentComparer&> auto& body) {
+  KILN_DETAIL_INLINE void out_of_line(const std::invocable<ArgumentComparer&> auto& body) {
     end_segment();
     at_ = run(writer_, at_, body);
   }
@@ -98,7 +98,7 @@ class ArgumentComparer {
   [[nodiscard]] KILN_DETAIL_INLINE bool has_mismatch() const { return writer_.mismatch_; }
 
   KILN_DETAIL_INLINE void put(Word fixed) { segment_.add_fixed(fixed); }
-  KILN_DETAIL_INLINE void put_linked(Word fixed) { segment_.add_linked(fixed); }
+  KILN_DETAIL_INLINE void put_constant_address(Word fixed) { segment_.add_address(fixed); }
   KILN_DETAIL_INLINE void put(Role role, Word word) {
     Word* at = next(role);
     if (*at != word) [[unlikely]]
@@ -135,13 +135,13 @@ class ArgumentComparer {
     const Word number = writer_.has_pointees_ ? writer_.number_of(pointee) : 0;
     if (number == 0) return false;
     put(head(Token::repeat));
-    put(Role::shaping, number);
+    put(Role::structure, number);
     return true;
   }
   [[nodiscard]] KILN_DETAIL_INLINE static ArgumentWriter::Start start() { return {}; }
   /// The ArgumentWriter left its answer in the baseline.
   [[nodiscard]] KILN_DETAIL_INLINE bool worth_sharing(ArgumentWriter::Start /*from*/) {
-    return *next(Role::shaping) != 0;
+    return *next(Role::structure) != 0;
   }
   KILN_DETAIL_INLINE void remember(Pointee pointee, ArgumentWriter::Start from, std::shared_ptr<const void> owner) {
     writer_.remember(pointee, from, std::move(owner));
@@ -198,9 +198,9 @@ KILN_DETAIL_INLINE void put_name(ArgumentSink auto& sink, std::string_view name)
 
 /// Writes text that is made at run time.
 KILN_DETAIL_INLINE void put_text(ArgumentSink auto& sink, std::string_view text) {
-  sink.put(Role::shaping, text_head(text));
+  sink.put(Role::structure, text_head(text));
   sink.end_segment();
-  if (text.size() >= sizeof(Word)) sink.put_bytes(text.data(), text.size(), Role::shaping);
+  if (text.size() >= sizeof(Word)) sink.put_bytes(text.data(), text.size(), Role::structure);
 }
 
 /// A launch's arguments with their types erased: a reference to a callable that gives them to an ArgumentSink.

@@ -41,8 +41,8 @@ struct Scope {
 
 /// The two kinds of word that are known only at run time.
 enum class Role : bool {
-  value,    ///< It can change, and the words after it still mean the same.
-  shaping,  ///< It decides what the words after it mean, as a count does.
+  value,      ///< It can change, and the words after it still mean the same.
+  structure,  ///< It decides what the words after it mean, as a count does.
 };
 
 /// Flattens a launch's arguments into words in the library's storage. Beside the words it writes the baseline that
@@ -62,7 +62,7 @@ class KILN_API ArgumentWriter {
   /// Writes a fixed word: one that is the same whenever this code runs, such as a token or a member's name.
   void put(Word fixed);
   /// Writes a fixed word that holds the address of a constant.
-  void put_linked(Word fixed);
+  void put_constant_address(Word fixed);
   void put(Role role, Word word);
   /// Writes a word with a fixed low half, and a value in its high half.
   void put_halves(Word fixed, std::uint32_t value);
@@ -76,7 +76,7 @@ class KILN_API ArgumentWriter {
   /// Ends a segment of the baseline: see argument_comparer.hpp.
   void end_segment();
   /// Runs `body` in a function and segments of its own. Without this, inlining a recursive type would never end.
-  [[gnu::noinline]] void apart(const std::invocable<ArgumentWriter&> auto& body) {
+  [[gnu::noinline]] void out_of_line(const std::invocable<ArgumentWriter&> auto& body) {
     end_segment();
     body(*this);
     end_segment();

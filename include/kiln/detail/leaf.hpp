@@ -99,7 +99,7 @@ KILN_DETAIL_INLINE void put_leaf(ArgumentSink auto& sink, Token token, Word flag
   } else {
     sink.put_halves(leaf_head<T>(token, flags), high...);
   }
-  if constexpr (NamedEnum<T> || SharedStruct<T>) sink.put_linked(address_word(leaf_info<T>));
+  if constexpr (NamedEnum<T> || SharedStruct<T>) sink.put_constant_address(address_word(leaf_info<T>));
 }
 
 /// Writes a known number of bytes. Up to 8 words are compared inline, and more by a call.
@@ -139,7 +139,7 @@ template <Leaf T>
 KILN_DETAIL_INLINE void begin_small_table(ArgumentSink auto& sink, std::size_t count, Word flags) {
   if (count > max_closure_bytes / sizeof(T)) sink.refuse(Fault::too_large);
   put_leaf<T>(sink, Token::small_table, flags);
-  sink.put(Role::shaping, count);
+  sink.put(Role::structure, count);
 }
 
 template <Leaf T>

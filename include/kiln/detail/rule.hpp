@@ -33,7 +33,7 @@ KILN_DETAIL_INLINE void flatten(ArgumentSink auto& sink, const T& value, Scope s
 
 /// As `flatten`, for a caller that is out of line already: an object's members are written without another call.
 template <class T>
-KILN_DETAIL_INLINE void flatten_in_line(ArgumentSink auto& sink, const T& value, Scope scope) {
+KILN_DETAIL_INLINE void flatten_inline(ArgumentSink auto& sink, const T& value, Scope scope) {
   if constexpr (requires { Rule<std::remove_cv_t<T>>::is_object; }) {
     Rule<std::remove_cv_t<T>>::write_members(sink, value, scope);
   } else {
@@ -136,7 +136,7 @@ inline constexpr TypeInfo type_info = [] {
 
 template <class T>
 KILN_DETAIL_INLINE void put_type(ArgumentSink auto& sink, Token token) {
-  sink.put_linked(head(token, address_word(&type_info<T>)));
+  sink.put_constant_address(head(token, address_word(&type_info<T>)));
   if constexpr (!ConstantText<T>) {
     put_text(sink, RuleText<T>::name());
     put_text(sink, RuleText<T>::methods());
@@ -154,7 +154,8 @@ struct Rule<T> {
     if constexpr (Listed<T> && sizeof(T) <= inlined_bytes) {
       write_members(sink, value, scope);
     } else {
-      sink.apart([&value, scope](ArgumentSink auto& own) KILN_DETAIL_FOLDED { write_members(own, value, scope); });
+      sink.out_of_line([&value, scope](ArgumentSink auto& own)
+                           KILN_DETAIL_FOLDED { write_members(own, value, scope); });
     }
   }
 
@@ -199,9 +200,9 @@ struct Rule<T> {
   static_assert(!std::same_as<Result, T>, "kiln: `convert` must give a value of another type");
 
   KILN_DETAIL_INLINE static void write(ArgumentSink auto& sink, const T& value, Scope scope) {
-    sink.apart([&value, scope](ArgumentSink auto& own) KILN_DETAIL_FOLDED {
+    sink.out_of_line([&value, scope](ArgumentSink auto& own) KILN_DETAIL_FOLDED {
       put_rule_text(own);
-      flatten_in_line(own, adapt<T>::convert(value), scope);
+      flatten_inline(own, adapt<T>::convert(value), scope);
     });
   }
 

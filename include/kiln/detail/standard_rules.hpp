@@ -76,11 +76,11 @@ struct ArrayRule {
   KILN_DETAIL_INLINE static void write(ArgumentSink auto& sink, std::span<const T> elements,
                                        [[maybe_unused]] Scope scope) {
     if constexpr (!Leaf<T> || Adapted<T>) {
-      sink.apart([elements, scope](ArgumentSink auto& own) KILN_DETAIL_FOLDED {
+      sink.out_of_line([elements, scope](ArgumentSink auto& own) KILN_DETAIL_FOLDED {
         const Scope inner = begin_sequence(own, elements.size(), scope);
         for (const T& element : elements) {
           if (own.has_mismatch()) break;
-          flatten_in_line(own, element, inner);
+          flatten_inline(own, element, inner);
           own.end_segment();
         }
       });
@@ -108,8 +108,8 @@ struct ArrayRule {
     if (count > max_closure_bytes / sizeof(Word)) sink.refuse(Fault::too_large);
     const Scope inner = deeper(sink, scope);
     sink.put(head(Token::sequence) | flags);
-    sink.put(Role::shaping, count);
-    if (count == 0) sink.put_linked(describer_word<T>());
+    sink.put(Role::structure, count);
+    if (count == 0) sink.put_constant_address(describer_word<T>());
     sink.end_segment();
     return inner;
   }
@@ -181,7 +181,7 @@ struct BuiltInRule<std::optional<T>> {
  private:
   KILN_DETAIL_INLINE static void put_absent(ArgumentSink auto& sink) {
     sink.put(head(Token::optional, 0));
-    sink.put_linked(describer_word<T>());
+    sink.put_constant_address(describer_word<T>());
   }
 };
 
@@ -190,7 +190,7 @@ struct BuiltInRule<std::variant<First, Others...>> {
   KILN_DETAIL_INLINE static void write(ArgumentSink auto& sink, const std::variant<First, Others...>& variant,
                                        Scope scope) {
     if (variant.valueless_by_exception()) sink.refuse(Fault::valueless_variant);
-    sink.put(Role::shaping, head(Token::variant, variant.index()));
+    sink.put(Role::structure, head(Token::variant, variant.index()));
     [&]<std::size_t... I>(std::index_sequence<I...>) KILN_DETAIL_FOLDED {
       (void)((variant.index() == I && (flatten(sink, *std::get_if<I>(&variant), scope), true)) || ...);
     }(std::index_sequence_for<First, Others...>());
@@ -209,8 +209,8 @@ template <class T>
 struct PointeeRule {
   [[nodiscard]] static Pointee identify(const T* object) { return {object, &type_tag<std::remove_cv_t<T>>}; }
 
-  KILN_DETAIL_INLINE static void follow_apart(ArgumentSink auto& sink, const T* object, Scope scope) {
-    sink.apart([object, scope](ArgumentSink auto& own) KILN_DETAIL_FOLDED { follow(own, object, scope); });
+  KILN_DETAIL_INLINE static void follow_out_of_line(ArgumentSink auto& sink, const T* object, Scope scope) {
+    sink.out_of_line([object, scope](ArgumentSink auto& own) KILN_DETAIL_FOLDED { follow(own, object, scope); });
   }
   KILN_DETAIL_INLINE static void follow(ArgumentSink auto& sink, const T* object, Scope scope) {
     if (object == nullptr) sink.refuse(Fault::null_pointer);
@@ -221,7 +221,7 @@ struct PointeeRule {
       if (++chained > 2 * max_depth) sink.refuse(Fault::too_deep);
       if (outer->pointee == link.pointee) sink.refuse(Fault::cycle);
     }
-    flatten_in_line(sink, *object, {scope.depth, &link});
+    flatten_inline(sink, *object, {scope.depth, &link});
   }
   static void describe(ArgumentWriter& writer, Scope scope) { describe_type<T>(writer, scope); }
 };
@@ -229,7 +229,7 @@ struct PointeeRule {
 template <class T>
 struct BuiltInRule<std::reference_wrapper<T>> : PointeeRule<T> {
   KILN_DETAIL_INLINE static void write(ArgumentSink auto& sink, std::reference_wrapper<T> reference, Scope scope) {
-    PointeeRule<T>::follow_apart(sink, std::addressof(reference.get()), scope);
+    PointeeRule<T>::follow_out_of_line(sink, std::addressof(reference.get()), scope);
   }
 };
 
@@ -238,7 +238,7 @@ template <class T, class Deleter>
 struct BuiltInRule<std::unique_ptr<T, Deleter>> : PointeeRule<T> {
   KILN_DETAIL_INLINE static void write(ArgumentSink auto& sink, const std::unique_ptr<T, Deleter>& pointer,
                                        Scope scope) {
-    PointeeRule<T>::follow_apart(sink, pointer.get(), scope);
+    PointeeRule<T>::follow_out_of_line(sink, pointer.get(), scope);
   }
 };
 
@@ -246,7 +246,7 @@ template <class T>
   requires(!std::is_array_v<T>)
 struct BuiltInRule<std::shared_ptr<T>> : PointeeRule<T> {
   KILN_DETAIL_INLINE static void write(ArgumentSink auto& sink, const std::shared_ptr<T>& pointer, Scope scope) {
-    sink.apart([&pointer, scope](ArgumentSink auto& own) KILN_DETAIL_FOLDED {
+    sink.out_of_line([&pointer, scope](ArgumentSink auto& own) KILN_DETAIL_FOLDED {
       const Pointee pointee = PointeeRule<T>::identify(pointer.get());
       if (own.put_repeat(pointee)) return;
       const ArgumentWriter::Start start = own.start();
@@ -263,7 +263,7 @@ struct BuiltInRule<Annotated<What, T>> {
 
   KILN_DETAIL_INLINE static void write(ArgumentSink auto& sink, const Annotated<What, T>& annotated, Scope scope) {
     if constexpr (What == Mark::place) {
-      sink.put(Role::shaping, head(token, static_cast<Word>(annotated.space)));
+      sink.put(Role::structure, head(token, static_cast<Word>(annotated.space)));
     } else {
       sink.put(head(token));
     }

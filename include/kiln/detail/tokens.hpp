@@ -79,7 +79,7 @@ inline constexpr Word zeroed = Word{1} << 23U;
 inline constexpr Word per_block = Word{1} << 24U;
 }  // namespace flag
 
-enum class Fault : std::uint8_t { null_pointer, cycle, too_deep, too_large, valueless_variant, shared_scratch };
+enum class Fault : std::uint8_t { null_pointer, cycle, too_deep, too_large, valueless_variant, scratch_taken };
 
 inline constexpr int max_depth = 64;
 inline constexpr std::size_t max_closure_bytes = std::size_t{1} << 30U;
