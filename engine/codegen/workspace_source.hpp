@@ -8,8 +8,8 @@
 
 namespace kiln::codegen {
 
-/// What follows the preludes in a module that borrows storage, or whose source or headers name `kiln::local`. Empty
-/// for any other, which so pays nothing for it.
+/// The extra preludes of a kernel that uses a workspace, or whose source or headers name `kiln::local`. They follow
+/// the usual preludes. For any other kernel the result is empty, so they cost it no compile time.
 [[nodiscard]] std::string workspace_preludes(const backend::Compiler& compiler, const backend::EntrySpec& entry,
                                              std::string_view source, std::span<const backend::SourceFile> headers);
 

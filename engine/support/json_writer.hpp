@@ -8,10 +8,10 @@
 
 namespace kiln {
 
-/// A JSON value, as one line of ASCII, which no editor's choice of encoding can change.
+/// A JSON value. It is written as one line of ASCII, so that it survives an editor's change of encoding.
 class Json {
  public:
-  /// A string; or {"hex": "..."} for bytes that aren't UTF-8, as a path's may be.
+  /// A string. Bytes that aren't UTF-8, which a path may have, are written as {"hex": "..."} instead.
   Json(std::string_view text);
   Json(const std::string& text) : Json(std::string_view(text)) {}
   Json(const char* text) : Json(std::string_view(text)) {}
@@ -21,7 +21,7 @@ class Json {
   Json(Number value) : text_(std::to_string(value)) {}
 
   [[nodiscard]] static Json object(std::initializer_list<std::pair<std::string_view, Json>> members);
-  /// Of what `convert` gives for each element.
+  /// An array of what `convert` returns for each element.
   template <std::ranges::range Elements, std::invocable<std::ranges::range_reference_t<const Elements>> Convert>
   [[nodiscard]] static Json array(const Elements& elements, const Convert& convert) {
     Json json;
@@ -33,7 +33,7 @@ class Json {
     return array(elements, [](const auto& element) { return Json(element); });
   }
 
-  /// Gives an object one more member.
+  /// Adds a member. This value must be an object.
   void add(std::string_view name, const Json& value);
 
   [[nodiscard]] const std::string& text() const { return text_; }

@@ -1,6 +1,5 @@
 #include <kiln/error.hpp>
 
-#include <algorithm>
 #include <set>
 #include <utility>
 
@@ -8,7 +7,7 @@
 #include "engine/backends/cpu/fork_watch.hpp"
 #include "engine/backends/cpu/plugin_loader.hpp"
 #include "engine/backends/workspace.hpp"
-#include "engine/source/code_mask.hpp"
+#include "engine/source/identifiers.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln::cpu {
@@ -35,32 +34,26 @@ constexpr std::string_view prelude_text =
 #include "embedded/iterations.hpp.inc"
     "#pragma clang diagnostic pop\n";
 
-/// The header that tells the prelude which of its parts to declare.
-[[nodiscard]] backend::SourceFile names_in(const backend::CompileJob& job) {
+/// The header that tells the prelude which of its parts to declare. prelude/demand.hpp explains how.
+[[nodiscard]] backend::SourceFile used_names_header(const backend::CompileJob& job) {
   std::string_view after_prelude = job.source;
   if (const std::size_t at = after_prelude.find(prelude_text); at != std::string_view::npos) {
     after_prelude.remove_prefix(at + prelude_text.size());
   }
-  std::string code = source::code_mask(after_prelude);
-  for (const backend::SourceFile& header : job.headers) code += concat(' ', source::code_mask(header.text));
-  for (const std::string& option : job.options) code += concat(' ', option);
-  // Pasted tokens may spell any name.
-  if (code.find("##") != std::string::npos) code += concat(' ', source::code_mask(prelude_text));
+  source::Identifiers identifiers(after_prelude);
+  for (const backend::SourceFile& header : job.headers) identifiers.add(header.text);
+  for (const std::string& option : job.options) identifiers.add(option);
+  // Pasted tokens may spell any name that the prelude has.
+  if (identifiers.pastes_tokens()) identifiers.add(prelude_text);
 
   std::set<std::string_view> names;
-  for (std::size_t at = 0, end = 0; at < code.size(); at = end + 1) {
-    end = source::word_end(code, at);
-    const std::string_view name = std::string_view(code).substr(at, end - at);
-    if (name.empty() || (name[0] >= '0' && name[0] <= '9')) continue;
+  for (const auto& [name, use] : identifiers.all()) {
     names.insert(name);
     if (name.ends_with('f')) names.insert(name.substr(0, name.size() - 1));
     if (name.starts_with("make_")) names.insert(name.substr(name.find('_') + 1));
   }
   backend::SourceFile header{"__kiln_names", "#pragma clang system_header\n"};
-  for (const std::string_view name : names) {
-    const auto is_ascii = [](char c) { return static_cast<unsigned char>(c) < 0x80; };
-    if (std::ranges::all_of(name, is_ascii)) header.text += concat("#define __kiln_uses_", name, " ,\n");
-  }
+  for (const std::string_view name : names) header.text += concat("#define __kiln_uses_", name, " ,\n");
   return header;
 }
 
@@ -86,21 +79,22 @@ class CpuCompiler final : public backend::Compiler {
     return plugin_ != nullptr ? std::optional(plugin_->identity()) : std::nullopt;
   }
 
-  // The closure's bytes are all that is declared free of aliases. As references to arrays they are also known to be
-  // readable, so their loads leave the loop even from under a condition.
+  // Only the closure's bytes are declared `__restrict`. They are passed as references to arrays, which tells the
+  // optimiser that they can always be read, so it hoists their loads out of the loop even from under a condition.
   [[nodiscard]] std::string entry_point(const backend::EntrySpec& spec) const override {
     const auto space = [](std::string_view name, std::size_t bytes) {
       if (bytes == 0) return concat("const unsigned char* ", name);
       return concat("const unsigned char (&__restrict ", name, ")[", bytes, "]");
     };
     constexpr std::string_view spaces = "+__kiln_params, +__kiln_bank, __kiln_spill";
-    constexpr std::string_view stretch = ">(__kiln_self, __kiln_first, __kiln_last, ";
-    const std::string loop = spec.uses_workspace()
-                                 ? concat("__kiln_sweep<", spec.form.rank, ", ", backend::totals_type(spec.form), ", ",
-                                          spec.form.arena || spec.private_arrays.pooled ? "true" : "false", stretch,
-                                          backend::iteration_lambda(spec, spaces))
-                                 : concat("__kiln_run<", spec.form.rank, stretch,
-                                          "[&](auto... __kiln_i) {\n    __kiln_call(", spaces, ", __kiln_i...);\n  }");
+    constexpr std::string_view loop_arguments = ">(__kiln_self, __kiln_first, __kiln_last, ";
+    const std::string loop =
+        spec.uses_workspace()
+            ? concat("__kiln_run_with_workspace<", spec.form.rank, ", ", backend::totals_type(spec.form), ", ",
+                     spec.form.arena || spec.private_arrays.pooled ? "true" : "false", loop_arguments,
+                     backend::iteration_lambda(spec, spaces))
+            : concat("__kiln_run<", spec.form.rank, loop_arguments, "[&](auto... __kiln_i) {\n    __kiln_call(", spaces,
+                     ", __kiln_i...);\n  }");
     return concat("extern \"C\" void ", spec.symbol,
                   "(__kiln_worker* __kiln_self, long __kiln_first, long __kiln_last,\n", "    ",
                   space("__kiln_params", spec.param_bytes), ", ", space("__kiln_bank", spec.constant_bytes),
@@ -110,7 +104,7 @@ class CpuCompiler final : public backend::Compiler {
   [[nodiscard]] backend::CompileResult compile(const backend::CompileJob& job) const override {
     if (plugin_ == nullptr) throw Error(remedy_);
     backend::CompileJob whole = job;
-    whole.headers.push_back(names_in(job));
+    whole.headers.push_back(used_names_header(job));
     const InsideLlvm inside;
     try {
       return plugin_->compile(whole);

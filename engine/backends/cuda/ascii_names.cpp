@@ -5,15 +5,14 @@
 
 #include "engine/source/code_mask.hpp"
 #include "engine/support/text.hpp"
+#include "engine/support/text_decoder.hpp"
 
 namespace kiln::cuda {
 namespace {
 
-/// Followed by the byte in decimal, which always has three digits.
+/// The byte's value follows it in decimal. A byte outside ASCII always has three digits.
 constexpr std::string_view byte_marker = "__kiln_byte";
 constexpr std::size_t byte_digits = 3;
-
-[[nodiscard]] bool is_ascii(char c) { return static_cast<unsigned char>(c) < 0x80; }
 
 }  // namespace
 

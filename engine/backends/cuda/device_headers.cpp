@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <string>
-#include <unordered_set>
 
-#include "engine/source/code_mask.hpp"
 #include "engine/source/directives.hpp"
+#include "engine/source/identifiers.hpp"
 #include "engine/support/process/mutex.hpp"
 #include "engine/support/text.hpp"
 
@@ -28,78 +27,35 @@ constexpr std::array<std::string_view, 11> runtime_api_prefixes{
 constexpr std::string_view self_contained_headers =
     " cassert assert.h cfloat float.h climits limits.h cmath math.h cstdint stdint.h cstdio stdio.h ";
 
-/// Whether the job may read a header of the toolkit's.
+/// Whether the job may include one of the CUDA toolkit's headers.
 [[nodiscard]] bool includes_toolkit(const backend::CompileJob& job) {
-  const auto leads_there = [&job](const source::Include& include) {
+  const auto is_toolkit_header = [&job](const source::Include& include) {
     return !include.spelling.starts_with("__kiln_") &&
            self_contained_headers.find(concat(' ', include.spelling, ' ')) == npos &&
            std::ranges::count(job.headers, include.spelling, &backend::SourceFile::name) == 0;
   };
-  const auto in = [&](std::string_view text) {
+  const auto includes_one = [&](std::string_view text) {
     const source::Directives directives = source::scan_directives(text);
-    return !directives.computed.empty() || std::ranges::any_of(directives.includes, leads_there);
+    return !directives.computed.empty() || std::ranges::any_of(directives.includes, is_toolkit_header);
   };
-  return in(job.source) || std::ranges::any_of(job.headers, in, &backend::SourceFile::text);
+  return includes_one(job.source) || std::ranges::any_of(job.headers, includes_one, &backend::SourceFile::text);
 }
 
-/// The names in a job's code.
-class Vocabulary {
- public:
-  explicit Vocabulary(const backend::CompileJob& job) : code_(source::code_mask(job.source)) {
-    for (const backend::SourceFile& header : job.headers) code_ += source::code_mask(header.text);
-    std::erase(code_, '\\');
-    pastes_ = code_.find("##") != npos;
-    std::string_view previous;
-    std::size_t macro_end = 0;
-    bool past_preludes = false;
-    for (std::size_t at = 0; at < code_.size();) {
-      const std::size_t end = source::word_end(code_, at);
-      if (end == at) {
-        ++at;
-        continue;
-      }
-      const std::string_view word = std::string_view(code_).substr(at, end - at);
-      if (word == "define") macro_end = code_.find('\n', at);
-      const bool in_macro = at < macro_end;
-      past_preludes = past_preludes || (previous == "include" && !word.starts_with("__kiln_"));
-      at = std::min(code_.find_first_not_of(" \t\n", end), code_.size());
+[[nodiscard]] bool names_runtime_api(const source::Identifiers& identifiers) {
+  return identifiers.pastes_tokens() || std::ranges::any_of(identifiers.all(), [](const auto& identifier) {
+           return std::ranges::any_of(runtime_api_prefixes,
+                                      [&](std::string_view prefix) { return identifier.first.starts_with(prefix); });
+         });
+}
 
-      words_.insert(word);
-      if (code_[at] == '(') called_.insert(word);
-      if (previous == "std") qualified_.insert(word);
-      if (past_preludes || in_macro || opens_std_) users_words_.insert(word);
-      // After a using-directive, an alias or a macro such as `#define APPLY(f) std::f(x)`, any word may be std's.
-      opens_std_ = opens_std_ || (word == "std" && (in_macro || (code_[at] != ':' && code_[at] != '{')));
-      previous = word;
-    }
-  }
-  Vocabulary(const Vocabulary&) = delete;
-  Vocabulary& operator=(const Vocabulary&) = delete;
+/// Evaluates a template's `word`, `std` or `uncalled` condition for one name.
+[[nodiscard]] bool meets(const source::Identifiers& identifiers, std::string_view condition, std::string_view name) {
+  if (condition == "word") return identifiers.pastes_tokens() || identifiers.contains(name);
+  if (condition == "std") return identifiers.may_mean_std(name);
+  return identifiers.contains(name) && !identifiers.use_of(name).called;
+}
 
-  [[nodiscard]] bool meets(std::string_view condition, std::string_view name) const {
-    // Pasted tokens may spell any name.
-    if (condition == "word") return pastes_ || words_.contains(name);
-    if (condition == "std") return qualified_.contains(name) || (opens_std_ && users_words_.contains(name));
-    return words_.contains(name) && !called_.contains(name);
-  }
-
-  [[nodiscard]] bool names_runtime_api() const {
-    return pastes_ || std::ranges::any_of(words_, [](std::string_view word) {
-             return std::ranges::any_of(runtime_api_prefixes,
-                                        [word](std::string_view p) { return word.starts_with(p); });
-           });
-  }
-
- private:
-  std::string code_;
-  std::unordered_set<std::string_view> words_;
-  std::unordered_set<std::string_view> users_words_;
-  std::unordered_set<std::string_view> qualified_;
-  std::unordered_set<std::string_view> called_;
-  bool pastes_ = false;
-  bool opens_std_ = false;
-};
-
+/// A "//@" line of a template, and the text up to the next one.
 struct Block {
   std::string_view condition;
   std::vector<std::string> names;
@@ -133,25 +89,18 @@ struct Block {
   return blocks;
 }
 
-[[nodiscard]] std::string replaced(std::string_view text, std::string_view from, std::string_view to) {
-  std::string result;
-  for (std::size_t at = 0; (at = text.find(from)) != npos; text.remove_prefix(at + from.size())) {
-    result += concat(text.substr(0, at), to);
-  }
-  return result += text;
-}
-
 }  // namespace
 
 std::string_view device_prelude() { return prelude_text; }
 
 DeviceHeaders device_headers(const backend::CompileJob& job) {
   static constinit NoDestructor<std::vector<Block>> blocks;
-  const Vocabulary vocabulary(job);
+  source::Identifiers identifiers(job.source);
+  for (const backend::SourceFile& header : job.headers) identifiers.add(header.text);
   std::vector<backend::SourceFile> headers;
   for (const Block& block : blocks.get(parse_templates)) {
     if (block.condition == "headers") {
-      for (const std::string& name : block.names) headers.push_back({name, replaced(block.text, "HEADER", name)});
+      for (const std::string& name : block.names) headers.push_back({name, replace_all(block.text, "HEADER", name)});
     } else if (block.condition == "header") {
       const std::string& name = block.names.front();
       for (std::size_t i = 1; i < block.names.size(); ++i) {
@@ -160,13 +109,13 @@ DeviceHeaders device_headers(const backend::CompileJob& job) {
       headers.push_back({name, concat("#pragma once\n", block.text)});
     } else {
       for (const std::string& name : block.names) {
-        if (!vocabulary.meets(block.condition, name)) continue;
-        headers.back().text += replaced(block.text, "NAME", name);
+        if (!meets(identifiers, block.condition, name)) continue;
+        headers.back().text += replace_all(block.text, "NAME", name);
         if (block.text.find("NAME") == npos) break;
       }
     }
   }
-  return {std::move(headers), vocabulary.names_runtime_api() || includes_toolkit(job)};
+  return {std::move(headers), names_runtime_api(identifiers) || includes_toolkit(job)};
 }
 
 }  // namespace kiln::cuda

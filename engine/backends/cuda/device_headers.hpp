@@ -5,22 +5,24 @@
 
 #include "engine/backends/compiler.hpp"
 
-// NVRTC has no standard library, and what stands in for one costs compile time by the line. So the headers are written
-// for each job, with only the names that its text uses, from the templates in engine/device/cuda/*.in:
+// NVRTC has no standard library, and every line of a substitute costs compile time. So kiln writes the standard headers
+// for each compile job, with only the names that the job uses. They come from the templates in prelude/*.in, in which
+// these lines have a meaning:
 //
-//   //@ header A B     starts the header A, read once, of which B is another name
-//   //@ headers A B    a header for each name, read at every include; HEADER stands for its name
-//   //@ word A B       the text up to the next "//@" is kept if the job has one of these words; text that holds NAME
-//                      is repeated for each of them that it has
-//   //@ std A B+       as `word`, for names that the job may mean in std; B+ is B, B_t and B_v
-//   //@ uncalled A B   as `word`, for words that no "(" ever follows
-//   //@   C D          continues a list
+//   //@ header A B     starts the header A, which has `#pragma once`; B is another name for it
+//   //@ headers A B    makes a header for each name, with no include guard; HEADER in the text stands for the name
+//   //@ word A B       keeps the text up to the next "//@" if the job has one of these identifiers; text that holds
+//                      NAME is repeated for each of them that the job has
+//   //@ std A B+       is like `word`, for names that the job may mean in std; B+ stands for B, B_t and B_v
+//   //@ uncalled A B   is like `word`, for identifiers that "(" never follows
+//   //@   C D          continues the list of the line above
 namespace kiln::cuda {
 
+/// The text of prelude/cuda_prelude.hpp.
 [[nodiscard]] std::string_view device_prelude();
 
 struct DeviceHeaders {
-  /// Those that the prelude includes, and the standard ones.
+  /// The standard headers, and those that the prelude includes.
   std::vector<backend::SourceFile> files;
   /// False if the job can do without NVRTC's textures, surfaces and runtime API, which take time to declare.
   bool needs_runtime_api = true;

@@ -2,11 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <string>
 #include <unordered_set>
 #include <vector>
 
-#include "engine/source/code_mask.hpp"
+#include "engine/backends/cuda/ptx/lexer.hpp"
 
 namespace kiln::cuda {
 namespace {
@@ -14,30 +13,33 @@ namespace {
 using Words = std::vector<std::string_view>;
 using Names = std::unordered_set<std::string_view>;
 
-/// A statement's opcode or directives, then its operands. Labels and predicates are left out.
-[[nodiscard]] Words words_of(std::string_view statement) {
-  constexpr std::string_view separators = " \t\n,[](){}+-=|";
+/// Reads a statement, and returns its opcode or directives and then its operands. Labels and predicates are left out.
+[[nodiscard]] Words take_statement(ptx::Lexer& lexer) {
   Words words;
-  for (std::size_t at = 0; (at = statement.find_first_not_of(separators, at)) != std::string_view::npos;) {
-    const std::string_view word = statement.substr(at, statement.find_first_of(separators, at) - at);
-    if (!word.starts_with('@') && !word.ends_with(':')) words.push_back(word);
-    at += word.size();
+  while (!lexer.done() && !lexer.accept(';')) {
+    if (lexer.peek() == ".loc") {
+      lexer.skip_line();  // Line information has no semicolon.
+    } else if (lexer.accept('@')) {
+      lexer.accept('!');
+      if (!lexer.done()) lexer.take();
+    } else if (const std::string_view token = lexer.take(); ptx::is_word(token) && !lexer.accept(':')) {
+      words.push_back(token);
+    }
   }
   return words;
 }
 
 [[nodiscard]] bool has(const Words& words, std::string_view word) { return std::ranges::count(words, word) > 0; }
 
-/// The variable that a statement declares in global memory, if it is the user's.
+/// The variable that a statement declares in global memory, or nothing if it is kiln's or the compiler's own.
 [[nodiscard]] std::string_view declared_variable(const Words& words) {
   if (!has(words, ".global") || has(words, ".param")) return {};
-  auto name = std::ranges::find(words, ".global");
-  name = std::find_if(name, words.end(), [](std::string_view word) { return word.find_first_of(".0123456789") != 0; });
+  const auto name = std::find_if(std::ranges::find(words, ".global"), words.end(), ptx::is_name);
   if (name == words.end() || name->starts_with('$') || name->starts_with("__")) return {};
   return name->find("__kiln") == std::string_view::npos ? *name : std::string_view();
 }
 
-/// Whether a function uses an address that derives from one of `addresses` for more than loading.
+/// Whether a function does anything but load through one of `addresses`, or through one computed from them.
 [[nodiscard]] bool may_write(const std::vector<Words>& function, Names addresses) {
   constexpr std::array<std::string_view, 6> arithmetic{"mov", "cvta", "add", "sub", "mad", "selp"};
   for (std::size_t known = 0; known != addresses.size();) {
@@ -59,19 +61,14 @@ using Names = std::unordered_set<std::string_view>;
 
 bool has_writable_globals(std::string_view ptx) {
   if (ptx.find(".global ") == std::string_view::npos) return false;
-  const std::string code = source::code_mask(ptx);
   Names variables;
   std::vector<std::vector<Words>> functions(1);
-  for (std::string_view rest = code; !rest.empty();) {
-    // Line information has no semicolon.
-    rest.remove_prefix(std::min(rest.find_first_not_of(" \t\n"), rest.size()));
-    const std::string_view statement = rest.substr(0, rest.find(rest.starts_with(".loc") ? '\n' : ';'));
-    rest.remove_prefix(std::min(statement.size() + 1, rest.size()));
-    Words words = words_of(statement);
+  for (ptx::Lexer lexer(ptx); !lexer.done();) {
+    Words words = take_statement(lexer);
     if (has(words, ".entry") || has(words, ".func")) functions.emplace_back();
     if (const std::string_view name = declared_variable(words); !name.empty()) {
       variables.insert(name);
-      // What is left is its initial value, which may hold another's address.
+      // The rest is its initial value, which may hold the address of another variable.
       std::erase(words, name);
     }
     functions.back().push_back(std::move(words));

@@ -18,7 +18,7 @@ struct __kiln_storage {
 
 /// A reduction is called for one piece at a time, and then with a negative `first` to combine them all.
 template <int Rank, class Totals, bool Pooled, class Body>
-__forceinline__ void __kiln_sweep(__kiln_worker* worker, long first, long last, const Body& body) {
+__forceinline__ void __kiln_run_with_workspace(__kiln_worker* worker, long first, long last, const Body& body) {
   const __kiln_storage& lent = *reinterpret_cast<const __kiln_storage*>(worker->launch->work);
   const __kiln_workspace loan = lent.loan;
   Totals totals;
