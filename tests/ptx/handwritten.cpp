@@ -61,13 +61,13 @@ TEST_CASE("a jump table is a branch") {
   CHECK(verdict("T: .branchtargets X, Y; brx.idx %r2" + targets) == "");
 }
 
-TEST_CASE("threads that return to a loop's head by two ways may disagree") {
+TEST_CASE("threads that take different back edges of a loop may disagree") {
   const std::string rest = "L; add.u32 %r0, %r0, 1; bra L; OUT:";
   CHECK(verdict("L: @%p2 bra OUT; add.u32 %r0, %r0, 1; @%p1 bra " + rest) == "A");
   CHECK(verdict("L: @%p2 bra OUT; add.u32 %r0, %r0, 1; @%p2 bra " + rest) == "");
 }
 
-TEST_CASE("a cycle with two ways in") {
+TEST_CASE("a divergent branch in an irreducible function is handled") {
   const std::string cycle = " bra Y; X: add.u32 %r0, %r0, 1; Y: add.u32 %r0, %r0, 2; @%p2 bra X;";
   CHECK(verdict("@%p1" + cycle) == "A");
   CHECK(verdict("@%p2" + cycle) == "");

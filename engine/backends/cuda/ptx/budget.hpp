@@ -4,14 +4,15 @@
 
 namespace kiln::cuda::ptx {
 
-/// Thrown to give up on a module. It never leaves `read_divergently`.
+/// Thrown to give up on a module. `read_divergently` catches it.
 struct Unresolved {};
 
 inline void require(bool understood) {
   if (!understood) throw Unresolved{};
 }
 
-/// Keeps time and memory linear in the size of the text: every step that could repeat pays here.
+/// Keeps time and memory linear in the size of the text. Every step that could repeat calls `spend`, which throws
+/// Unresolved when the steps run out.
 class Budget {
  public:
   explicit Budget(std::size_t text_bytes) : left_(2'000'000 + 8 * text_bytes) {}

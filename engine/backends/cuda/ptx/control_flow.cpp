@@ -8,8 +8,8 @@ namespace {
 
 constexpr Index max_loop_depth = 64;
 
-/// Blocks in the order of the text, between an empty first one and an empty last one, where `ret` leads.
-std::vector<Block> cut_into_blocks(const Code& code) {
+/// Returns the basic blocks in the order of the text, with an empty one before and after. `ret` leads to the last.
+std::vector<Block> split_into_blocks(const Code& code) {
   const Index size = count(code.instructions);
   std::vector<bool> starts(size + 1);
   starts[0] = starts[size] = true;
@@ -85,13 +85,14 @@ Index common_dominator(const std::vector<Block>& blocks, Index a, Index b, Budge
   return a;
 }
 
+/// Finds the dominator tree by iterating to a fixed point, and then the dominance frontiers.
 void find_dominators(std::vector<Block>& blocks, Budget& budget) {
   for (bool first_pass = true, changed = true; changed; first_pass = false) {
     changed = first_pass;
     budget.spend(blocks.size());
     for (Index b = 1; b < count(blocks); ++b) {
       Index dominator = none;
-      // Latest first, so that a long chain of early exits is climbed once.
+      // Taking the latest predecessor first climbs a long chain of early exits only once.
       for (Index i = count(blocks[b].predecessors); i-- > 0;) {
         const Index from = blocks[b].predecessors[i];
         if (first_pass && from >= b) continue;
@@ -113,7 +114,7 @@ void find_dominators(std::vector<Block>& blocks, Budget& budget) {
   }
 }
 
-/// Inner loops come first, each claiming the blocks that reach its back edges.
+/// Finds the natural loops, inner ones first. Each takes the blocks that can reach its back edges.
 void find_loops(ControlFlow& flow, Budget& budget) {
   auto& [blocks, loops, irreducible] = flow;
   loops.emplace_back();
@@ -157,16 +158,16 @@ void find_exits(ControlFlow& flow) {
     for (const Index next : block.successors) {
       Index loop = block.loop;
       for (; !flow.contains(loop, next); loop = flow.loops[loop].parent) flow.loops[loop].exits.push_back(next);
-      block.shallowest = std::min(block.shallowest, flow.loops[loop].depth);
+      block.min_exit_depth = std::min(block.min_exit_depth, flow.loops[loop].depth);
     }
-    Index& above = flow.blocks[block.dominator].shallowest;
-    above = std::min(above, block.shallowest);
+    Index& above = flow.blocks[block.dominator].min_exit_depth;
+    above = std::min(above, block.min_exit_depth);
   }
 }
 
 }  // namespace
 
-ControlFlow::ControlFlow(const Code& code, Budget& budget) : blocks(in_reverse_postorder(cut_into_blocks(code))) {
+ControlFlow::ControlFlow(const Code& code, Budget& budget) : blocks(in_reverse_postorder(split_into_blocks(code))) {
   find_dominators(blocks, budget);
   find_loops(*this, budget);
   find_exits(*this);

@@ -7,35 +7,39 @@
 
 namespace kiln::cuda::ptx {
 
+/// A basic block.
 struct Block {
-  Index begin = 0;  ///< Its instructions.
+  Index begin = 0;  ///< Its instructions are those from `begin` up to `end`.
   Index end = 0;
   std::vector<Index> successors;
   std::vector<Index> predecessors;  ///< Ascending.
-  Index dominator = 0;              ///< The immediate one.
+  Index dominator = 0;              ///< Its immediate dominator.
   std::vector<Index> dominated;     ///< Its children in the dominator tree.
-  std::vector<Index> frontier;      ///< Where its dominance ends.
-  Index loop = 0;                   ///< The innermost.
-  Index shallowest = none;          ///< The least depth of loop that an edge from a block that it dominates stays in.
+  std::vector<Index> frontier;      ///< Its dominance frontier.
+  Index loop = 0;                   ///< The innermost loop that holds it.
+  /// The lowest loop depth that any edge drops to, of the edges out of the blocks that it dominates.
+  Index min_exit_depth = none;
 };
 
+/// A natural loop.
 struct Loop {
   Index header = 0;
   Index parent = 0;
   Index depth = 0;
-  std::vector<Index> exits;  ///< The target of each edge that leaves.
+  std::vector<Index> exits;  ///< The target of each edge that leaves it.
 };
 
-/// A function's reachable blocks in reverse postorder, so that only a loop's back edge leads to an earlier one.
-/// An edge on which the thread just ends is left out: those that remain don't disagree because others have gone.
+/// A function's control-flow graph. It has the reachable blocks in reverse postorder, so only a back edge leads to an
+/// earlier block. Edges on which the thread ends are left out, since threads that exit can't make the rest disagree.
 struct ControlFlow {
   ControlFlow(const Code& code, Budget& budget);
 
+  /// Whether the block is in the loop, or in one nested in it.
   [[nodiscard]] bool contains(Index loop, Index block) const;
 
   std::vector<Block> blocks;
   std::vector<Loop> loops;   ///< The first stands for the whole function.
-  bool irreducible = false;  ///< Some cycle has two ways in, and is missing from `loops`.
+  bool irreducible = false;  ///< Some cycle can be entered at two blocks, and so is missing from `loops`.
 };
 
 }  // namespace kiln::cuda::ptx

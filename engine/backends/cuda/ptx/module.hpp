@@ -6,7 +6,8 @@
 #include <unordered_map>
 #include <vector>
 
-// PTX, reduced to what decides whether threads agree on an address. Names point into the parsed text.
+// The analysis's intermediate representation: PTX, reduced to what decides whether threads agree on an address. Names
+// point into the parsed text.
 namespace kiln::cuda::ptx {
 
 using Index = std::uint32_t;
@@ -19,11 +20,11 @@ enum class StateSpace : std::uint8_t { generic, constant, param, local, global_o
 enum class Op : std::uint8_t {
   copy,
   add,
-  bit_or,     ///< Compilers add to an aligned address with it.
+  bit_or,     ///< Compilers use it to add to an aligned address.
   compute,    ///< Any other function of the inputs alone.
-  compare,    ///< The same, but the result is no address.
+  compare,    ///< Like `compute`, but the result is never an address.
   select,     ///< Inputs: two values and a condition.
-  exchange,   ///< The results depend on the thread, and memory is untouched.
+  warp_wide,  ///< A warp-wide operation. Its results depend on the thread, and it touches no memory.
   load,       ///< Input: the address. A result for each element.
   store,      ///< Inputs: the address, then the elements.
   atomic,     ///< Inputs: the address, then the values.
@@ -39,11 +40,11 @@ struct Operand {
   enum class Kind : std::uint8_t {
     reg,
     number,
-    variable,  ///< The address of one of the function's variables.
-    global,    ///< The address of one of the module's globals.
-    label,     ///< The position of an instruction, or the function's end.
-    fixed,     ///< Unknown, but one value for a whole block of threads.
-    varying,
+    variable,   ///< The address of one of the function's variables.
+    global,     ///< The address of one of the module's globals.
+    label,      ///< The position of an instruction, or the function's end.
+    invariant,  ///< Unknown, but the same in a whole thread block.
+    varying,    ///< Unknown, and may differ from thread to thread.
   };
   Kind kind = Kind::varying;
   Index id = 0;
@@ -57,8 +58,10 @@ struct Instruction {
   StateSpace space = StateSpace::generic;
   std::uint8_t width = 0;  ///< Bytes in an element of a load or store.
   bool is_volatile = false;
-  bool guarded = false;
-  Index first = 0;  ///< In `Code::operands`: results, inputs, then if guarded the guard and each result's old value.
+  bool guarded = false;  ///< It has a predicate, as in `@%p1 add ...`.
+  /// Where its operands start in `Code::operands`. The results come first, then the inputs. If it is guarded, the guard
+  /// and the old value of each result follow.
+  Index first = 0;
   Index results = 0;
   Index inputs = 0;
 
@@ -83,11 +86,11 @@ struct Code {
   }
 };
 
-/// Memory private to one call of a function in one thread.
+/// The kinds of memory that are private to one call of a function in one thread.
 enum class Variable : std::uint8_t {
   local,
   result,
-  argument,  ///< A parameter, or what a call passes or returns: filled right before it is read.
+  argument,  ///< A parameter, or what a call passes or returns. It is filled right before it is read.
 };
 
 struct Function {
@@ -95,7 +98,7 @@ struct Function {
   Index registers = 0;
   std::vector<Variable> variables;  ///< The results come first, then the parameters.
   Index results = 0;
-  Index parameters = 0;  ///< An entry's are globals instead.
+  Index parameters = 0;  ///< 0 for an entry, whose parameters are globals.
 };
 
 /// A variable of the module, a function, or a parameter of an entry.
@@ -103,7 +106,7 @@ struct Global {
   std::string_view name;
   StateSpace space = StateSpace::generic;
   Index function = none;       ///< Its body, if it has one.
-  bool address_taken = false;  ///< Named other than as the target of a call.
+  bool address_taken = false;  ///< It is named other than as the target of a call.
   bool in_initializer = false;
 };
 

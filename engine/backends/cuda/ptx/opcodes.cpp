@@ -11,8 +11,8 @@ namespace kiln::cuda::ptx {
 namespace {
 
 Op op_named(std::string_view name) {
-  static constinit NoDestructor<std::unordered_map<std::string_view, Op>> lasting;
-  const auto& ops = lasting.get([] {
+  static constinit NoDestructor<std::unordered_map<std::string_view, Op>> known;
+  const auto& ops = known.get([] {
     std::unordered_map<std::string_view, Op> table;
     const auto define = [&](Op op, std::initializer_list<std::string_view> names) {
       for (const std::string_view each : names) table.emplace(each, op);
@@ -27,7 +27,7 @@ Op op_named(std::string_view name) {
             "shf", "shl",  "shr",  "sin",   "slct", "sqrt",  "sub",  "subc", "szext", "tanh", "xor"});
     define(Op::compare, {"isspacep", "set", "setp", "testp"});
     define(Op::select, {"selp"});
-    define(Op::exchange, {"activemask", "elect", "match", "mma", "redux", "shfl", "vote"});
+    define(Op::warp_wide, {"activemask", "elect", "match", "mma", "redux", "shfl", "vote"});
     define(Op::load, {"ld", "ldu"});
     define(Op::store, {"st"});
     define(Op::atomic, {"atom", "red"});
@@ -41,7 +41,7 @@ Op op_named(std::string_view name) {
   return found == ops.end() ? Op::unknown : found->second;
 }
 
-/// Bytes of a type such as `.u32` or `.f16x2`; 0 for any other modifier.
+/// The size in bytes of a type such as `.u32` or `.f16x2`, or 0 for any other modifier.
 std::uint8_t width_of(std::string_view modifier) {
   if (modifier.ends_with("16x2")) return 4;
   if (modifier.size() < 3 || std::string_view("bsuf").find(modifier[1]) == std::string_view::npos) return 0;
@@ -72,7 +72,7 @@ Opcode decode(std::string_view word) {
     if (const std::uint8_t width = width_of(modifier)) in.width = width;
     in.is_volatile |= modifier == ".volatile" || modifier == ".relaxed" || modifier == ".acquire";
     opcode.writes_carry |= modifier == ".cc";
-    if (modifier == ".red" && in.op == Op::no_effect) in.op = Op::exchange;
+    if (modifier == ".red" && in.op == Op::no_effect) in.op = Op::warp_wide;
     if (modifier.starts_with(".f") && in.op == Op::add) in.op = Op::compute;
   }
   if ((in.op == Op::load || in.op == Op::store) && in.width == 0) in.op = Op::unknown;
@@ -81,12 +81,12 @@ Opcode decode(std::string_view word) {
   return opcode;
 }
 
-bool is_fixed_register(std::string_view name) {
-  static constexpr auto fixed =
+bool is_invariant_register(std::string_view name) {
+  static constexpr auto invariant =
       std::to_array<std::string_view>({"%ctaid", "%ntid", "%nctaid", "%nwarpid", "%nsmid", "%gridid", "%clusterid",
                                        "%nclusterid", "%cluster_ctaid", "%cluster_nctaid", "%cluster_ctarank",
                                        "%cluster_nctarank", "%dynamic_smem_size", "%total_smem_size", "WARP_SZ"});
-  return std::ranges::find(fixed, stem(name)) != fixed.end();
+  return std::ranges::find(invariant, stem(name)) != invariant.end();
 }
 
 }  // namespace kiln::cuda::ptx

@@ -13,13 +13,13 @@ struct Opcode {
   bool writes_carry = false;
 };
 
-/// What a word such as `ld.const.v2.f32` does. `ret` comes back as a branch.
+/// Classifies an opcode such as `ld.const.v2.f32`. `ret` counts as a branch.
 [[nodiscard]] Opcode decode(std::string_view word);
 
-/// Whether a special register such as `%ctaid.x` holds one value for a whole block.
-[[nodiscard]] bool is_fixed_register(std::string_view name);
+/// Whether a special register such as `%ctaid.x` holds one value for a whole thread block.
+[[nodiscard]] bool is_invariant_register(std::string_view name);
 
-/// `.param` of `.param.b32`, and `ld` of `ld.u32`.
+/// A word without its modifiers: `.param` for `.param.b32`, and `ld` for `ld.u32`.
 [[nodiscard]] inline std::string_view stem(std::string_view word) { return word.substr(0, word.find('.', 1)); }
 
 /// The space that a directive or a modifier such as `.const` names, or else `generic`.

@@ -1,8 +1,8 @@
 #include "engine/backends/cuda/ptx/parser.hpp"
 
 #include <algorithm>
+#include <utility>
 
-#include "engine/backends/cuda/ptx/frame.hpp"
 #include "engine/backends/cuda/ptx/lexer.hpp"
 #include "engine/backends/cuda/ptx/opcodes.hpp"
 #include "engine/backends/cuda/ptx/scopes.hpp"
@@ -18,7 +18,7 @@ Index declare_global(Module& module, std::string_view name, StateSpace space) {
   return it->second;
 }
 
-/// Reads the rest of a declaration of variables that all threads share.
+/// Reads the rest of a declaration of module-level variables.
 void parse_globals(Lexer& lexer, Module& module, StateSpace space) {
   bool in_initializer = false;
   while (!lexer.accept(';')) {
@@ -28,6 +28,49 @@ void parse_globals(Lexer& lexer, Module& module, StateSpace space) {
     Global& global = module.globals[declare_global(module, token, in_initializer ? StateSpace::generic : space)];
     global.in_initializer |= in_initializer;
     global.address_taken |= in_initializer;
+  }
+}
+
+/// The compiler packs all of a function's stack objects into one array, and takes the address of each with
+/// `add.u64 r, %SP, start` (or `%SPL`). This gives each object a variable of its own, so that a run-time index into
+/// one doesn't affect its neighbours. `pointers` are those two registers. A frame that is used in any other way isn't
+/// split.
+void split_frame(Function& function, std::span<const Index> pointers) {
+  Code& code = function.code;
+  const auto is_pointer = [&](const Operand& operand) {
+    return operand.is_reg() && std::ranges::find(pointers, operand.id) != pointers.end();
+  };
+
+  std::vector<std::int64_t> starts{0};
+  std::vector<Index> uses;
+  for (const Instruction& in : code.instructions) {
+    if (std::ranges::any_of(code.results(in), is_pointer)) {
+      if (in.op != Op::copy) return;
+      continue;
+    }
+    const auto inputs = code.inputs(in);
+    const auto found = std::ranges::count_if(inputs, is_pointer);
+    if (found == 0) continue;
+    if (found > 1 || !is_pointer(inputs[0]) || inputs[0].offset < 0) return;
+    if (in.op == Op::add && inputs[1].kind == Kind::number && inputs[1].offset >= 0) {
+      starts.push_back(inputs[1].offset);
+    } else if (in.op != Op::load && in.op != Op::store) {
+      return;
+    }
+    uses.push_back(static_cast<Index>(&in - code.instructions.data()));
+  }
+  if (uses.empty()) return;
+  std::ranges::sort(starts);
+  starts.erase(std::unique(starts.begin(), starts.end()), starts.end());
+
+  const Index first = count(function.variables);
+  function.variables.resize(first + starts.size(), Variable::local);
+  for (const Index use : uses) {
+    const Instruction& in = code.instructions[use];
+    Operand* const inputs = &code.operands[in.first + in.results];
+    const std::int64_t offset = in.op == Op::add ? std::exchange(inputs[1].offset, 0) : inputs[0].offset;
+    const auto start = std::ranges::upper_bound(starts, offset) - 1;
+    inputs[0] = {Kind::variable, first + static_cast<Index>(start - starts.begin()), offset - *start};
   }
 }
 
@@ -55,6 +98,7 @@ class FunctionParser {
   }
 
  private:
+  /// The carry flag is modelled as register 0.
   static constexpr Operand carry{Kind::reg, 0};
 
   struct LabelUse {
@@ -155,7 +199,7 @@ class FunctionParser {
     const bool has_arity = in.op == Op::copy || in.op == Op::select || in.op == Op::add || in.op == Op::bit_or;
     if (has_arity && (in.results != 1 || in.inputs != arity)) in.op = Op::compute;
 
-    // An unknown instruction may read its first operand, or leave it alone, as a guarded one may.
+    // An unknown instruction may read its first operand or leave it unchanged, so it is treated as a guarded one.
     in.guarded = guard || in.op == Op::unknown;
     if (in.guarded) {
       operands().push_back(guard.value_or(Operand{}));
@@ -189,7 +233,7 @@ class FunctionParser {
       } else if (is_word(token)) {
         const std::optional<std::int64_t> number = to_number(token);
         require(number || !after_operand);
-        if (!after_operand) operands().push_back({number ? Kind::number : Kind::fixed});
+        if (!after_operand) operands().push_back({number ? Kind::number : Kind::invariant});
         const auto bits = static_cast<std::uint64_t>(number.value_or(0));
         std::int64_t& offset = operands().back().offset;
         offset = static_cast<std::int64_t>(static_cast<std::uint64_t>(offset) + (negative ? 0 - bits : bits));
@@ -240,15 +284,15 @@ class FunctionParser {
   Operand resolve(std::string_view word) {
     const std::string_view name = stem(word);
     if (const auto operand = scopes_.find(name, scopes_.current())) {
-      // Part of a vector register, whose writes would look like writes of all of it.
+      // Give up on part of a vector register, such as `%v.x`, since a write to it would look like a write to all of it.
       require(name == word || word.size() - name.size() > 2);
       return *operand;
     }
     if (const auto it = module_.global_by_name.find(name); it != module_.global_by_name.end()) {
       return {Kind::global, it->second};
     }
-    require(name.front() == '%' || name == "_" || is_fixed_register(name));
-    return {is_fixed_register(name) ? Kind::fixed : Kind::varying};
+    require(name.front() == '%' || name == "_" || is_invariant_register(name));
+    return {is_invariant_register(name) ? Kind::invariant : Kind::varying};
   }
 
   void use_label(std::string_view name) {

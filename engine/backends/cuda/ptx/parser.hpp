@@ -7,7 +7,7 @@
 
 namespace kiln::cuda::ptx {
 
-/// Throws Unresolved on text that it can't follow. An opcode that it doesn't know is no such case.
+/// Throws Unresolved on text that it can't parse. An opcode that it doesn't know is no error: it becomes Op::unknown.
 [[nodiscard]] Module parse(std::string_view text, Budget& budget);
 
 }  // namespace kiln::cuda::ptx

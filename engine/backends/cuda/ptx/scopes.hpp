@@ -11,7 +11,8 @@
 
 namespace kiln::cuda::ptx {
 
-/// The names of one function's nested `{ }` blocks. Closed blocks are kept, since a branch may precede its label.
+/// The symbol table of one function's nested `{ }` blocks. Closed blocks are kept, since a branch may precede its
+/// label.
 class Scopes {
  public:
   [[nodiscard]] Index current() const { return current_; }

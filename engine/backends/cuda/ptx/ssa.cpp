@@ -7,17 +7,17 @@
 namespace kiln::cuda::ptx {
 namespace {
 
-/// A block that assigns a register, or reads the value that it had on entry.
-struct Mention {
+/// Says that a block assigns a register, or reads the value that the register had at the block's start.
+struct Occurrence {
   Index reg;
   Index block;
   bool assigns;
 };
 
-/// Sorted by register, then in the order of the code. Those that live within one block are left out.
-std::vector<Mention> find_mentions(const Function& function, const ControlFlow& flow) {
+/// The result is sorted by register and then by block. Registers that are live within one block only are left out.
+std::vector<Occurrence> find_occurrences(const Function& function, const ControlFlow& flow) {
   const Code& code = function.code;
-  std::vector<Mention> mentions;
+  std::vector<Occurrence> occurrences;
   std::vector<Index> assigned_in(function.registers, none);
   std::vector<bool> crosses_blocks(function.registers);
   for (Index b = 0; b < count(flow.blocks); ++b) {
@@ -25,19 +25,20 @@ std::vector<Mention> find_mentions(const Function& function, const ControlFlow& 
       for (const Operand& read : code.reads(code.instructions[i])) {
         if (!read.is_reg() || assigned_in[read.id] == b) continue;
         crosses_blocks[read.id] = true;
-        mentions.push_back({read.id, b, false});
+        occurrences.push_back({read.id, b, false});
       }
       for (const Operand& result : code.results(code.instructions[i])) {
-        if (result.is_reg() && std::exchange(assigned_in[result.id], b) != b) mentions.push_back({result.id, b, true});
+        if (result.is_reg() && std::exchange(assigned_in[result.id], b) != b)
+          occurrences.push_back({result.id, b, true});
       }
     }
   }
-  std::erase_if(mentions, [&](const Mention& mention) { return !crosses_blocks[mention.reg]; });
-  std::ranges::sort(mentions, {}, [](const Mention& m) { return std::tuple(m.reg, m.block, m.assigns); });
-  return mentions;
+  std::erase_if(occurrences, [&](const Occurrence& occurrence) { return !crosses_blocks[occurrence.reg]; });
+  std::ranges::sort(occurrences, {}, [](const Occurrence& m) { return std::tuple(m.reg, m.block, m.assigns); });
+  return occurrences;
 }
 
-/// Finds where each register needs a phi: on the iterated frontier of its assignments, wherever it is live.
+/// Finds where each register needs a phi: on the iterated dominance frontier of its assignments, wherever it is live.
 class PhiPlacer {
  public:
   PhiPlacer(const std::vector<Block>& blocks, Budget& budget)
@@ -49,22 +50,22 @@ class PhiPlacer {
     }
   }
 
-  /// Takes the mentions of one register, and adds it to the lists of the blocks that need a phi.
-  void place(std::span<const Mention> mentions, std::vector<std::vector<Index>>& phis) {
-    const Mention& first = mentions.front();
-    const auto only_reads_first = [&](const Mention& m) { return !m.assigns && dominates(first.block, m.block); };
-    if (first.assigns && std::ranges::all_of(mentions.subspan(1), only_reads_first)) return;
+  /// Takes the occurrences of one register, and adds it to the lists of the blocks that need a phi.
+  void place(std::span<const Occurrence> occurrences, std::vector<std::vector<Index>>& phis) {
+    const Occurrence& first = occurrences.front();
+    const auto only_reads_first = [&](const Occurrence& m) { return !m.assigns && dominates(first.block, m.block); };
+    if (first.assigns && std::ranges::all_of(occurrences.subspan(1), only_reads_first)) return;
 
     const Index reg = first.reg;
-    for (const Mention& mention : mentions) {
-      Marks& marks = marks_[mention.block];
-      (mention.assigns ? marks.assigned : marks.live) = reg;
-      if (!mention.assigns) pending_.push_back(mention.block);
+    for (const Occurrence& occurrence : occurrences) {
+      Marks& marks = marks_[occurrence.block];
+      (occurrence.assigns ? marks.assigned : marks.live) = reg;
+      if (!occurrence.assigns) pending_.push_back(occurrence.block);
     }
     spread(&Block::predecessors,
            [&](Index b) { return marks_[b].assigned != reg && std::exchange(marks_[b].live, reg) != reg; });
-    for (const Mention& mention : mentions) {
-      if (mention.assigns) pending_.push_back(mention.block);
+    for (const Occurrence& occurrence : occurrences) {
+      if (occurrence.assigns) pending_.push_back(occurrence.block);
     }
     spread(&Block::frontier, [&](Index b) {
       if (marks_[b].live != reg || std::exchange(marks_[b].merged, reg) == reg) return false;
@@ -75,7 +76,7 @@ class PhiPlacer {
   }
 
  private:
-  /// Each holds the latest register of which it is true.
+  /// Each member holds the latest register for which it is true of the block, so none needs clearing between registers.
   struct Marks {
     Index assigned = none;
     Index live = none;
@@ -84,6 +85,7 @@ class PhiPlacer {
 
   [[nodiscard]] bool dominates(Index a, Index b) const { return order_[b] - order_[a] < subtree_[a]; }
 
+  /// Searches the graph from the pending blocks along `edges`, through the blocks for which `enter` returns true.
   void spread(std::vector<Index> Block::* edges, const std::predicate<Index> auto& enter) {
     while (!pending_.empty()) {
       const std::vector<Index>& targets = blocks_[pending_.back()].*edges;
@@ -98,17 +100,17 @@ class PhiPlacer {
   const std::vector<Block>& blocks_;
   Budget& budget_;
   std::vector<Marks> marks_;
-  std::vector<Index> subtree_;  ///< Size and preorder position in the dominator tree.
-  std::vector<Index> order_;
+  std::vector<Index> subtree_;  ///< The size of each block's subtree in the dominator tree.
+  std::vector<Index> order_;    ///< Each block's preorder position in that tree.
   std::vector<Index> pending_;
 };
 
 void copy_with_phis(const Function& function, SsaFunction& ssa, Budget& budget) {
   std::vector<std::vector<Index>> phis(ssa.flow.blocks.size());
   PhiPlacer placer(ssa.flow.blocks, budget);
-  const std::vector<Mention> mentions = find_mentions(function, ssa.flow);
-  for (auto begin = mentions.begin(), end = begin; begin != mentions.end(); begin = end) {
-    while (end != mentions.end() && end->reg == begin->reg) ++end;
+  const std::vector<Occurrence> occurrences = find_occurrences(function, ssa.flow);
+  for (auto begin = occurrences.begin(), end = begin; begin != occurrences.end(); begin = end) {
+    while (end != occurrences.end() && end->reg == begin->reg) ++end;
     placer.place({begin, end}, phis);
   }
 
@@ -129,6 +131,7 @@ void copy_with_phis(const Function& function, SsaFunction& ssa, Budget& budget) 
   }
 }
 
+/// Gives each assignment a new register, in a depth-first traversal of the dominator tree.
 class Renamer {
  public:
   Renamer(SsaFunction& ssa, Index registers) : ssa_(ssa), current_(registers) {}
