@@ -12,7 +12,7 @@ namespace {
   return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == '$';
 }
 
-[[nodiscard]] std::size_t past(std::string_view text, std::string_view closer, std::size_t from) {
+[[nodiscard]] std::size_t offset_after(std::string_view text, std::string_view closer, std::size_t from) {
   const std::size_t found = text.find(closer, from);
   return found == npos ? text.size() : found + closer.size();
 }
@@ -23,7 +23,7 @@ namespace {
   return std::min(end, text.size());
 }
 
-/// A quote that its line doesn't close, as in `#error can't`, starts no literal.
+/// A quote that isn't closed on its line, as in `#error can't`, starts no literal.
 [[nodiscard]] std::size_t literal_end(std::string_view text, std::size_t quote) {
   for (std::size_t i = quote + 1; i < text.size() && text[i] != '\n'; ++i) {
     if (text[i] == text[quote]) return i + 1;
@@ -35,7 +35,7 @@ namespace {
 [[nodiscard]] std::size_t raw_literal_end(std::string_view text, std::size_t quote) {
   const std::size_t open = text.find_first_of("( \n", quote);
   if (open == npos || text[open] != '(') return literal_end(text, quote);
-  return past(text, concat(')', text.substr(quote + 1, open - quote - 1), '"'), open);
+  return offset_after(text, concat(')', text.substr(quote + 1, open - quote - 1), '"'), open);
 }
 
 [[nodiscard]] bool is_raw_prefix(std::string_view word) {
@@ -68,7 +68,7 @@ std::string code_mask(std::string_view text) {
     } else if (rest.starts_with("//")) {
       cover(line_comment_end(text, i), ' ');
     } else if (rest.starts_with("/*")) {
-      cover(past(text, "*/", i + 2), ' ');
+      cover(offset_after(text, "*/", i + 2), ' ');
     } else if (rest[0] == '"' || rest[0] == '\'') {
       cover(literal_end(text, i), rest[0]);
     } else {

@@ -8,9 +8,9 @@
 namespace kiln::source {
 namespace {
 
-class Scanner {
+class DirectiveScanner {
  public:
-  explicit Scanner(std::string_view original) {
+  explicit DirectiveScanner(std::string_view original) {
     for (std::size_t at = 0; (at = original.find("\\\n")) != npos; original.remove_prefix(at + 2)) {
       text_ += original.substr(0, at);
       splices_.push_back(text_.size());
@@ -39,6 +39,7 @@ class Scanner {
     return std::string_view(mask_).substr(at, word_end(mask_, at) - at);
   }
   [[nodiscard]] std::string rest_of_line(std::size_t at) const { return text_.substr(at, line_end_ - at); }
+  /// Maps an offset in `text_` to one in the text before its lines were joined.
   [[nodiscard]] std::size_t original_offset(std::size_t at) const {
     return at + 2 * static_cast<std::size_t>(std::ranges::upper_bound(splices_, at) - splices_.begin());
   }
@@ -52,13 +53,13 @@ class Scanner {
       found_.once = found_.once || word(operand) == "once";
     } else if (name == "define") {
       found_.macros.emplace_back(word(operand), rest_of_line(word_end(mask_, operand)));
-      tests(operand);
+      has_includes(operand);
     } else if (name == "if" || name == "elif") {
-      tests(operand);
+      has_includes(operand);
     }
   }
 
-  void tests(std::size_t at) {
+  void has_includes(std::size_t at) {
     for (; at < line_end_; at = std::max(at + 1, word_end(mask_, at))) {
       if (word(at) != "__has_include" && word(at) != "__has_include_next") continue;
       const std::size_t open = skip_blanks(word_end(mask_, at));
@@ -84,41 +85,41 @@ class Scanner {
                                .test = word(keyword).starts_with("__")});
   }
 
-  std::string text_;  ///< With continued lines joined.
+  std::string text_;  ///< The text, with continued lines joined.
   std::string mask_;
-  std::vector<std::size_t> splices_;
+  std::vector<std::size_t> splices_;  ///< Where in `text_` a backslash and a line break were removed.
   std::size_t line_end_ = 0;
   Directives found_;
 };
 
 }  // namespace
 
-Directives scan_directives(std::string_view text) { return Scanner(text).run(); }
+Directives scan_directives(std::string_view text) { return DirectiveScanner(text).run(); }
 
-Mentions scan_mentions(std::string_view text) {
-  Mentions mentions;
+HeaderCandidates scan_header_candidates(std::string_view text) {
+  HeaderCandidates candidates;
   const std::string mask = code_mask(text);
   for (std::size_t at = 0; at < mask.size();) {
     const bool quoted = mask[at] == '"';
     const std::size_t close = quoted || mask[at] == '<' ? text.find(quoted ? '"' : '>', at + 1) : npos;
     if (close != npos) {
-      mentions.spellings.emplace_back(text.substr(at + 1, close - at - 1), quoted);
+      candidates.spellings.emplace_back(text.substr(at + 1, close - at - 1), quoted);
       at = quoted ? close + 1 : at + 1;
     } else if (word_end(mask, at) > at) {
-      mentions.names.emplace_back(text.substr(at, word_end(mask, at) - at));
+      candidates.names.emplace_back(text.substr(at, word_end(mask, at) - at));
       at = word_end(mask, at);
     } else {
       ++at;
     }
   }
-  // A bare path, which a macro may put in quotes.
+  // Any word with a dot may be a path that a macro puts in quotes.
   for (std::size_t at = 0; at < mask.size();) {
     const std::size_t end = std::min(mask.find_first_of(" \t(),<>\"", at), mask.size());
     const std::string_view bare = text.substr(at, end - at);
-    if (bare.find('.') != npos) mentions.spellings.emplace_back(bare, true);
+    if (bare.find('.') != npos) candidates.spellings.emplace_back(bare, true);
     at = end + 1;
   }
-  return mentions;
+  return candidates;
 }
 
 }  // namespace kiln::source

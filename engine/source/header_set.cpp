@@ -27,7 +27,7 @@ constexpr std::string_view name_characters = "abcdefghijklmnopqrstuvwxyzABCDEFGH
   return {status.st_dev, status.st_ino};
 }
 
-/// The path as a name that any compiler takes letter for letter.
+/// Turns the path into a name that no compiler would alter: it has no ".." and no unusual character.
 [[nodiscard]] std::string plain_name(const fs::path& relative) {
   std::string name;
   for (const fs::path& part : relative.lexically_normal()) name += part == ".." ? "/_up" : "/" + part.string();
@@ -40,7 +40,7 @@ constexpr std::string_view name_characters = "abcdefghijklmnopqrstuvwxyzABCDEFGH
   return concat("#error \"", message, "\"\n");
 }
 
-/// As in `-DROOT=/opt/model`, which a macro can quote into a name that no scan foresees.
+/// Finds a path as in `-DROOT=/opt/model`. A macro can turn it into a header's name in ways that no scan foresees.
 [[nodiscard]] bool has_bare_absolute_path(std::string_view text) {
   for (std::size_t at = text.find('/'); at != std::string_view::npos; at = text.find('/', at + 1)) {
     if (at == 0 || std::string_view(" \t(,").find(text[at - 1]) != std::string_view::npos) return true;
@@ -67,7 +67,7 @@ std::string HeaderSet::resolve(std::string_view text) {
 }
 
 bool HeaderSet::add(std::string_view spelling) {
-  const bool added = alias(spelling, true);
+  const bool added = add_forwarding_header(spelling, true);
   scan_all();
   return added;
 }
@@ -117,7 +117,7 @@ std::string HeaderSet::read_header(const Place& place) const {
     return place.path.is_absolute() ? read_file(place.path) : memory_->read(place.path);
   } catch (const Error& error) {
     std::string message = error.what();
-    // The text is hashed, so it holds no absolute path.
+    // The message is hashed as the header's text, so it must hold no absolute path.
     const std::string absolute = in_quotes(place.path.string());
     if (const std::size_t at = message.find(absolute); at != std::string::npos) {
       message.replace(at, absolute.size(), place.relative.native());
@@ -142,11 +142,11 @@ std::optional<HeaderSet::Place> HeaderSet::find(std::string_view spelling, bool 
   return std::nullopt;
 }
 
-std::string HeaderSet::take(const Place& place) {
+std::string HeaderSet::load(const Place& place) {
   const std::pair anywhere{file_id(place.path), FileId{}};
   const std::pair here{anywhere.first, file_id(place.path.parent_path())};
   for (const auto& key : {anywhere, here}) {
-    if (const auto known = taken_.find(key); known != taken_.end()) return known->second;
+    if (const auto known = loaded_.find(key); known != loaded_.end()) return known->second;
   }
   const std::string stem =
       concat(name_prefix, place.position ? std::to_string(*place.position) : "abs", plain_name(place.relative));
@@ -154,7 +154,7 @@ std::string HeaderSet::take(const Place& place) {
   for (int copy = 2; !names_.insert(name).second; ++copy) name = concat(stem, '~', copy);
 
   std::string text = read_header(place);
-  taken_.emplace(scan_directives(text).once ? anywhere : here, name);
+  loaded_.emplace(scan_directives(text).once ? anywhere : here, name);
   unscanned_.push_back({files_.size(), headers_.size(), place});
   files_.push_back({name, std::move(text)});
   headers_.push_back({name, place.path.is_absolute() ? place.path : place.path.lexically_normal(), {}});
@@ -177,18 +177,18 @@ std::string HeaderSet::rewrite(std::string_view text, const Place& from) {
       if (c == '\n') rewritten += "\\\n";
     }
     rewritten += include.test ? "__has_include(" : "include ";
-    rewritten += place ? concat('"', take(*place), '"') : concat('<', include.spelling, '>');
+    rewritten += place ? concat('"', load(*place), '"') : concat('<', include.spelling, '>');
     copied = include.end;
   }
   return rewritten += text.substr(copied);
 }
 
-// A computed include can't be rewritten, so a file of that very spelling leads on to the header.
-bool HeaderSet::alias(std::string_view spelling, bool quoted) {
+// A computed include can't be rewritten, so this adds a file with that very name, which includes the real header.
+bool HeaderSet::add_forwarding_header(std::string_view spelling, bool quoted) {
   const bool known = names_.contains(spelling);
   std::set<std::string> targets;
   for (const Place& from : computed_from_.empty() ? std::vector<Place>(1) : computed_from_) {
-    if (const std::optional<Place> place = find(spelling, quoted, false, from)) targets.insert(take(*place));
+    if (const std::optional<Place> place = find(spelling, quoted, false, from)) targets.insert(load(*place));
   }
   if (targets.empty()) return false;
   std::string text = targets.size() == 1 ? concat("#include \"", *targets.begin(), "\"\n")
@@ -217,11 +217,11 @@ void HeaderSet::scan_all() {
     // Any definition of a macro that a computed include reaches may be the one in force.
     std::set<std::string> followed;
     for (std::vector<std::string> texts = computed_operands_; !texts.empty();) {
-      const Mentions mentions = scan_mentions(texts.back());
+      const HeaderCandidates candidates = scan_header_candidates(texts.back());
       may_miss_a_header_ |= has_bare_absolute_path(texts.back());
       texts.pop_back();
-      for (const auto& [spelling, quoted] : mentions.spellings) (void)alias(spelling, quoted);
-      for (const std::string& name : mentions.names) {
+      for (const auto& [spelling, quoted] : candidates.spellings) (void)add_forwarding_header(spelling, quoted);
+      for (const std::string& name : candidates.names) {
         if (!followed.insert(name).second) continue;
         for (auto [macro, end] = macros_.equal_range(name); macro != end; ++macro) texts.push_back(macro->second);
       }

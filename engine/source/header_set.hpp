@@ -21,46 +21,49 @@
 
 namespace kiln::source {
 
-/// The user's headers that a kernel may include, found and read here so that no compiler opens a file of the user's
-/// and what is hashed is what is compiled. Conditions aren't evaluated: the headers of every branch are taken.
+/// The user's headers that a kernel may include. kiln finds and reads them itself, so that no compiler opens a user's
+/// file, and the text that is hashed is the text that is compiled. Conditions aren't evaluated, so the set has the
+/// headers of every branch.
 ///
 /// Each header gets a virtual name, such as "kiln@0/grid/field.hpp" for grid/field.hpp in the first include folder.
 class HeaderSet {
  public:
   struct Header {
-    std::string name;  ///< Virtual.
+    std::string name;  ///< Its virtual name.
     std::filesystem::path path;
-    cache::Digest digest;  ///< Of the text that is compiled.
+    cache::Digest digest;  ///< The hash of the text that is compiled.
   };
 
-  /// With `memory`, relative folders lie there, and not in the working directory.
+  /// If `memory` is given, relative folders are looked up there, and not in the working directory.
   HeaderSet(std::vector<std::filesystem::path> include_dirs, std::span<const Define> defines,
             std::shared_ptr<const MemoryFiles> memory = nullptr);
 
-  /// Takes in all that normalised text includes, and returns it with those includes under their virtual names.
-  /// Others are left to the toolchain. A header that can't be read becomes an `#error`, in case it is reached.
+  /// Adds every header that the normalised `text` includes, directly or not, and returns the text with those includes
+  /// changed to virtual names. Other includes are left to the compiler. A header that can't be read becomes an
+  /// `#error`, so it fails the compile only if it is reached.
   [[nodiscard]] std::string resolve(std::string_view text);
-  /// For a computed include that `resolve` couldn't foresee. True if that spelling was unknown and now finds a header.
+  /// Adds the header of a computed include that `resolve` couldn't foresee. Returns whether it is new and was found.
   [[nodiscard]] bool add(std::string_view spelling);
 
-  /// What to hand to the compiler.
+  /// The files to hand to the compiler.
   [[nodiscard]] const std::vector<backend::SourceFile>& files() const { return files_; }
   /// The files that were read, so that a cache miss can name the one that differs.
   [[nodiscard]] const std::vector<Header>& headers() const { return headers_; }
-  /// Of `files`. It holds no absolute path and no time.
+  /// The hash of `files`. It depends on no absolute path and no modification time.
   [[nodiscard]] cache::Digest digest() const;
   /// Whether a computed include may reach a file by its absolute path, which NVRTC would read without asking.
   [[nodiscard]] bool may_miss_a_header() const { return may_miss_a_header_; }
-  /// The files in memory without which this set could come out differently. None if it was given no memory.
+  /// The files in memory that are needed to build this set again, or nothing if it was given no `memory`.
   [[nodiscard]] std::optional<std::vector<MemoryFile>> needed_from_memory() const;
+  /// Replaces the virtual names in a compiler's log with the headers' paths.
   [[nodiscard]] std::string with_real_paths(std::string_view log) const;
 
  private:
-  /// Where a file was found. The kernel's own text is at the default place.
+  /// Where a file was found. The kernel's own text has a default-constructed Place.
   struct Place {
     std::filesystem::path path;           ///< Relative for a file in memory.
-    std::optional<std::size_t> position;  ///< In the include path; absent for an absolute include.
-    std::filesystem::path relative;
+    std::optional<std::size_t> position;  ///< Its folder's index in the include path; absent for an absolute include.
+    std::filesystem::path relative;       ///< Its path from that folder.
   };
   struct Unscanned {
     std::size_t file;
@@ -73,9 +76,10 @@ class HeaderSet {
   [[nodiscard]] bool is_file(const std::filesystem::path& path) const;
   [[nodiscard]] std::string read_header(const Place& place) const;
   [[nodiscard]] std::optional<Place> find(std::string_view spelling, bool quoted, bool next, const Place& from) const;
-  [[nodiscard]] std::string take(const Place& place);
+  /// Reads the header unless it is already in the set, and returns its virtual name.
+  [[nodiscard]] std::string load(const Place& place);
   [[nodiscard]] std::string rewrite(std::string_view text, const Place& from);
-  [[nodiscard]] bool alias(std::string_view spelling, bool quoted);
+  [[nodiscard]] bool add_forwarding_header(std::string_view spelling, bool quoted);
   void scan_all();
 
   std::vector<std::filesystem::path> include_dirs_;
@@ -83,13 +87,14 @@ class HeaderSet {
   std::vector<backend::SourceFile> files_;
   std::vector<Header> headers_;
   std::set<std::string, std::less<>> names_;
-  /// Virtual names by file and, unless it has `#pragma once`, by the folder that its own includes start from.
-  std::map<std::pair<FileId, FileId>, std::string> taken_;
+  /// Virtual names, by file and folder. A file that is linked into two folders gets two names, because its own includes
+  /// may then find different files. One with `#pragma once` gets a single name, and has no folder here.
+  std::map<std::pair<FileId, FileId>, std::string> loaded_;
   std::vector<Unscanned> unscanned_;
 
   std::multimap<std::string, std::string, std::less<>> macros_;
   std::vector<std::string> computed_operands_;
-  std::vector<Place> computed_from_;
+  std::vector<Place> computed_from_;  ///< The files that have a computed include.
   bool may_miss_a_header_ = false;
 };
 

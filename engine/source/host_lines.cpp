@@ -13,15 +13,15 @@
 namespace kiln::source {
 namespace {
 
-/// A text's characters, less comments and the white space between tokens, with where each stood.
-struct Squeezed {
+/// A text without its comments and the white space between its tokens, and the original place of each character.
+struct StrippedText {
   struct Place {
     std::size_t offset;
     int line;
     std::size_t column;
   };
 
-  explicit Squeezed(std::string_view text) {
+  explicit StrippedText(std::string_view text) {
     const std::string mask = code_mask(text);
     Place place{0, 1, 0};
     for (; place.offset < text.size(); ++place.offset) {
@@ -39,8 +39,8 @@ struct Squeezed {
   std::vector<Place> places;
 };
 
-/// Compilers differ on which line of a macro's call __LINE__ is.
-[[nodiscard]] std::optional<std::size_t> nearest_match(const Squeezed& file, const std::string& wanted, int line) {
+/// Measures from both ends of a match, because compilers differ on which line of a macro's call __LINE__ gives.
+[[nodiscard]] std::optional<std::size_t> nearest_match(const StrippedText& file, const std::string& wanted, int line) {
   const auto distance = [&](std::size_t at) {
     return std::min(std::abs(file.places[at].line - line), std::abs(file.places[at + wanted.size() - 1].line - line));
   };
@@ -63,8 +63,8 @@ struct Squeezed {
 }  // namespace
 
 NumberedText restore_lines(std::string_view stringified, const std::string& file, int line) {
-  const Squeezed wanted(stringified);
-  const Squeezed host(text_if_present(file));
+  const StrippedText wanted(stringified);
+  const StrippedText host(text_if_present(file));
   const auto found = wanted.places.empty() ? std::nullopt : nearest_match(host, wanted.characters, line);
   if (!found) return {std::string(stringified), line};
 
@@ -73,7 +73,7 @@ NumberedText restore_lines(std::string_view stringified, const std::string& file
   std::size_t next = 0;
   for (std::size_t i = 0; i < wanted.places.size(); ++i) {
     const std::string_view gap = stringified.substr(next, wanted.places[i].offset - next);
-    const Squeezed::Place& place = host.places[*found + i];
+    const StrippedText::Place& place = host.places[*found + i];
     if (gap == " " && place.line > reached) {
       restored.text.append(static_cast<std::size_t>(place.line - reached), '\n').append(place.column, ' ');
       reached = place.line;

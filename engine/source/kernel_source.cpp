@@ -16,7 +16,7 @@ namespace {
 namespace fs = std::filesystem;
 
 [[nodiscard]] bool is_macro_name(std::string_view name) {
-  const std::size_t end = source::word_end(name, 0);
+  const std::size_t end = word_end(name, 0);
   if (end == 0 || (name[0] >= '0' && name[0] <= '9') || name.starts_with("__kiln")) return false;
   if (end == name.size()) return true;
   const std::string_view parameters = name.substr(end);
@@ -30,12 +30,12 @@ void check_define(const Define& define) {
   }
   // A marker after the value shows whether a comment or a literal in it is left open.
   const bool one_line = define.value.find_first_of(std::string_view("\n\r\0", 3)) == std::string::npos &&
-                        !define.value.ends_with('\\') && source::code_mask(define.value + "\n;").ends_with(';');
+                        !define.value.ends_with('\\') && code_mask(define.value + "\n;").ends_with(';');
   if (!one_line)
     throw Error(concat("the value of the macro ", define.name, " must end on its line: ", in_quotes(define.value)));
 }
 
-/// If the option at `i` is this flag, its value, which may be the next option.
+/// Returns the value of the option at `i` if it is this flag. If the value is the next option, advances `i` to it.
 [[nodiscard]] std::optional<std::string> take_value(const std::vector<std::string>& options, std::size_t& i,
                                                     std::string_view flag, std::string_view long_flag) {
   const std::string& option = options[i];
@@ -48,10 +48,11 @@ void check_define(const Define& define) {
   return option.substr(std::min(option.find_first_not_of(" =", flag.size()), option.size()));
 }
 
-/// Moves -I and -D to where kiln sees them: paths stay out of the key, and macros out of kiln's own code.
+/// Checks the entry and the macros, and moves -I and -D options to `include_dirs` and `defines`. That keeps paths out
+/// of the cache key, and the user's macros out of kiln's own code.
 [[nodiscard]] KernelText checked(KernelText text, std::vector<fs::path>& include_dirs, bool has_memory) {
   if (text.entry.starts_with("::")) text.entry.erase(0, 2);
-  if (!source::is_qualified_name(text.entry)) {
+  if (!is_qualified_name(text.entry)) {
     throw Error(concat(in_quotes(text.entry),
                        " can't be an entry. Give a function's name, such as \"step\", "
                        "\"ocean::step\" or \"step<float, 3>\""));
@@ -83,15 +84,15 @@ void check_define(const Define& define) {
           options.fast_math,  options.fma,       options.weight};
 }
 
-[[nodiscard]] std::shared_ptr<const source::MemoryFiles> memory_of(const KernelOptions& options) {
-  return options.files.empty() ? nullptr : std::make_shared<const source::MemoryFiles>(options.files);
+[[nodiscard]] std::shared_ptr<const MemoryFiles> memory_of(const KernelOptions& options) {
+  return options.files.empty() ? nullptr : std::make_shared<const MemoryFiles>(options.files);
 }
 
 }  // namespace
 
 KernelSource::KernelSource(KernelText text, std::vector<fs::path> include_dirs, fs::path file,
                            const std::optional<std::vector<MemoryFile>>& files)
-    : KernelSource(files ? std::make_shared<const source::MemoryFiles>(*files) : nullptr, std::move(text),
+    : KernelSource(files ? std::make_shared<const MemoryFiles>(*files) : nullptr, std::move(text),
                    std::move(include_dirs), std::move(file)) {}
 
 KernelSource::KernelSource(Memory memory, KernelText text, std::vector<fs::path> include_dirs, fs::path file)
@@ -117,12 +118,12 @@ KernelSource KernelSource::from_options(const Memory& memory, std::string source
 }
 
 KernelSource KernelSource::from_string(std::string_view source, std::string_view entry, const KernelOptions& options) {
-  return from_options(memory_of(options), source::normalize(source, "the kernel's source"), entry, options, {});
+  return from_options(memory_of(options), normalize(source, "the kernel's source"), entry, options, {});
 }
 
 KernelSource KernelSource::from_file(const fs::path& file, std::string_view entry, const KernelOptions& options) {
   const Memory memory = memory_of(options);
-  std::string text = memory && file.is_relative() ? memory->read(file) : source::read_file(file);
+  std::string text = memory && file.is_relative() ? memory->read(file) : read_file(file);
   return from_options(memory, std::move(text), entry, options, file);
 }
 

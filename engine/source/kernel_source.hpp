@@ -13,22 +13,22 @@
 
 namespace kiln::source {
 
-/// What the user said of a kernel that its code depends on. It holds no path.
+/// The source and options that a kernel's compiled code depends on. It holds no path.
 struct KernelText {
   std::string entry;
   std::string source;  ///< Normalised.
   std::vector<Define> defines;
-  std::vector<std::string> options;  ///< Less -I and -D.
+  std::vector<std::string> options;  ///< Compiler options, without -I and -D.
   bool fast_math = false;
   bool fma = true;
   Weight weight = Weight::automatic;
 };
 
-/// A kernel's text, checked, with the headers that it includes as they were when it was made.
+/// A kernel's checked text, and the headers that it includes. They are read once, when this object is made.
 class KernelSource {
  public:
   /// `file` names the source in messages; it is empty for a string. Throws Error on a bad entry, macro or option.
-  /// With `files`, relative folders lie among those.
+  /// If `files` is given, relative include folders are looked up among them.
   KernelSource(KernelText text, std::vector<std::filesystem::path> include_dirs, std::filesystem::path file,
                const std::optional<std::vector<MemoryFile>>& files = std::nullopt);
 
@@ -41,25 +41,25 @@ class KernelSource {
   [[nodiscard]] const std::vector<std::filesystem::path>& include_dirs() const { return include_dirs_; }
   [[nodiscard]] const std::filesystem::path& file() const { return file_; }
   /// Null if all its files are on disk.
-  [[nodiscard]] const source::MemoryFiles* memory() const { return memory_.get(); }
-  [[nodiscard]] const source::HeaderSet& headers() const { return headers_; }
-  /// The source with its includes under the names that `headers` gives them.
+  [[nodiscard]] const MemoryFiles* memory() const { return memory_.get(); }
+  [[nodiscard]] const HeaderSet& headers() const { return headers_; }
+  /// The source, with its includes changed to the virtual names that `headers` gives them.
   [[nodiscard]] const std::string& resolved() const { return resolved_; }
 
  private:
-  using Memory = std::shared_ptr<const source::MemoryFiles>;
+  using Memory = std::shared_ptr<const MemoryFiles>;
 
   KernelSource(Memory memory, KernelText text, std::vector<std::filesystem::path> include_dirs,
                std::filesystem::path file);
   [[nodiscard]] static KernelSource from_options(const Memory& memory, std::string source, std::string_view entry,
                                                  const KernelOptions& options, const std::filesystem::path& file);
 
-  // In the order that the constructor needs.
+  // The constructor initialises each of these from those before it.
   Memory memory_;
   std::vector<std::filesystem::path> include_dirs_;
   KernelText text_;
   std::filesystem::path file_;
-  source::HeaderSet headers_;
+  HeaderSet headers_;
   std::string resolved_;
 };
 

@@ -12,10 +12,11 @@
 
 namespace kiln::source {
 
-/// A kernel's `files`: a tree in memory, in which its relative paths lie. Paths are compared as text.
+/// The files of `KernelOptions::files`, as a tree in memory. A kernel that has them looks up its relative paths here,
+/// and not on disk. Paths are compared as text.
 class MemoryFiles {
  public:
-  /// Throws Error on a name that is no relative path of a file, or that stands for two texts.
+  /// Throws Error if a name isn't the relative path of a file, or if two different files have the same name.
   explicit MemoryFiles(std::span<const MemoryFile> files);
 
   [[nodiscard]] bool has_file(const std::filesystem::path& path) const;
@@ -24,11 +25,11 @@ class MemoryFiles {
   /// A file's text, normalised. Throws Error if there is no such file, or if it isn't text.
   [[nodiscard]] std::string read(const std::filesystem::path& path) const;
 
-  /// In order of name.
+  /// All the files, sorted by name.
   [[nodiscard]] std::vector<MemoryFile> list() const;
-  /// Some of the names, for a message.
+  /// The first few names, for a message.
   [[nodiscard]] std::string summary() const;
-  /// Of all names and bytes.
+  /// The hash of all names and contents.
   [[nodiscard]] cache::Digest digest() const;
 
  private:

@@ -38,7 +38,7 @@ TEST_CASE("a file that is no library has an identity of its own, and fails only 
 
 TEST_CASE("a build ID is read from the file") { CHECK(kiln::elf_build_id("/proc/self/exe") == "0123456789abcdef"); }
 
-NVRTC_TEST("an unsupported architecture gets the list, and a newer one gets PTX") {
+NVRTC_TEST("an unsupported architecture is refused with a list of the supported ones, and a newer one gets PTX") {
   Module module = with_body("out[i] = 1;");
   for (const char* arch : {"sm_20", "sm_91", "sm_80a", "sm_999"}) {
     module.arch = arch;
@@ -157,6 +157,7 @@ NVRTC_TEST("only variables that the kernel may write count as writable globals")
   CHECK(writes("static float last[4] = {1, 2, 3, 4}; out[i] = last[i]; last[i + 1] = 0;"));
   CHECK(writes("set(cells + i);", "__device__ int cells[9]; __noinline__ void set(int* p) { *p = 1; }"));
   CHECK(writes("*where = 1;", "__device__ int cell; __device__ int* where = &cell;"));
+  CHECK(!writes("for (int n = 0; n < out[0]; ++n) out[i] += table[n];", "__device__ float table[] = {1, 5, 9};"));
   CHECK(!writes(R"(out[i] = table[i] + own[i] + __kiln_mirror::folded[i] + "text"[i] + sin(double(out[1]));
                    kiln::check(i > 0, "positive");)",
                 R"(constexpr float table[] = {1, 5, 9}; __constant__ int own[4];

@@ -18,7 +18,7 @@ void check_claims(std::initializer_list<std::string_view> claims, std::string_vi
   (void)with_body(body, concat(before, "\ntemplate <int> void false_claim();")).build();
 }
 
-NVRTC_TEST("the check of claims fails for a false one") {
+NVRTC_TEST("a false claim fails to compile, so the tests of claims can fail") {
   const Module module = with_body("if (!(std::abs(-2) == 3)) false_claim<7>();", "template <int> void false_claim();");
   CHECK_CONTAINS(module.compile().log, "false_claim<7>");
 }
@@ -130,7 +130,7 @@ NVRTC_TEST("atomics take every type, in both spellings") {
   CHECK_CONTAINS(with_body("kiln::atomic_add(out[0] + 1, 1);").compile().log, "a variable or its address");
 }
 
-NVRTC_TEST("only a module that calls check has the sink, laid out as the host's") {
+NVRTC_TEST("only a module that calls check has the fault sink, and its layout is the host's") {
   const std::string layout = concat("static_assert(sizeof(__kiln_fault_report) == ", sizeof(cuda::FaultReport), ");");
   const std::string ptx = with_body("kiln::check(out[i] > 0, \"dry\");", layout).build().assembly;
   CHECK_CONTAINS(ptx, concat(cuda::fault_sink_symbol, '[', sizeof(cuda::FaultSink), ']'));

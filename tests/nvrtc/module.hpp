@@ -10,7 +10,7 @@
 
 namespace kiln::test {
 
-inline constexpr std::string_view shared_prelude =
+inline constexpr std::string_view common_prelude =
 #include "embedded/prelude.hpp.inc"
     ;
 
@@ -28,7 +28,7 @@ struct Module {
     const auto compiler = cuda::make_compiler(arch);
     backend::CompileJob whole = job;
     whole.symbol = entry.symbol;
-    whole.source = concat(compiler->prelude(), shared_prelude, "#line 1 \"user.cu\"\n", source, R"(
+    whole.source = concat(compiler->prelude(), common_prelude, "#line 1 \"user.cu\"\n", source, R"(
       template <class... __Index>
       void __kiln_call(const unsigned char* __params, const unsigned char* __bank, const unsigned char* __spill,
                        __Index... __index) {)",

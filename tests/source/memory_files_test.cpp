@@ -42,7 +42,7 @@ struct kiln::adapt<kiln::test::in_memory::Late> {
 namespace kiln::test::in_memory {
 namespace {
 
-TEST_CASE("files in memory include each other as on disk, and an edit is another kernel") {
+TEST_CASE("files in memory include each other as on disk, and an edit makes a new kernel") {
   on_each_device([](const Engine& engine, const Device& device) {
     CHECK(value_of(device, tree_kernel(engine, tree)) == 21);
     Files edited = tree;
@@ -53,7 +53,7 @@ TEST_CASE("files in memory include each other as on disk, and an edit is another
   });
 }
 
-TEST_CASE("the same tree on disk and in memory shares its cache entries") {
+TEST_CASE("the same tree on disk and in memory uses the same cache entries") {
   const TempDir folder;
   for (const MemoryFile& file : tree) folder.write(file.name, file.bytes);
   on_each_device([&](const Engine& engine, const Device& device) {
@@ -111,7 +111,7 @@ TEST_CASE("bad names, files and folders are refused") {
   CHECK_CONTAINS(refusal("kernels/put.cu", {.include_dirs = {"inc"}, .files = tree}), "\"inc\" holds none");
 }
 
-TEST_CASE("a record holds the headers that a variant reads, a preamble's too") {
+TEST_CASE("a record file holds the headers that a variant reads, including a preamble's") {
   on_each_device([](const Engine& /*engine*/, const Device& device) {
     const TempDir folder;
     const Engine engine({.record = folder.path() / "run.jsonl"});

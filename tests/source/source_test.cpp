@@ -2,7 +2,9 @@
 #include <random>
 
 #include "engine/source/header_set.hpp"
+#include "engine/source/identifiers.hpp"
 #include "engine/source/text_file.hpp"
+#include "engine/support/json_writer.hpp"
 #include "engine/support/text.hpp"
 #include "tests/support/support.hpp"
 
@@ -44,7 +46,38 @@ TEST_CASE("every encoding and line ending gives the same text") {
   CHECK(normal("") == "\n");
 }
 
-TEST_CASE("wide spaces become plain ones in code only") {
+TEST_CASE("invalid sequences give the text that stored cache keys were made from") {
+  CHECK(normal("\xE2\x82") == "\u00E2\u0082\n");
+  CHECK(normal("\xC0\xAF") == "\u00C0\u00AF\n");
+  CHECK(normal("\xF8\x88\x80\x80\x80") == "\u00F8\u0088\u0080\u0080\u0080\n");
+  CHECK(normal("\xE0\x83\xA9") == "\u00E9\n");
+  CHECK(normal("\xED\xA0\x80\xF4\x90\x80\x80") == "\uFFFD\uFFFD\n");
+  CHECK(normal("\xFF\xFE\x00\xD8x\0"sv) == "\uFFFDx\n");
+  CHECK(normal("\xFF\xFE\0\0\x3C\xD8\0\0\x0A\xDF\0\0"sv) == "\U0001F30A\n");
+}
+
+TEST_CASE("JSON escapes UTF-8, and writes other bytes in hexadecimal") {
+  CHECK(Json("\u00E9\U0001F30A").text() == R"("\u00e9\ud83c\udf0a")");
+  CHECK(Json("\xED\xA0\x80").text() == R"({"hex":"eda080"})");
+  CHECK(Json("\xF4\x90\x80\x80").text() == R"({"hex":"f4908080"})");
+}
+
+TEST_CASE("identifiers are found in code only, with how they are used") {
+  source::Identifiers found("sin (x); local\\\n<3> a; std::sort; find; 12; // cos ##\n\"tan\";\n");
+  CHECK(found.use_of("sin").called);
+  CHECK(!found.use_of("x").called);
+  CHECK(found.use_of("local").template_name);
+  for (const char* absent : {"cos", "tan", "12"}) CHECK(!found.contains(absent));
+  CHECK(!found.pastes_tokens());
+  CHECK(found.may_mean_std("sort"));
+
+  found.add("using namespace std; copy; a##b\n");
+  CHECK(found.may_mean_std("copy"));
+  CHECK(!found.may_mean_std("find"));
+  CHECK(found.pastes_tokens());
+}
+
+TEST_CASE("Unicode spaces become plain ones in code only") {
   CHECK(normal("int\u00A0x\u200B= 1'000;\xA0") == "int x = 1'000; \n");
   const std::string literals = "f(\"\u00A0\", R\"x(\"\u00A0\\ \n)x\");\n";
   CHECK(normal(literals) == literals);
@@ -55,7 +88,7 @@ TEST_CASE("a backslash continues its own line and no other") {
   CHECK(normal("// C:\\") == "// C:\\\n\n");
 }
 
-TEST_CASE("what is no source is refused by name") {
+TEST_CASE("a file that isn't source is refused, and the error names it") {
   const TempDir dir;
   CHECK_CONTAINS(error_of([] { return normal("a\nb\0c"sv); }), "k.cu has a NUL byte on line 2");
   CHECK_CONTAINS(error_of([] { return normal("\xFF\xFEx\0y"sv); }), "k.cu is UTF-16 that ends within a character");
@@ -118,7 +151,7 @@ TEST_CASE("one file has one name, and two files have two") {
         concat(plain.string(), "(1), ", spaced.string(), ":2, kiln@9"));
 }
 
-TEST_CASE("the digest follows content and shadowing, and not the place") {
+TEST_CASE("the digest follows content and shadowing, and not the folder") {
   const auto fill = [](const TempDir& dir) {
     dir.write("1/a.h", "#include <b.h>\n#if __has_include(<c.h>)\n#include <binary.h>\n#endif\n");
     dir.write("1/b.h", "int b;\n");
@@ -183,7 +216,7 @@ TEST_CASE("a computed include that could mean two files is an error, not a guess
   CHECK_CONTAINS(text_of(headers, "part.h"), "#error");
 }
 
-TEST_CASE("any jumble of tokens keeps its lines") {
+TEST_CASE("rewriting includes keeps the line count of random text") {
   const TempDir dir;
   dir.write("a.h", "");
   const std::vector<std::string_view> tokens{"#",

@@ -58,7 +58,7 @@ inline constexpr int warpSize = 32;
 __kiln_if(min, __kiln_extreme, <);
 __kiln_if(max, __kiln_extreme, >);
 
-// Names that a user may define too. As templates, these give way.
+// A user may define these names too. They are templates, so overload resolution prefers the user's.
 #define __kiln_both(name, value)            \
   template <class... None>                  \
   float name##f(float x, None...) {         \

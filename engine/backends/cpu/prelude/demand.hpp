@@ -2,7 +2,7 @@
 // job names it. This header, written for each job, defines __kiln_uses_NAME as a comma for every name in its code.
 #include <__kiln_names>
 
-/// `macro(name, ...)` if the job has this name, or this name followed by "f", or preceded by "make_".
+/// Expands to `macro(name, ...)` if the job has this name, or this name followed by "f", or preceded by "make_".
 #define __kiln_if(name, macro, ...) \
   __kiln_choose(__kiln_uses_##name, macro, __kiln_drop, )(name __VA_OPT__(,) __VA_ARGS__)
 #define __kiln_choose(...) __kiln_third(__VA_ARGS__)

@@ -1,19 +1,20 @@
-// The loops around a kernel, and what an iteration knows of its place in them.
+// The loops around a kernel, and the variables that tell an iteration where it is.
 //
-// That knowledge is thread-local so that a function at any depth of calls can have it. It costs nothing in the usual
+// They are thread-local so that a function at any depth of calls can read them. That costs nothing in the usual
 // case: the optimiser deletes a variable that nothing reads, and forwards the value to reads that were inlined.
 
 #if defined(__kiln_uses_threadIdx) || defined(__kiln_uses_blockIdx) || defined(__kiln_uses_blockDim) || \
     defined(__kiln_uses_gridDim)
-#define __kiln_tell(...) __VA_ARGS__
+/// Keeps a statement that sets one of these four variables, which is needed only if the kernel names one.
+#define __kiln_track(...) __VA_ARGS__
 #else
-#define __kiln_tell(...)
+#define __kiln_track(...)
 #endif
 static thread_local uint3 threadIdx;
 static thread_local uint3 blockIdx;
 static thread_local constinit dim3 blockDim;
 static thread_local constinit dim3 gridDim;
-/// The one way to a worker's storage: the plug-in runs a kernel that reads this strictly an iteration at a time.
+/// The only way to reach a worker's storage. If a kernel reads it, the plug-in doesn't interleave its iterations.
 static thread_local __kiln_worker* __kiln_this_worker;
 static thread_local long __kiln_this_iteration;
 
@@ -40,7 +41,7 @@ T* __kiln_global(T* pointer) {
   return pointer;
 }
 
-/// The plug-in writes this one, from the module's static constructors.
+/// The plug-in generates this function, which runs the module's static constructors.
 extern "C" void __kiln_construct();
 extern "C" void __kiln_start(__kiln_worker* worker, long, long, const void*, const void*, const void*) {
   __kiln_this_worker = worker;
@@ -56,9 +57,9 @@ __forceinline__ void __kiln_run(__kiln_worker* worker, long first, long last, co
   const long* const begin = launch.begin;
   const long* const block = launch.block;
   __kiln_this_worker = worker;
-  __kiln_tell(blockDim = dim3(block[0], block[1], block[2]));
-  __kiln_tell(const auto blocks = [&](int d) { return Rank == 0 ? extent[3 + d] : (extent[d] - 1) / block[d] + 1; });
-  __kiln_tell(gridDim = dim3(blocks(0), blocks(1), blocks(2)));
+  __kiln_track(blockDim = dim3(block[0], block[1], block[2]));
+  __kiln_track(const auto blocks = [&](int d) { return Rank == 0 ? extent[3 + d] : (extent[d] - 1) / block[d] + 1; });
+  __kiln_track(gridDim = dim3(blocks(0), blocks(1), blocks(2)));
 
   unsigned long at[6] = {};
   unsigned long rest = first;
@@ -74,17 +75,17 @@ __forceinline__ void __kiln_run(__kiln_worker* worker, long first, long last, co
     const long count = Rank != 1 && left < last - first ? left : last - first;
     long x = at[0];
     const long end = x + count;
-    // The hint means nothing to a CPU. By it the plug-in finds this loop, whose iterations it may interleave.
+    // The hint means nothing to a CPU. It marks this loop for the plug-in, which may interleave its iterations.
 #pragma clang loop pipeline_initiation_interval(0x6B696C6E)
     do {
       __kiln_this_iteration = first + (x - at[0]);
       if constexpr (Rank == 0) {
-        __kiln_tell(threadIdx = make_uint3(x, at[1], at[2]));
-        __kiln_tell(blockIdx = make_uint3(at[3], at[4], at[5]));
+        __kiln_track(threadIdx = make_uint3(x, at[1], at[2]));
+        __kiln_track(blockIdx = make_uint3(at[3], at[4], at[5]));
         body();
       } else {
-        __kiln_tell(threadIdx = make_uint3(x % block[0], at[1] % block[1], at[2] % block[2]));
-        __kiln_tell(blockIdx = make_uint3(x / block[0], at[1] / block[1], at[2] / block[2]));
+        __kiln_track(threadIdx = make_uint3(x % block[0], at[1] % block[1], at[2] % block[2]));
+        __kiln_track(blockIdx = make_uint3(x / block[0], at[1] / block[1], at[2] / block[2]));
         const long i = begin[0] + x, j = begin[1] + at[1], k = begin[2] + at[2], l = begin[3] + at[3];
         if constexpr (Rank == 1) body(i);
         if constexpr (Rank == 2) body(i, j);

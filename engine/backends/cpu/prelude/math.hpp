@@ -1,5 +1,5 @@
 // <cmath> without the 200 ms that it takes to read. The C functions are declared as the C library does; the
-// overloads are templates that give way to the real header's.
+// overloads are templates, so the real header's are preferred if it is included.
 
 template <class T>
 concept __kiln_number = __is_arithmetic(T);
@@ -147,7 +147,8 @@ __kiln_export(::abs)
 #endif
 
 #ifdef __kiln_uses_fpclassify
-// The C library's header declares these names before it makes macros of them, so here they can be neither.
+// The C library's header declares these names before it makes macros of them, so here they can be neither
+// macros nor global declarations.
 namespace __kiln_categories {
 enum { FP_NAN, FP_INFINITE, FP_ZERO, FP_SUBNORMAL, FP_NORMAL };
 }

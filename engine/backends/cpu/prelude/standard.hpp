@@ -1,5 +1,5 @@
-// What NVRTC gives a kernel of the standard library without an include. The real headers may follow, so each
-// declaration here either repeats theirs exactly or loses to it.
+// The parts of the standard library that a GPU kernel has with no include. The real headers may follow, so each
+// declaration here either repeats theirs exactly or loses to it in overload resolution.
 
 #define __kiln_types                                                                             \
   using size_t = __SIZE_TYPE__;                                                                  \
@@ -53,7 +53,7 @@ using ::free, ::malloc, ::memcpy, ::memset, ::printf;
 // A qualified name looks here only if std has no such member of its own.
 using namespace __kiln_fallback;
 
-// A class can't give way, so this one takes the place of the header's, under its guard.
+// A class can't be overloaded, so this one replaces the real header's, by defining that header's include guard.
 #define _INITIALIZER_LIST
 template <class T>
 class initializer_list {

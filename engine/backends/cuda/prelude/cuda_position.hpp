@@ -1,8 +1,8 @@
-// Only debug code has this: a kiln::check that says which iteration failed. The plain one goes by the name
-// __kiln_report here, and `__kiln_rank` and `__kiln_loops` describe the entry point.
+// A kiln::check that says which iteration failed, for debug code only. The ordinary check is called __kiln_report here,
+// and `__kiln_rank` and `__kiln_loops` describe the entry point.
 //
-// A function at any depth of calls must find the position, so the entry point leaves it in shared memory. The threads
-// of a block all write the same tile, each before it can read it.
+// A function at any depth of calls must be able to find the position, so the entry point leaves it in CUDA shared
+// memory. That needs no barrier, since every thread of a block writes the same tile before it reads it.
 
 __shared__ long __kiln_noted_begin[4];
 __shared__ long __kiln_noted_extent[4];
@@ -17,7 +17,7 @@ void __kiln_note_tile(const __kiln_tile& tile, const Extent* extent) {
   }
 }
 
-/// For a thread that takes many iterations.
+/// Wraps `body` so that it notes each iteration, for a thread that runs many.
 template <class Body>
 __forceinline__ auto __kiln_noting(const __kiln_tile& tile, const long* extent, const Body& body) {
   __kiln_note_tile(tile, extent);
@@ -35,7 +35,7 @@ void __kiln_tell_position(Message& message) {
   } else {
     long at[4] = {__kiln_x(), __kiln_y(), __kiln_z(), 0};
     if constexpr (__kiln_loops) at[0] = __kiln_noted_iteration[threadIdx.x];
-    // A number counts through several dimensions: a loop's through all, and z through the last two of four.
+    // A loop's counter covers all dimensions, and z covers the last two of four. Split it into indices.
     for (int d = __kiln_loops ? 0 : 2; d + 1 < __kiln_rank; ++d) {
       at[d + 1] = at[d] / __kiln_noted_extent[d];
       at[d] %= __kiln_noted_extent[d];

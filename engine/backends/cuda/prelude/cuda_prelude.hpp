@@ -40,7 +40,7 @@ T* __kiln_global(T* pointer) {
   return pointer;
 }
 
-// As Tile in engine/backends/cuda/abi.hpp.
+// This must match Tile in engine/backends/cuda/abi.hpp.
 struct __kiln_tile {
   long __begin[4];
   unsigned __extent[4];

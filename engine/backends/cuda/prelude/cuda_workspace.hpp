@@ -1,10 +1,11 @@
-// The GPU's loops for kernels that borrow storage. Memory goes by thread, so a range gets no more threads than run at
-// once and each takes many iterations; the blocks of a grid take turns at a few slots.
+// The GPU's loops for kernels that use a workspace. Workspace memory belongs to threads, not to iterations. So a range
+// gets no more threads than can run at once, and each runs many iterations. A slot is one block's part of the
+// workspace, and the blocks of a grid take turns at a few slots.
 
 constexpr bool __kiln_interleaves = true;
 
-/// What a block's threads need to find their places again.
-struct __kiln_lease {
+/// Where a block's slot is. Each thread works out its own place in the workspace from this.
+struct __kiln_slot_info {
   unsigned char* work;
   unsigned char* block;
   long slot;
@@ -13,8 +14,8 @@ struct __kiln_lease {
   long arena_bytes;
   int lanes;
 };
-// A module keeps only those of these that its code reaches.
-__shared__ __kiln_lease __kiln_block_lease;
+// The compiler drops those of these variables that the kernel doesn't use.
+__shared__ __kiln_slot_info __kiln_block_slot;
 __shared__ long __kiln_iteration_of[__kiln_max_threads];
 __shared__ long __kiln_arena_top_of[__kiln_max_threads];
 __shared__ int* __kiln_held_slot;
@@ -26,43 +27,44 @@ inline unsigned __kiln_thread() {
 }
 inline unsigned __kiln_threads() { return __kiln_is_grid ? blockDim.x * blockDim.y * blockDim.z : blockDim.x; }
 
-__forceinline__ __kiln_place __kiln_place_in(const __kiln_lease& lease) {
+__forceinline__ __kiln_place __kiln_place_in(const __kiln_slot_info& slot_info) {
   // With fewer than 32 lanes, there are no more threads than lanes.
-  const long thread = lease.slot * __kiln_threads() + __kiln_thread();
-  return {.area = lease.work + (thread & ~31L) * lease.thread_bytes,
-          .block = lease.block,
+  const long thread = slot_info.slot * __kiln_threads() + __kiln_thread();
+  return {.area = slot_info.work + (thread & ~31L) * slot_info.thread_bytes,
+          .block = slot_info.block,
           .iteration = 0,
-          .arena_offset = lease.arena_offset,
-          .arena_bytes = lease.arena_bytes,
+          .arena_offset = slot_info.arena_offset,
+          .arena_bytes = slot_info.arena_bytes,
           .lane = static_cast<int>(thread & 31),
-          .lanes = lease.lanes,
+          .lanes = slot_info.lanes,
           .__from = __kiln_thread(),
           .__step = __kiln_threads()};
 }
 
 __forceinline__ __kiln_place __kiln_here() {
-  __kiln_place place = __kiln_place_in(__kiln_block_lease);
+  __kiln_place place = __kiln_place_in(__kiln_block_slot);
   if constexpr (__kiln_has_listed) place.iteration = __kiln_iteration_of[__kiln_thread()];
   return place;
 }
 inline long& __kiln_arena_top() { return __kiln_arena_top_of[__kiln_thread()]; }
 inline void __kiln_block_ready() { __syncthreads(); }
 
-/// Every thread of the block calls it, before any can have stopped.
-__forceinline__ __kiln_place __kiln_settle(unsigned char* work, const __kiln_workspace& loan, long slot) {
-  const __kiln_lease lease{work,
-                           loan.__block_memory != nullptr ? loan.__block_memory + slot * loan.__block_bytes
-                                                          : __kiln_dynamic_shared + loan.__block_bytes,
-                           slot,
-                           loan.__thread_bytes,
-                           loan.__arena_offset,
-                           loan.__arena_bytes,
-                           static_cast<int>(loan.__lanes)};
+/// Returns this thread's place in `slot`. It may hold a barrier, so all threads must call it before any can stop.
+__forceinline__ __kiln_place __kiln_enter_slot(unsigned char* work, const __kiln_workspace& workspace, long slot) {
+  const __kiln_slot_info slot_info{work,
+                                   workspace.__block_memory != nullptr
+                                       ? workspace.__block_memory + slot * workspace.__block_bytes
+                                       : __kiln_dynamic_shared + workspace.__block_bytes,
+                                   slot,
+                                   workspace.__thread_bytes,
+                                   workspace.__arena_offset,
+                                   workspace.__arena_bytes,
+                                   static_cast<int>(workspace.__lanes)};
   if constexpr (__kiln_is_ambient) {
-    if (__kiln_thread() == 0) __kiln_block_lease = lease;
+    if (__kiln_thread() == 0) __kiln_block_slot = slot_info;
     __syncthreads();
   }
-  return __kiln_place_in(lease);
+  return __kiln_place_in(slot_info);
 }
 
 __forceinline__ void __kiln_begin(__kiln_place& place, long iteration) {
@@ -71,8 +73,9 @@ __forceinline__ void __kiln_begin(__kiln_place& place, long iteration) {
   if constexpr (__kiln_has_arena) __kiln_arena_top() = 0;
 }
 
-/// The last thread of a grid's block to leave frees its slot. A barrier here could meet one of the kernel's own.
-inline void __kiln_leave() {
+/// The last thread of a grid's block to finish frees the slot. Threads are counted, because a barrier here could be
+/// paired with one of the kernel's own.
+inline void __kiln_leave_slot() {
   if constexpr (__kiln_is_grid) {
     if (__kiln_held_slot == nullptr) return;
     __threadfence();
@@ -84,20 +87,20 @@ inline void __kiln_leave() {
 #ifdef __kiln_has_checks
 template <>
 struct __kiln_on_stop<0> {
-  static void run() { __kiln_leave(); }
+  static void run() { __kiln_leave_slot(); }
 };
 #endif
 
 template <class Body>
-__forceinline__ void __kiln_call_block(unsigned char* work, const __kiln_workspace& loan, const Body& body) {
+__forceinline__ void __kiln_call_block(unsigned char* work, const __kiln_workspace& workspace, const Body& body) {
   const long block = blockIdx.x + gridDim.x * (blockIdx.y + gridDim.y * static_cast<long>(blockIdx.z));
-  int* const held = reinterpret_cast<int*>(loan.__partials);
+  int* const held = reinterpret_cast<int*>(workspace.__partials);
   if (__kiln_thread() == 0) {
     int* mine = nullptr;
     if (held != nullptr) {
-      // Those that hold the slots are running, and wait for nobody.
-      long slot = block % loan.__slots;
-      while (::atomicCAS(held + slot, 0, 1) != 0) slot = slot + 1 == loan.__slots ? 0 : slot + 1;
+      // This can't deadlock: the blocks that hold slots are running, and wait for no other block.
+      long slot = block % workspace.__slots;
+      while (::atomicCAS(held + slot, 0, 1) != 0) slot = slot + 1 == workspace.__slots ? 0 : slot + 1;
       __threadfence();
       mine = held + slot;
     }
@@ -105,41 +108,43 @@ __forceinline__ void __kiln_call_block(unsigned char* work, const __kiln_workspa
     __kiln_threads_left = __kiln_threads();
   }
   __syncthreads();
-  __kiln_place place = __kiln_settle(work, loan, held != nullptr ? __kiln_held_slot - held : block);
+  __kiln_place place = __kiln_enter_slot(work, workspace, held != nullptr ? __kiln_held_slot - held : block);
   __kiln_begin(place, block * __kiln_threads() + __kiln_thread());
   (void)body(place);
-  __kiln_leave();
+  __kiln_leave_slot();
 }
 
-/// A position in a range, which moves by adding and carrying: a division each iteration would cost more than most.
+/// A position in a range. It advances by adding and carrying, since a division would cost more than most iterations.
 template <int Rank>
 struct __kiln_position {
   unsigned long at[Rank];
 
-  /// The number fits in 31 bits.
-  __forceinline__ __kiln_position(unsigned number, const __kiln_workspace& loan) {
+  /// `number` must fit in 31 bits.
+  __forceinline__ __kiln_position(unsigned number, const __kiln_workspace& workspace) {
 #pragma unroll
     for (int d = 0; d + 1 < Rank; ++d) {
-      const unsigned extent = loan.__extent[d] >> 31 != 0 ? 1U << 31 : static_cast<unsigned>(loan.__extent[d]);
+      const unsigned extent =
+          workspace.__extent[d] >> 31 != 0 ? 1U << 31 : static_cast<unsigned>(workspace.__extent[d]);
       at[d] = number % extent;
       number /= extent;
     }
     at[Rank - 1] = number;
   }
-  __forceinline__ void advance(const __kiln_position& step, const __kiln_workspace& loan) {
+  __forceinline__ void advance(const __kiln_position& step, const __kiln_workspace& workspace) {
     bool carry = false;
 #pragma unroll
     for (int d = 0; d < Rank; ++d) {
       at[d] += step.at[d] + carry;
-      carry = d + 1 < Rank && at[d] >= static_cast<unsigned long>(loan.__extent[d]);
-      if (carry) at[d] -= loan.__extent[d];
+      carry = d + 1 < Rank && at[d] >= static_cast<unsigned long>(workspace.__extent[d]);
+      if (carry) at[d] -= workspace.__extent[d];
     }
   }
 };
 
-/// Leaves the block's total in thread 0, by a fixed tree. Threads that a failed check ended aren't waited for.
+/// Leaves the block's total in thread 0, adding in a fixed order. It doesn't wait for threads that a failed check
+/// ended.
 template <class Total>
-void __kiln_gather(Total& total) {
+void __kiln_reduce_block(Total& total) {
   __shared__ typename Total::Value of_warp[32];
   const unsigned lane = threadIdx.x % 32;
   const unsigned left = blockDim.x - (threadIdx.x - lane);
@@ -156,14 +161,14 @@ void __kiln_gather(Total& total) {
   for (unsigned warp = 1; warp * 32 < blockDim.x; ++warp) total.add(of_warp[warp]);
 }
 
-/// `Batch` iterations at a time have no test between them, so that all their loads can be in flight together.
+/// Runs `Batch` iterations at a time with no bounds test between them, so that their loads can be in flight together.
 template <int Rank, class Totals, int Batch, class Body>
-__forceinline__ void __kiln_call_range(const __kiln_tile& tile, unsigned char* work, const __kiln_workspace& loan,
+__forceinline__ void __kiln_call_range(const __kiln_tile& tile, unsigned char* work, const __kiln_workspace& workspace,
                                        const Body& body) {
-  __kiln_place place = __kiln_settle(work, loan, blockIdx.x);
+  __kiln_place place = __kiln_enter_slot(work, workspace, blockIdx.x);
   const unsigned threads = gridDim.x * blockDim.x;
-  const __kiln_position<Rank> step(threads, loan);
-  __kiln_position<Rank> position(__kiln_x(), loan);
+  const __kiln_position<Rank> step(threads, workspace);
+  __kiln_position<Rank> position(__kiln_x(), workspace);
   unsigned long iteration = __kiln_x();
   Totals totals;
   const auto next = [&]() __attribute__((always_inline)) {
@@ -176,34 +181,34 @@ __forceinline__ void __kiln_call_range(const __kiln_tile& tile, unsigned char* w
       if constexpr (Rank == 4) return body(place, at(0), at(1), at(2), at(3));
     });
     iteration += threads;
-    position.advance(step, loan);
+    position.advance(step, workspace);
   };
   if constexpr (Batch > 1) {
 #pragma unroll 1
-    while (iteration + (Batch - 1UL) * threads < loan.__iterations) {
+    while (iteration + (Batch - 1UL) * threads < workspace.__iterations) {
 #pragma unroll
       for (int n = 0; n < Batch; ++n) next();
     }
   }
 #pragma unroll 1
-  while (iteration < loan.__iterations) next();
+  while (iteration < workspace.__iterations) next();
 
   totals.each([&](auto& total) {
-    __kiln_gather(total);
-    if (threadIdx.x == 0) total.partial(loan, blockIdx.x) = total.value;
+    __kiln_reduce_block(total);
+    if (threadIdx.x == 0) total.partial(workspace, blockIdx.x) = total.value;
   });
 }
 
-/// One block combines the partial results. As a launch of its own, it runs whatever became of the kernel's threads.
+/// One block combines the partial results. It is a separate launch, so it runs even if a failed check ended threads.
 template <class Totals>
-__forceinline__ void __kiln_finish_totals(const __kiln_workspace& loan, const __kiln_results& results) {
+__forceinline__ void __kiln_finish_totals(const __kiln_workspace& workspace, const __kiln_results& results) {
   Totals totals;
   totals.each([&](auto& total) {
 #pragma unroll 8
-    for (int slot = threadIdx.x; slot < static_cast<int>(loan.__slots); slot += blockDim.x) {
-      total.add(total.partial(loan, slot));
+    for (int slot = threadIdx.x; slot < static_cast<int>(workspace.__slots); slot += blockDim.x) {
+      total.add(total.partial(workspace, slot));
     }
-    __kiln_gather(total);
+    __kiln_reduce_block(total);
     if (threadIdx.x == 0) total.deliver(results);
   });
 }
