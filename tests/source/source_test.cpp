@@ -6,6 +6,7 @@
 #include "engine/source/text_file.hpp"
 #include "engine/support/json_writer.hpp"
 #include "engine/support/text.hpp"
+#include "engine/support/text_decoder.hpp"
 #include "tests/support/support.hpp"
 
 namespace kiln::test {
@@ -54,6 +55,13 @@ TEST_CASE("invalid sequences give the text that stored cache keys were made from
   CHECK(normal("\xED\xA0\x80\xF4\x90\x80\x80") == "\uFFFD\uFFFD\n");
   CHECK(normal("\xFF\xFE\x00\xD8x\0"sv) == "\uFFFDx\n");
   CHECK(normal("\xFF\xFE\0\0\x3C\xD8\0\0\x0A\xDF\0\0"sv) == "\U0001F30A\n");
+}
+
+TEST_CASE("an encoding that iconv lacks is named, with the file and the remedy") {
+  std::string_view bytes = "text";
+  const std::string error = error_of([&] { return TextDecoder("NO-SUCH-ENCODING", "k.cu").take(bytes); });
+  CHECK_CONTAINS(error, "can't decode k.cu from NO-SUCH-ENCODING");
+  CHECK_CONTAINS(error, "Save it as UTF-8");
 }
 
 TEST_CASE("JSON escapes UTF-8, and writes other bytes in hexadecimal") {
