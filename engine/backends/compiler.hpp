@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "engine/backends/limits.hpp"
+#include "engine/source/source_file.hpp"
 
 // The half of a back end that turns source into code. It needs no device.
 namespace kiln::backend {
@@ -51,11 +52,7 @@ struct EntrySpec {
   [[nodiscard]] std::size_t extra_param_bytes() const { return uses_workspace() ? workspace_param_bytes : 0; }
 };
 
-/// A file held in memory. `#include "name"` finds it from any other file.
-struct SourceFile {
-  std::string name;
-  std::string text;
-};
+using source::SourceFile;
 
 /// A compile reads these texts and the toolchain's own headers, and no other file.
 struct CompileJob {

@@ -10,13 +10,13 @@ namespace kiln::codegen {
 namespace {
 
 constexpr std::string_view workspace_types =
-#include "embedded/totals.hpp.inc"
 #include "embedded/workspace_abi.hpp.inc"
+// This uses the types above, so clang-format must not sort it before them.
+#include "embedded/totals.hpp.inc"
     ;
 constexpr std::string_view private_prelude =
 #include "embedded/private_arrays.hpp.inc"
     ;
-constexpr int max_block_threads = 1024;
 
 /// Whether the code has `local<` or `Local<`. It may be another function than this kernel's entry that uses it.
 [[nodiscard]] bool names_local(std::string_view text) {
@@ -39,7 +39,7 @@ std::string workspace_preludes(const backend::Compiler& compiler, const backend:
   return concat(line_marker("kiln-prelude"), constant("is_grid", entry.uses_workspace() && form.rank == 0),
                 constant("has_arena", form.arena), constant("has_listed", entry.private_arrays.listed),
                 constant("is_ambient", form.arena || entry.private_arrays.listed),
-                "constexpr int __kiln_max_threads = ", form.max_threads != 0 ? form.max_threads : max_block_threads,
+                "constexpr int __kiln_max_threads = ", form.max_threads != 0 ? form.max_threads : backend::max_block_threads,
                 ";\n", workspace_types, compiler.workspace_prelude(), arrays ? private_prelude : "");
 }
 

@@ -74,7 +74,7 @@ bool HeaderSet::add(std::string_view spelling) {
 
 cache::Digest HeaderSet::digest() const {
   std::string listing;
-  for (const backend::SourceFile& file : files_) {
+  for (const SourceFile& file : files_) {
     listing += concat(cache::Digest::of(file.text).hex(), file.name, '\n');
   }
   return cache::Digest::of(listing);
@@ -196,7 +196,7 @@ bool HeaderSet::add_forwarding_header(std::string_view spelling, bool quoted) {
                                                                   ", which is another file in each folder that may "
                                                                   "include it: spell it with its folder"));
   if (known) {
-    std::ranges::find(files_, spelling, &backend::SourceFile::name)->text = std::move(text);
+    std::ranges::find(files_, spelling, &SourceFile::name)->text = std::move(text);
   } else {
     names_.emplace(spelling);
     files_.push_back({std::string(spelling), std::move(text)});

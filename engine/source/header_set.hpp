@@ -16,8 +16,8 @@
 #include <vector>
 
 #include "cache/digest.hpp"
-#include "engine/backends/compiler.hpp"
 #include "engine/source/memory_files.hpp"
+#include "engine/source/source_file.hpp"
 
 namespace kiln::source {
 
@@ -46,7 +46,7 @@ class HeaderSet {
   [[nodiscard]] bool add(std::string_view spelling);
 
   /// The files to hand to the compiler.
-  [[nodiscard]] const std::vector<backend::SourceFile>& files() const { return files_; }
+  [[nodiscard]] const std::vector<SourceFile>& files() const { return files_; }
   /// The files that were read, so that a cache miss can name the one that differs.
   [[nodiscard]] const std::vector<Header>& headers() const { return headers_; }
   /// The hash of `files`. It depends on no absolute path and no modification time.
@@ -84,7 +84,7 @@ class HeaderSet {
 
   std::vector<std::filesystem::path> include_dirs_;
   std::shared_ptr<const MemoryFiles> memory_;
-  std::vector<backend::SourceFile> files_;
+  std::vector<SourceFile> files_;
   std::vector<Header> headers_;
   std::set<std::string, std::less<>> names_;
   /// Virtual names, by file and folder. A file that is linked into two folders gets two names, because its own includes

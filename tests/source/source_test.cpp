@@ -30,7 +30,7 @@ template <class Unit>
 }
 
 [[nodiscard]] std::string text_of(const HeaderSet& headers, std::string_view name) {
-  const auto file = std::ranges::find(headers.files(), name, &backend::SourceFile::name);
+  const auto file = std::ranges::find(headers.files(), name, &source::SourceFile::name);
   return file == headers.files().end() ? "(absent)" : file->text;
 }
 
