@@ -13,9 +13,6 @@
 namespace kiln::cpu {
 namespace {
 
-/// A GPU's limit, so that a closure is placed the same way on both.
-constexpr std::size_t param_space_bytes = 32'764;
-
 constexpr std::string_view prelude_text =
     "#pragma clang diagnostic push\n#pragma clang diagnostic ignored \"-Weverything\"\n"
     "#line 1 \"kiln/cpu/abi.hpp\"\n"
@@ -66,7 +63,7 @@ class CpuCompiler final : public backend::Compiler {
 
   [[nodiscard]] const std::string& target() const override { return target_; }
   [[nodiscard]] std::string remedy() const override { return remedy_; }
-  [[nodiscard]] std::size_t max_param_bytes() const override { return param_space_bytes; }
+  [[nodiscard]] std::size_t max_param_bytes() const override { return backend::param_space_bytes; }
   [[nodiscard]] std::string_view prelude() const override { return prelude_text; }
   [[nodiscard]] std::string line_info_option() const override { return "-gline-tables-only"; }
   [[nodiscard]] std::string_view workspace_prelude() const override {
