@@ -2,28 +2,51 @@
 
 #include <kiln/range.hpp>
 
+#include <array>
+
+#include "engine/backends/workspace.hpp"
 #include "engine/layout/shape_codec.hpp"
 #include "engine/source/text_file.hpp"
 #include "engine/support/bytes.hpp"
+#include "engine/support/text.hpp"
 
 namespace kiln::codegen {
 namespace {
 
-void write_origins(ByteWriter& out, const layout::Shape& shape) {
+void write_locations(ByteWriter& out, const layout::Shape& shape) {
   if (!shape.methods.empty()) {
-    out.text(shape.origin.text);
-    out.text(shape.origin.file);
-    out.number(shape.origin.line);
+    out.text(shape.methods_location.text);
+    out.text(shape.methods_location.file);
+    out.number(shape.methods_location.line);
   }
-  for (const layout::Shape& child : shape.children) write_origins(out, child);
+  for (const layout::Shape& child : shape.children) write_locations(out, child);
 }
 
-void read_origins(ByteReader& in, layout::Shape& shape) {
-  if (!shape.methods.empty()) shape.origin = {std::string(in.text()), std::string(in.text()), in.number<int>()};
-  for (layout::Shape& child : shape.children) read_origins(in, child);
+void read_locations(ByteReader& in, layout::Shape& shape) {
+  if (!shape.methods.empty())
+    shape.methods_location = {std::string(in.text()), std::string(in.text()), in.number<int>()};
+  for (layout::Shape& child : shape.children) read_locations(in, child);
 }
 
 }  // namespace
+
+std::string line_info_path(const std::filesystem::path& path) {
+  std::error_code failed;
+  // A relative path is that of a file in memory.
+  const std::filesystem::path real = path.is_absolute() ? std::filesystem::weakly_canonical(path, failed) : "";
+  return real.empty() ? path.lexically_normal() : real;
+}
+
+std::string reductions_text(std::uint64_t code) {
+  constexpr std::array<std::string_view, 4> operations{"", "sum", "min", "max"};
+  std::string text;
+  for (; code != 0; code >>= 8U) {
+    const std::uint64_t operation = (code & 0xFFU) >> 3U;
+    ByteReader::require(operation != 0 && operation < operations.size());
+    text += concat(text.empty() ? "" : ", ", operations[operation], '<', backend::reduced_types[code & 7U], '>');
+  }
+  return text;
+}
 
 std::string encode_request(const source::KernelText& text, const VariantSpec& spec) {
   ByteWriter out;
@@ -50,7 +73,7 @@ std::string encode_request(const source::KernelText& text, const VariantSpec& sp
   }
   if (spec.has_lines()) {
     out.number(spec.debug_level);
-    write_origins(out, spec.shape);
+    write_locations(out, spec.shape);
   }
   return out.take();
 }
@@ -76,13 +99,12 @@ DecodedRequest decode_request(std::string_view bytes) {
     spec.form.arena = in.number<bool>();
     spec.form.reductions = in.number();
     ByteReader::require(spec.form.reductions == 0 ? spec.form.arena || !in.at_end() : spec.form.rank != 0);
-    for (std::uint64_t rest = spec.form.reductions; rest != 0; rest >>= 8U)
-      ByteReader::require((rest & 0xFFU) >= 0x08 && (rest & 0xFFU) < 0x20);
+    (void)reductions_text(spec.form.reductions);  // Refuses a damaged code.
   }
   if (!in.at_end()) {
     spec.debug_level = in.number(DebugLevel::debug);
     ByteReader::require(spec.has_lines());
-    read_origins(in, spec.shape);
+    read_locations(in, spec.shape);
   }
   ByteReader::require(in.at_end());
   return request;
@@ -91,6 +113,13 @@ DecodedRequest decode_request(std::string_view bytes) {
 CompileRequest::CompileRequest(const source::KernelSource& kernel, const VariantSpec& spec)
     : kernel_(kernel), spec_(spec), headers_(kernel.headers()) {
   resolve_preambles(spec.shape);
+}
+
+std::string CompileRequest::line_info_file() const {
+  if (!spec_.has_lines() || kernel_.file().empty()) return "";
+  // The first include folder is the file's own, as it was before any change of the working directory.
+  const auto& folders = kernel_.include_dirs();
+  return line_info_path(folders.empty() ? kernel_.file() : folders.front() / kernel_.file().filename());
 }
 
 void CompileRequest::resolve_preambles(const layout::Shape& shape) {

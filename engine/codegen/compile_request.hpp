@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <filesystem>
 #include <map>
 #include <string>
 #include <string_view>
@@ -9,18 +10,19 @@
 #include "engine/layout/shape.hpp"
 #include "engine/source/kernel_source.hpp"
 
-// Cache keys hash a recipe's bytes, so they never change; a new field goes at the end, and is left out at its default.
+// A compile request is all that a variant is built from. Cache keys hash its encoding, so that never changes: a new
+// field goes at the end, and is left out when it has its default value. `text` is defined in support/bytes.hpp.
 //
-//   recipe = entry:text source:text count (name:text value:text)* count option:text* fast_math fma weight
-//            param_limit rank max_threads min_blocks shape:text [arena reductions [aids origin*]]
-//   origin = text:text file:text line      ; for each node of the shape that has methods, parents first
+//   request  = entry:text source:text count (name:text value:text)* count option:text* fast_math fma weight
+//              param_limit rank max_threads min_blocks shape:text [arena reductions [debug_level location*]]
+//   location = text:text file:text line      ; for each node of the shape that has methods, parents first
 namespace kiln::codegen {
 
-/// What code has for finding faults and costs. Kept in keys: add to the end only.
+/// Cache keys hold these numbers, so add only at the end.
 enum class DebugLevel : std::uint8_t {
   none,
   lines,  ///< Line information.
-  debug,  ///< That, and checks.
+  debug,  ///< Line information, and checks of indices.
 };
 
 /// What sets one variant of a kernel apart from the others. It holds nothing of a target.
@@ -33,27 +35,37 @@ struct VariantSpec {
   [[nodiscard]] bool has_lines() const { return debug_level != DebugLevel::none; }
 };
 
+/// The path that line information gives a file: the same, however the user spelled it. Such paths are part of the cache
+/// key. Code without line information holds no path.
+[[nodiscard]] std::string line_info_path(const std::filesystem::path& path);
+
+/// The reductions of a LaunchForm as "sum<double>, max<int>". Throws Error if no launch could have that code.
+[[nodiscard]] std::string reductions_text(std::uint64_t code);
+
 struct DecodedRequest {
   source::KernelText text;
   VariantSpec spec;
 };
 
 [[nodiscard]] std::string encode_request(const source::KernelText& text, const VariantSpec& spec);
-/// Throws Error unless `encode_recipe` could have given the bytes.
+/// Throws Error unless `encode_request` could have given the bytes.
 [[nodiscard]] DecodedRequest decode_request(std::string_view bytes);
 
-/// All that a variant is built from, on any target. Both arguments must outlive it.
+/// A kernel and one variant of it, with all the headers that they include. It serves for any target.
 class CompileRequest {
  public:
-  /// Reads the headers that the shape's preambles include.
+  /// Reads the headers that the shape's preambles include. Both arguments must outlive this object.
   CompileRequest(const source::KernelSource& kernel, const VariantSpec& spec);
 
   [[nodiscard]] const source::KernelSource& kernel() const { return kernel_; }
   [[nodiscard]] const VariantSpec& spec() const { return spec_; }
   [[nodiscard]] const source::HeaderSet& headers() const { return headers_; }
+  /// The preamble, with its includes under the names that `headers` gives them.
   [[nodiscard]] const std::string& resolved_preamble(const std::string& preamble) const {
     return preambles_.at(preamble);
   }
+  /// The path that line information gives the kernel's file. Empty for a string, and without line information.
+  [[nodiscard]] std::string line_info_file() const;
 
  private:
   void resolve_preambles(const layout::Shape& shape);

@@ -11,12 +11,14 @@
 namespace kiln::codegen {
 namespace {
 
+using layout::Scalar;
+
 template <class Float, class Bits>
 [[nodiscard]] std::string float_literal(std::string_view bytes, std::string_view suffix) {
   Bits bits = 0;
   bytes.copy(reinterpret_cast<char*>(&bits), sizeof bits);
   const auto value = std::bit_cast<Float>(bits);
-  // By its bits, since the host may be set to flush subnormal numbers.
+  // These are written as bits: infinity and NaN have no literal, and the host may be set to flush subnormal numbers.
   if (!std::isnormal(value) && bits != 0) {
     return concat("__builtin_bit_cast(", sizeof bits == 4 ? "float, " : "double, ", bits,
                   sizeof bits == 4 ? "U)" : "ULL)");
@@ -27,11 +29,7 @@ template <class Float, class Bits>
   return concat(value < 0 ? "-0x" : "0x", std::string_view(digits.data(), end), suffix);
 }
 
-[[nodiscard]] std::string integer_literal(std::string_view type, std::uint64_t bits) {
-  return concat("static_cast<", type, ">(", bits, bits >> 31U == 0 ? ")" : "ULL)");
-}
-
-[[nodiscard]] std::string struct_literal(const layout::LeafType& type, std::string_view bytes) {
+[[nodiscard]] std::string struct_literal(const LeafType& type, std::string_view bytes) {
   std::string numbers;
   for (const char byte : bytes) numbers += concat(unsigned{static_cast<unsigned char>(byte)}, ",");
   return concat("__builtin_bit_cast(", spell(type), ", (__kiln_bytes<", bytes.size(), ">{{", numbers, "}}))");
@@ -39,37 +37,27 @@ template <class Float, class Bits>
 
 }  // namespace
 
-std::string spell(const layout::LeafType& type) {
+std::string spell(const LeafType& type) {
   if (!type.structs.empty()) return concat("::", type.structs[0].name);
   return type.enumeration ? concat("::", type.enumeration->name) : std::string(layout::spelling_of(type.scalar));
 }
 
-std::string literal(const layout::LeafType& type, std::string_view bytes) {
-  if (type.scalar == detail::Scalar::shared) return struct_literal(type, bytes);
-  if (type.scalar == detail::Scalar::float_) return float_literal<float, std::uint32_t>(bytes, "F");
-  if (type.scalar == detail::Scalar::double_) return float_literal<double, std::uint64_t>(bytes, "");
+std::string literal(const LeafType& type, std::string_view bytes) {
+  if (type.scalar == Scalar::shared) return struct_literal(type, bytes);
+  if (type.scalar == Scalar::float_) return float_literal<float, std::uint32_t>(bytes, "F");
+  if (type.scalar == Scalar::double_) return float_literal<double, std::uint64_t>(bytes, "");
   if (!layout::is_integer(type.scalar)) {
-    const layout::LeafType half{
-        type.scalar == detail::Scalar::complex_float ? detail::Scalar::float_ : detail::Scalar::double_, {}};
+    const LeafType half{type.scalar == Scalar::complex_float ? Scalar::float_ : Scalar::double_, {}};
     return concat(spell(type), "(", literal(half, bytes), ", ", literal(half, bytes.substr(bytes.size() / 2)), ")");
   }
   std::uint64_t bits = 0;
   std::memcpy(&bits, bytes.data(), bytes.size());
-  const std::string number = integer_literal(layout::spelling_of(type.scalar), bits);
+  const std::string number = integer_literal(type.scalar, bits);
   return type.enumeration ? concat("static_cast<", spell(type), ">(", number, ")") : number;
 }
 
-std::string define_enum(const layout::LeafType& type) {
-  const layout::EnumType& named = *type.enumeration;
-  const std::size_t scope_end = named.name.rfind("::");
-  const bool nested = scope_end != std::string::npos;
-  std::string source = concat(named.scoped ? "enum class " : "enum ", named.name.substr(nested ? scope_end + 2 : 0),
-                              " : ", layout::spelling_of(type.scalar), " {");
-  for (const auto& [name, value] : named.enumerators) {
-    source += concat(" ", name, " = ", integer_literal(layout::spelling_of(type.scalar), value), ",");
-  }
-  source += " };";
-  return (nested ? concat("namespace ", named.name.substr(0, scope_end), " { ", source, " }") : source) + "\n";
+std::string integer_literal(Scalar type, std::uint64_t bits) {
+  return concat("static_cast<", layout::spelling_of(type), ">(", bits, bits >> 31U == 0 ? ")" : "ULL)");
 }
 
 std::string string_literal(std::string_view text) {
@@ -83,6 +71,10 @@ std::string string_literal(std::string_view text) {
     }
   }
   return source + '"';
+}
+
+std::string assertion(std::string_view condition, std::string_view message) {
+  return concat("static_assert(", condition, ", ", string_literal(message), ");\n");
 }
 
 std::string line_marker(std::string_view file, int line) {

@@ -1,20 +1,29 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
 #include "engine/layout/shape.hpp"
 
-// Leaf types and their values as kernel source.
+// The smallest pieces of generated source: type names, literals, assertions and #line directives.
 namespace kiln::codegen {
 
-[[nodiscard]] std::string spell(const layout::LeafType& type);
+using layout::LeafType;
+using layout::Shape;
+
+// The file names that #line directives give to generated code and to the preludes, and that diagnostics then show.
+inline constexpr std::string_view generated_file = "kiln-generated";
+inline constexpr std::string_view prelude_file = "kiln-prelude";
+
+[[nodiscard]] std::string spell(const LeafType& type);
 /// A constant expression with exactly these bytes.
-[[nodiscard]] std::string literal(const layout::LeafType& type, std::string_view bytes);
-/// The definition of a named enum, inside its namespaces.
-[[nodiscard]] std::string define_enum(const layout::LeafType& type);
+[[nodiscard]] std::string literal(const LeafType& type, std::string_view bytes);
+[[nodiscard]] std::string integer_literal(layout::Scalar type, std::uint64_t bits);
 /// A string literal of any text.
 [[nodiscard]] std::string string_literal(std::string_view text);
+/// A line with a `static_assert`.
+[[nodiscard]] std::string assertion(std::string_view condition, std::string_view message);
 /// Makes diagnostics count lines from `line` in a file of this name.
 [[nodiscard]] std::string line_marker(std::string_view file, int line = 1);
 

@@ -4,11 +4,14 @@
 
 #include "engine/layout/shape.hpp"
 
+// The names of a mirror's members, and its member functions.
 namespace kiln::codegen {
 
-/// A shape's methods, with the markers that make a compiler name the place where each line was written.
+/// What a mirror calls one of its members.
+[[nodiscard]] std::string member_name(const layout::Shape& parent, std::size_t position);
+/// The user's `methods`, with #line directives so that diagnostics name the place where each line was written.
 [[nodiscard]] std::string methods_source(const layout::Shape& shape, const std::string& path);
-/// The members that kiln gives a mirror: its name, and access to an optional's, a tuple's or a variant's parts.
+/// The members that kiln gives a mirror: its type's name, and access to what an optional, tuple or variant holds.
 [[nodiscard]] std::string built_in_methods(const layout::Shape& shape);
 
 }  // namespace kiln::codegen

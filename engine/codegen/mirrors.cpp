@@ -5,60 +5,61 @@
 #include <unordered_map>
 #include <utility>
 
-#include "engine/codegen/enum_source.hpp"
 #include "engine/codegen/leaf_source.hpp"
 #include "engine/codegen/methods_source.hpp"
+#include "engine/codegen/named_types.hpp"
 #include "engine/codegen/private_source.hpp"
 #include "engine/layout/private_arrays.hpp"
-#include "engine/layout/shared_struct.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln::codegen {
 namespace {
 
-using Kind = layout::Shape::Kind;
+using layout::ArrayForm;
+using layout::Slot;
+using Kind = Shape::Kind;
 
-/// Stands for a mirror's own name in its text, so that equal texts are found before one is chosen.
+/// Stands for a mirror's own name in its text, so that mirrors with equal text can be given one name.
 constexpr std::string_view self = "__kiln_self";
 
-[[nodiscard]] std::string initializer(const layout::Shape& shape) {
+[[nodiscard]] std::string initializer(const Shape& shape) {
   return shape.kind == Kind::scalar ? concat(" = ", literal(shape.type, *shape.constant)) : "{}";
 }
 
-void collect_objects(const layout::Slot& slot, std::vector<const layout::Slot*>& objects) {
+void collect_objects(const Slot& slot, std::vector<const Slot*>& objects) {
   if (slot.shape->kind == Kind::array || slot.children.empty()) return;
   objects.push_back(&slot);
-  for (const layout::Slot& member : slot.children) collect_objects(member, objects);
+  for (const Slot& member : slot.children) collect_objects(member, objects);
 }
 
 class Generator {
  public:
   enum class Splits : bool { ignored, shown };
 
-  /// The `twins` are written as if they were split.
-  Generator(Splits splits, std::span<const layout::Slot* const> probed, std::set<const layout::Slot*> twins)
-      : splits_(splits), probed_(probed), twins_(std::move(twins)) {}
+  /// The objects in `as_if_split` get mirrors of references, although each lies in one space.
+  Generator(Splits splits, std::span<const Slot* const> probed, std::set<const Slot*> as_if_split)
+      : splits_(splits), probed_(probed), as_if_split_(std::move(as_if_split)) {}
 
-  /// The objects, outside arrays, that would have the same type as a split one if each lay in one piece. They must
-  /// still have, or `c ? model.u : model.v` would stop compiling at the size where only one of them spills.
-  [[nodiscard]] static std::set<const layout::Slot*> twins_of_split_objects(const layout::Slot& root) {
-    if (std::ranges::none_of(root.children, &layout::Slot::split)) return {};
+  /// The objects outside arrays that would have the same mirror as a split object if nothing were split. They must keep
+  /// the same mirror, or `c ? model.u : model.v` would stop compiling at the size where only one of them spills.
+  [[nodiscard]] static std::set<const Slot*> objects_like_split_ones(const Slot& root) {
+    if (std::ranges::none_of(root.children, &Slot::split)) return {};
     Generator whole(Splits::ignored, {}, {});
-    std::vector<const layout::Slot*> objects;
+    std::vector<const Slot*> objects;
     for (std::size_t i = 0; i < root.children.size(); ++i) {
       (void)whole.type_of(root.children[i], root.shape->child_path("", i));
       collect_objects(root.children[i], objects);
     }
     std::set<std::string> split_types;
-    for (const layout::Slot* object : objects) {
+    for (const Slot* object : objects) {
       if (object->split) split_types.insert(whole.types_.at(object));
     }
-    std::erase_if(objects, [&](const layout::Slot* object) { return !split_types.contains(whole.types_.at(object)); });
+    std::erase_if(objects, [&](const Slot* object) { return !split_types.contains(whole.types_.at(object)); });
     return {objects.begin(), objects.end()};
   }
 
   [[nodiscard]] Mirrors generate(const layout::Layout& layout, std::string_view entry) {
-    const layout::Slot& root = layout.root();
+    const Slot& root = layout.root();
     has_private_ = layout::private_use_of(*root.shape).any;
     for (std::size_t i = 0; i < probed_.size(); ++i) {
       out_.definitions +=
@@ -66,7 +67,7 @@ class Generator {
     }
     std::string arguments;
     for (std::size_t i = 0; i < root.children.size(); ++i) {
-      const layout::Slot& argument = root.children[i];
+      const Slot& argument = root.children[i];
       const std::string type = type_of(argument, root.shape->child_path("", i));
       out_.argument_types.push_back(type);
       const std::string object = argument.bytes == 0 ? folded_argument(argument, type, i) : object_of(argument, 0);
@@ -79,16 +80,15 @@ class Generator {
         "const unsigned char* __kiln_spill, ",
         has_private_ ? "const __kiln_place& __kiln_where, " : "", "__kiln_Index... __kiln_i) {\n", locals_);
     out_.entry_call = concat("::", entry, "(__kiln_i...", arguments, ")");
-    out_.enums = enums_.definitions(shared_);
+    out_.enums = named_types_.enum_definitions();
     return std::move(out_);
   }
 
  private:
-  /// The name of a type that mirrors the slot, defined by now.
-  [[nodiscard]] std::string type_of(const layout::Slot& slot, const std::string& path) {
-    const layout::Shape& shape = *slot.shape;
-    if (shape.type.enumeration) enums_.note(shape.type, path);
-    out_.definitions += shared_.check(shape, path);
+  /// Defines the slot's type, unless that has been done, and returns its name.
+  [[nodiscard]] std::string type_of(const Slot& slot, const std::string& path) {
+    const Shape& shape = *slot.shape;
+    out_.definitions += named_types_.add(shape, path);
     const std::string pointee = concat(shape.read_only ? "const " : "", spell(shape.type));
     std::string type;
     switch (shape.kind) {
@@ -99,8 +99,8 @@ class Generator {
       case Kind::array: type = array_type(slot, path); break;
       default: type = struct_type(slot, path);
     }
-    if (layout::is_private(shape)) type = private_type(shape, members_types_[&slot] = type, listed_);
-    // After the members' own, which it may build on.
+    if (layout::is_private(shape)) type = private_type(shape, members_types_[&slot] = type, in_vector_);
+    // An object's preamble follows those of its members, since it may use them.
     for (const std::string& preamble : shape.preambles) {
       if (std::ranges::find(out_.preambles, preamble, &Mirrors::Preamble::text) == out_.preambles.end()) {
         out_.preambles.push_back({path, preamble});
@@ -116,19 +116,19 @@ class Generator {
     return found->second;
   }
 
-  [[nodiscard]] std::string array_type(const layout::Slot& slot, const std::string& path) {
-    const layout::Shape& shape = *slot.shape;
+  [[nodiscard]] std::string array_type(const Slot& slot, const std::string& path) {
+    const Shape& shape = *slot.shape;
     out_.has_arrays = true;
-    const bool outer = std::exchange(listed_, true);
+    const bool outer = std::exchange(in_vector_, true);
     const std::string element = type_of(slot.children.front(), shape.child_path(path, 0));
-    listed_ = outer;
+    in_vector_ = outer;
     const std::string parameters = concat(element, ", ", shape.length.value_or(0));
     std::string body;
-    if (slot.form == layout::ArrayForm::view) {
-      body = concat(" : __kiln_array<__kiln_view<", element, ">> {\n");
-    } else if (slot.form == layout::ArrayForm::far) {
-      body = concat(" : __kiln_array<__kiln_far<", parameters, ">> {\n");
-    } else if (slot.form == layout::ArrayForm::stored) {
+    if (slot.form == ArrayForm::view) {
+      body = concat(" : __kiln_array<__kiln_dynamic<", element, ">> {\n");
+    } else if (slot.form == ArrayForm::far) {
+      body = concat(" : __kiln_array<__kiln_indirect<", parameters, ">> {\n");
+    } else if (slot.form == ArrayForm::stored) {
       body = concat(" : __kiln_array<__kiln_stored<", parameters, ">> {\n", copy_guard(slot, false));
     } else if (shape.length == 0U) {
       body = concat(" : __kiln_array<__kiln_empty<", element, ">> {\n");
@@ -141,8 +141,8 @@ class Generator {
     return define(body, "", slot, path);
   }
 
-  [[nodiscard]] static std::string elements_of(const layout::Shape& array) {
-    const layout::LeafType& type = array.children.front().type;
+  [[nodiscard]] static std::string elements_of(const Shape& array) {
+    const LeafType& type = array.children.front().type;
     std::string source;
     for (std::string_view rest = array.constant ? std::string_view(*array.constant) : ""; !rest.empty();
          rest.remove_prefix(layout::size_of(type))) {
@@ -151,39 +151,40 @@ class Generator {
     return source;
   }
 
-  [[nodiscard]] static std::string copy_guard(const layout::Slot& slot, bool thin) {
+  /// A member that stops a large mirror from being copied.
+  [[nodiscard]] static std::string copy_guard(const Slot& slot, bool references) {
     if (slot.bytes <= max_copyable_bytes) return "";
     // A mirror of references must stay an aggregate, and a stored one must keep its size.
-    return thin ? "  __kiln_uncopyable __kiln_guard{};\n" : concat("  ", self, "(const ", self, "&) = delete;\n");
+    return references ? "  __kiln_uncopyable __kiln_guard{};\n" : concat("  ", self, "(const ", self, "&) = delete;\n");
   }
 
-  [[nodiscard]] std::string struct_type(const layout::Slot& slot, const std::string& path) {
-    const layout::Shape& shape = *slot.shape;
-    const bool thin = is_thin(slot);
+  [[nodiscard]] std::string struct_type(const Slot& slot, const std::string& path) {
+    const Shape& shape = *slot.shape;
+    const bool references = holds_references(slot);
     std::string body = " {\n";
     std::string checks;
     for (std::size_t i = 0; i < slot.children.size(); ++i) {
-      const layout::Slot& member = slot.children[i];
+      const Slot& member = slot.children[i];
       const std::string name = member_name(shape, i);
-      // Dependent, so that `if constexpr` in the methods discards.
-      const std::string type = concat("__kiln_late<__kiln_D, ", type_of(member, shape.child_path(path, i)), ">");
+      // The type is made dependent, so that a branch which `if constexpr` discards in the methods isn't compiled.
+      const std::string type = concat("__kiln_deferred<__kiln_D, ", type_of(member, shape.child_path(path, i)), ">");
       if (member.bytes == 0) {
         body += concat("  static constexpr ", type, " ", name, initializer(*member.shape), ";\n");
-      } else if (thin) {
+      } else if (references) {
         body += concat("  const ", type, "& ", name, ";\n");
       } else {
         body += concat("  ", type, " ", name, ";\n");
         checks += concat(" && __kiln_offset(", self, "<>, ", name, ") == ", member.offset);
       }
     }
-    body += copy_guard(slot, thin);
+    body += copy_guard(slot, references);
     body += built_in_methods(shape);
-    if (!thin) checks = concat("sizeof(", self, "<>) == ", std::max<std::size_t>(slot.bytes, 1), checks);
+    if (!references) checks = concat("sizeof(", self, "<>) == ", std::max<std::size_t>(slot.bytes, 1), checks);
     return define(body, checks, slot, path);
   }
 
-  /// Defines a struct from its text after the name, unless there is one like it.
-  [[nodiscard]] std::string define(const std::string& body, const std::string& checks, const layout::Slot& slot,
+  /// Defines a struct from its text after the name, unless an equal one exists. Returns the struct's name.
+  [[nodiscard]] std::string define(const std::string& body, const std::string& checks, const Slot& slot,
                                    const std::string& path) {
     const std::string& methods = slot.shape->methods;
     const auto [found, added] =
@@ -197,28 +198,29 @@ class Generator {
         out_.definitions += concat(methods_source(*slot.shape, path), "\n", line_marker(generated_file));
       out_.definitions += "};\n";
       if (!checks.empty()) {
-        out_.definitions += concat(
-            "static_assert(", replace_all(checks, self, name), ", ",
-            string_literal(concat("the mirror of ", path, " has an unexpected layout: methods can't add data members")),
-            ");\n");
+        out_.definitions +=
+            assertion(replace_all(checks, self, name),
+                      concat("the mirror of ", path, " has an unexpected layout: methods can't add data members"));
       }
     }
     return name + "<>";
   }
 
-  [[nodiscard]] bool is_thin(const layout::Slot& slot) const {
-    const bool binds = has_private_ && !listed_;
+  /// Whether the mirror refers to its members, because they don't all lie side by side in one space.
+  [[nodiscard]] bool holds_references(const Slot& slot) const {
+    // Outside vectors, a private array is a local variable of the call.
+    const bool has_locals = has_private_ && !in_vector_;
     if (splits_ == Splits::ignored || slot.shape->kind == Kind::array) return false;
-    if (slot.split || twins_.contains(&slot)) return true;
-    if (probed_.empty() && twins_.empty() && !binds) return false;
-    return std::ranges::any_of(slot.children, [&](const layout::Slot& member) {
-      return (binds && layout::is_private(*member.shape)) || std::ranges::find(probed_, &member) != probed_.end() ||
-             is_thin(member);
+    if (slot.split || as_if_split_.contains(&slot)) return true;
+    if (probed_.empty() && as_if_split_.empty() && !has_locals) return false;
+    return std::ranges::any_of(slot.children, [&](const Slot& member) {
+      return (has_locals && layout::is_private(*member.shape)) ||
+             std::ranges::find(probed_, &member) != probed_.end() || holds_references(member);
     });
   }
 
   /// An expression for the slot's mirror, given where its parent begins.
-  [[nodiscard]] std::string object_of(const layout::Slot& slot, std::size_t parent_offset) {
+  [[nodiscard]] std::string object_of(const Slot& slot, std::size_t parent_offset) {
     if (!layout::is_private(*slot.shape)) return members_of(slot, types_.at(&slot), parent_offset);
     const std::string members = members_of(slot, members_types_.at(&slot), parent_offset);
     std::string name = concat("__kiln_local", locals_count_++);
@@ -226,9 +228,9 @@ class Generator {
     return name;
   }
 
-  [[nodiscard]] std::string members_of(const layout::Slot& slot, const std::string& type, std::size_t parent_offset) {
+  [[nodiscard]] std::string members_of(const Slot& slot, const std::string& type, std::size_t parent_offset) {
     const std::size_t offset = slot.split ? 0 : parent_offset + slot.offset;
-    if (!is_thin(slot)) {
+    if (!holds_references(slot)) {
       const auto probe = std::ranges::find(probed_, &slot);
       const std::string_view base = slot.space == Space::param      ? "__kiln_param"
                                     : slot.space == Space::constant ? "__kiln_constant"
@@ -239,7 +241,7 @@ class Generator {
                     ")");
     }
     std::string members;
-    for (const layout::Slot& member : slot.children) {
+    for (const Slot& member : slot.children) {
       if (member.bytes != 0) members += concat(members.empty() ? "" : ", ", object_of(member, offset));
     }
     std::string name = concat("__kiln_local", locals_count_++);
@@ -247,7 +249,7 @@ class Generator {
     return name;
   }
 
-  [[nodiscard]] std::string folded_argument(const layout::Slot& slot, const std::string& type, std::size_t position) {
+  [[nodiscard]] std::string folded_argument(const Slot& slot, const std::string& type, std::size_t position) {
     std::string name = concat("__kiln_argument", position);
     out_.definitions += concat("constexpr ", type, " ", name, "_value", initializer(*slot.shape), ";\n");
     locals_ += concat("  const ", type, " ", name, " = ", name, "_value;\n");
@@ -255,36 +257,21 @@ class Generator {
   }
 
   Splits splits_;
-  std::span<const layout::Slot* const> probed_;
-  std::set<const layout::Slot*> twins_;
+  std::span<const Slot* const> probed_;
+  std::set<const Slot*> as_if_split_;
   Mirrors out_;
-  layout::SharedStructs shared_;
+  NamedTypes named_types_;
   std::string locals_;
   std::size_t locals_count_ = 0;
   bool has_private_ = false;
-  bool listed_ = false;  ///< Inside a vector.
-  std::unordered_map<const layout::Slot*, std::string> types_;
-  std::unordered_map<const layout::Slot*, std::string>
-      members_types_;  ///< Of private arrays, whose own types wrap these.
+  bool in_vector_ = false;
+  std::unordered_map<const Slot*, std::string> types_;
+  std::unordered_map<const Slot*, std::string> members_types_;  ///< What each private array's type wraps.
   std::unordered_map<std::string, std::string> aliases_;
   std::unordered_map<std::string, std::string> structs_;
-  EnumSource enums_;
 };
 
 }  // namespace
-
-std::string member_name(const layout::Shape& parent, std::size_t position) {
-  switch (parent.kind) {
-    case Kind::object:
-    case Kind::record: return parent.children[position].member;
-    case Kind::pair: return layout::tuple_member_name(true, position);
-    case Kind::optional: return position == 0 ? "__kiln_present" : "__kiln_value";
-    case Kind::variant:
-      if (position == 0) return "__kiln_held";
-      [[fallthrough]];
-    default: return concat("__kiln_", position);
-  }
-}
 
 std::string Mirrors::call(bool returns_term) const {
   return concat(line_marker(generated_file), "template <class... __kiln_Index>\ninline __attribute__((always_inline)) ",
@@ -292,9 +279,8 @@ std::string Mirrors::call(bool returns_term) const {
                 ";\n}\n");
 }
 
-Mirrors generate_mirrors(const layout::Layout& layout, std::string_view entry,
-                         std::span<const layout::Slot* const> probed) {
-  return Generator(Generator::Splits::shown, probed, Generator::twins_of_split_objects(layout.root()))
+Mirrors generate_mirrors(const layout::Layout& layout, std::string_view entry, std::span<const Slot* const> probed) {
+  return Generator(Generator::Splits::shown, probed, Generator::objects_like_split_ones(layout.root()))
       .generate(layout, entry);
 }
 

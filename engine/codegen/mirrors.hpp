@@ -8,14 +8,13 @@
 
 #include "engine/layout/layout.hpp"
 
+// A mirror is the generated struct that stands for a host object in a kernel.
 namespace kiln::codegen {
 
 /// A mirror above this size can't be copied, since every thread would hold the copy on its stack.
 inline constexpr std::size_t max_copyable_bytes = 256;
-/// The file name that diagnostics give to generated code.
-inline constexpr std::string_view generated_file = "kiln-generated";
 
-/// The device's view of a closure, as source. It needs engine/codegen/prelude/prelude.hpp and arrays.hpp.
+/// The source of a closure's mirrors, in pieces. It builds on prelude/prelude.hpp and prelude/arrays.hpp.
 struct Mirrors {
   struct Preamble {
     std::string path;  ///< Of the first member that has it.
@@ -36,16 +35,14 @@ struct Mirrors {
   std::vector<std::string> argument_types;
   bool has_arrays = false;
 
-  /// `__kiln_call`, which follows the user's source.
+  /// Defines `__kiln_call`, which calls the entry with the mirrors. A reduction's call returns the iteration's term.
   [[nodiscard]] std::string call(bool returns_term) const;
 };
 
-/// The `probed` tables are read from constant arrays named by `probe_symbol`, not from where the layout has them. That
-/// source is never run: it shows which table each load belongs to.
+/// With `probed` tables the result is a probe, which is compiled but never run. It reads each of them from a constant
+/// array named by `probe_symbol`, so that the PTX shows which table each load belongs to.
 [[nodiscard]] Mirrors generate_mirrors(const layout::Layout& layout, std::string_view entry,
                                        std::span<const layout::Slot* const> probed = {});
 [[nodiscard]] std::string probe_symbol(std::size_t position);
-/// What a mirror calls one of its members.
-[[nodiscard]] std::string member_name(const layout::Shape& parent, std::size_t position);
 
 }  // namespace kiln::codegen

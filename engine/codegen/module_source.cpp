@@ -1,10 +1,11 @@
 #include "engine/codegen/module_source.hpp"
 
+#include <algorithm>
 #include <cctype>
 
 #include "engine/codegen/leaf_source.hpp"
-#include "engine/codegen/line_info.hpp"
 #include "engine/codegen/parameter_check.hpp"
+#include "engine/codegen/workspace_source.hpp"
 #include "engine/layout/private_arrays.hpp"
 #include "engine/support/text.hpp"
 
@@ -24,6 +25,15 @@ constexpr std::string_view bounds_prelude =
 #include "embedded/bounds.hpp.inc"
     ;
 
+[[nodiscard]] std::string preludes(const backend::Compiler& compiler, const Mirrors& mirrors,
+                                   const backend::EntrySpec& entry) {
+  const std::string marker = line_marker(prelude_file);
+  const std::string start = entry.debug
+                                ? concat(marker, message_prelude, compiler.debug_prelude(entry), marker, bounds_prelude)
+                                : std::string(compiler.prelude());
+  return concat(start, marker, common_prelude, mirrors.has_arrays ? array_prelude : "");
+}
+
 }  // namespace
 
 backend::EntrySpec entry_spec(const source::KernelText& text, const VariantSpec& spec, const layout::Layout& layout) {
@@ -37,14 +47,6 @@ backend::EntrySpec entry_spec(const source::KernelText& text, const VariantSpec&
           spec.debug_level == DebugLevel::debug};
 }
 
-std::string preludes(const backend::Compiler& compiler, const Mirrors& mirrors, const backend::EntrySpec& entry) {
-  const std::string marker = line_marker("kiln-prelude");
-  const std::string start = entry.debug
-                                ? concat(marker, message_prelude, compiler.debug_prelude(entry), marker, bounds_prelude)
-                                : std::string(compiler.prelude());
-  return concat(start, marker, common_prelude, mirrors.has_arrays ? array_prelude : "");
-}
-
 std::string variant_source(const CompileRequest& request, const backend::Compiler& compiler, const Mirrors& mirrors,
                            const backend::EntrySpec& entry) {
   std::string source = line_marker("the kernel's defines");
@@ -54,11 +56,35 @@ std::string variant_source(const CompileRequest& request, const backend::Compile
   for (const auto& [path, text] : mirrors.preambles) {
     source += concat(line_marker("preamble of " + path), request.resolved_preamble(text));
   }
-  const std::string file = named_file(request);
+  const std::string file = request.line_info_file();
   return concat(source, line_marker(generated_file), mirrors.definitions,
                 line_marker(file.empty() ? kernel_file_name : file), request.kernel().resolved(),
                 parameter_check(request, mirrors), mirrors.call(entry.form.reductions != 0),
                 compiler.entry_point(entry));
+}
+
+backend::CompileJob compile_job(const CompileRequest& request, const source::HeaderSet& headers,
+                                const backend::Compiler& compiler, const Mirrors& mirrors,
+                                const backend::EntrySpec& entry) {
+  const source::KernelText& text = request.kernel().text();
+  backend::CompileJob job{
+      .source = variant_source(request, compiler, mirrors, entry),
+      .headers = headers.files(),
+      .symbol = entry.symbol,
+      .options = text.options,
+      .fast_math = text.fast_math,
+      .fma = text.fma,
+      .needs_threads = entry.private_arrays.pooled && entry.form.rank != 0 && entry.form.max_threads == 0};
+  if (request.spec().has_lines()) {
+    job.options.push_back(compiler.line_info_option());
+    for (const source::HeaderSet::Header& header : headers.headers()) {
+      std::ranges::find(job.headers, header.name, &backend::SourceFile::name)
+          ->text.insert(0, line_marker(line_info_path(header.path)));
+    }
+  }
+  job.source.insert(0,
+                    preludes(compiler, mirrors, entry) + workspace_preludes(compiler, entry, job.source, job.headers));
+  return job;
 }
 
 }  // namespace kiln::codegen

@@ -6,7 +6,7 @@
 namespace kiln::codegen {
 namespace {
 
-// It follows the user's macros, so every name is reserved.
+// This text follows the user's macros, so every name in it is a reserved one.
 constexpr std::string_view parameter_traits = R"(
 template <class... __kiln_P> struct __kiln_parameters {};
 template <class __kiln_R, class... __kiln_P>
@@ -17,34 +17,23 @@ template <class __kiln_T> struct __kiln_braces { __kiln_T __kiln_x; };
 template <class __kiln_P, class __kiln_A>
 constexpr bool __kiln_converts = requires { __kiln_pass<__kiln_P>(__kiln_some<__kiln_A>()); };
 template <class __kiln_P, class __kiln_A>
-constexpr bool __kiln_keeps = !__kiln_converts<__kiln_P, __kiln_A> || __is_class(__kiln_plain<__kiln_P>) ||
+constexpr bool __kiln_is_lossless = !__kiln_converts<__kiln_P, __kiln_A> || __is_class(__kiln_plain<__kiln_P>) ||
     requires { __kiln_braces<__kiln_plain<__kiln_P>>{__kiln_some<__kiln_A>()}; };
 )";
 
-[[nodiscard]] std::string describe_argument(const layout::Shape& shape) {
-  if (shape.kind == layout::Shape::Kind::array) return "an array of host data";
-  if (shape.kind != layout::Shape::Kind::scalar && shape.kind != layout::Shape::Kind::pointer &&
-      shape.kind != layout::Shape::Kind::span)
-    return "an object";
-  std::string type = replace_all(spell(shape.type), "__kiln_", "std::");
-  if (type.starts_with("::")) type.erase(0, 2);
-  if (shape.kind == layout::Shape::Kind::scalar) return concat("of type ", type);
-  return concat(shape.kind == layout::Shape::Kind::span ? "a buffer of " : "a pointer to ",
-                shape.read_only ? "const " : "", type);
+[[nodiscard]] std::string describe_argument(const Shape& shape) {
+  if (shape.is_leaf()) return layout::describe(shape);
+  return shape.kind == Shape::Kind::array ? "an array of host data" : "an object";
 }
 
-[[nodiscard]] std::string_view remedy_for(const layout::Shape& shape) {
+[[nodiscard]] std::string_view remedy_for(const Shape& shape) {
   switch (shape.kind) {
-    case layout::Shape::Kind::scalar: return "Pass a value of the parameter's type";
-    case layout::Shape::Kind::pointer:
-    case layout::Shape::Kind::span: return "The parameter must point to that type";
-    case layout::Shape::Kind::array: return "For a pointer, upload it to a kiln::Buffer";
+    case Shape::Kind::scalar: return "Pass a value of the parameter's type";
+    case Shape::Kind::pointer:
+    case Shape::Kind::span: return "The parameter must point to that type";
+    case Shape::Kind::array: return "For a pointer, upload it to a kiln::Buffer";
     default: return "For a struct of the kernel's own, use KILN_SHARED";
   }
-}
-
-[[nodiscard]] std::string assertion(const std::string& condition, const std::string& message) {
-  return concat("  static_assert(", condition, ", ", string_literal(message), ");\n");
 }
 
 }  // namespace
@@ -58,7 +47,7 @@ std::string parameter_check(const CompileRequest& request, const Mirrors& mirror
   std::string checks;
   std::string values;
   for (std::size_t i = 0; i < count; ++i) {
-    const layout::Shape& shape = request.spec().shape.children[i];
+    const Shape& shape = request.spec().shape.children[i];
     const std::string types = concat("<__kiln_P", i, ", ", mirrors.argument_types[i], ">");
     const std::string fact =
         concat("argument ", i + 1, " is ", describe_argument(shape), ", which parameter ", i + 1, " of ", entry);
@@ -66,10 +55,9 @@ std::string parameter_check(const CompileRequest& request, const Mirrors& mirror
     parameters += concat("__kiln_P", i, ", ");
     values += concat(i == 0 ? "" : ", ", "__kiln_some<__kiln_P", i, ">()");
     checks += assertion("__kiln_converts" + types, concat(fact, " does not take. ", remedy_for(shape)));
-    checks += assertion("__kiln_keeps" + types, concat(fact, " would narrow. ", remedy_for(shape)));
+    checks += assertion("__kiln_is_lossless" + types, concat(fact, " would narrow. ", remedy_for(shape)));
   }
-  const std::string given =
-      concat("the launch gives ", count, count == 1 ? " argument" : " arguments", ", but ", entry);
+  const std::string given = concat("the launch gives ", layout::describe(request.spec().shape), ", but ", entry);
   // Parameters that are left over may have defaults.
   if (count != 0) {
     checks += assertion(concat("sizeof...(__kiln_Rest) == 0 || requires { ::", entry, "(", values, "); }"),

@@ -7,8 +7,8 @@
 
 namespace kiln::codegen {
 
-/// For a launch over a grid, source that fails to compile unless the entry's parameters take the arguments without
-/// loss. It checks nothing of an entry whose parameters depend on the call: an overload, or a deduced template.
+/// For a launch over a grid, source that compiles only if the entry's parameters take the arguments without narrowing.
+/// An overloaded entry or a deduced template isn't checked, since its parameters depend on the call.
 [[nodiscard]] std::string parameter_check(const CompileRequest& request, const Mirrors& mirrors);
 
 }  // namespace kiln::codegen

@@ -3,23 +3,21 @@
 
 #include <algorithm>
 
-#include "engine/layout/shared_struct.hpp"
+#include "engine/layout/shape_builder.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln::detail {
 namespace {
 
 [[nodiscard]] std::string spell_enumerator(const LeafInfo& info, Word bits) {
-  std::string_view names = info.enumerators;
-  for (const Word value : info.values) {
-    const std::string_view name = arguments::next_listed_name(names);
-    if (value == bits) return concat(layout::qualified_name(info), "::", name.substr(name.find_last_of(": ") + 1));
-  }
+  const layout::EnumType type = layout::enum_type_of(info);
+  const auto found = std::ranges::find(type.enumerators, bits, &layout::EnumType::Enumerator::value);
+  if (found != type.enumerators.end()) return concat(type.name, "::", found->name);
   throw Error(concat("the template argument ", static_cast<std::int64_t>(bits), " is no enumerator of ", info.name,
                      " that KILN_ENUM lists"));
 }
 
-/// So that an `auto` parameter gets the type too. C++ has none for what is narrower than int.
+/// A suffix gives an `auto` template parameter the right type. C++ has none for types narrower than int.
 [[nodiscard]] std::string_view integer_suffix(Scalar scalar) {
   switch (scalar) {
     case Scalar::unsigned_int: return "U";

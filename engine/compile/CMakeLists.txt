@@ -1,3 +1,3 @@
 target_sources(kiln_engine PRIVATE
-  artifact_cache.cpp compile_loop.cpp demotion_trials.cpp manifest.cpp nvtx_range.cpp recent_variants.cpp record.cpp
-  recorder.cpp)
+  artifact_cache.cpp compile_loop.cpp demotion_trials.cpp manifest.cpp nearest_entry.cpp nvtx_range.cpp
+  recent_variants.cpp record.cpp recorder.cpp)

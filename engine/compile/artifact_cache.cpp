@@ -6,8 +6,7 @@
 #include <limits>
 #include <stdexcept>
 
-#include "engine/explain/nearest_entry.hpp"
-#include "engine/explain/shape_comparison.hpp"
+#include "engine/compile/nearest_entry.hpp"
 #include "engine/support/environment.hpp"
 #include "engine/support/text.hpp"
 
@@ -19,15 +18,15 @@ constexpr std::size_t max_results = 8;
 constexpr std::size_t entries_compared_for_log = 256;
 constexpr std::size_t every_entry = std::numeric_limits<std::size_t>::max();
 
-[[nodiscard]] bool has_same_headers(const Artifact& artifact, const codegen::CompileRequest& request) {
-  if (artifact.late_includes.empty()) return true;
+[[nodiscard]] bool has_same_headers(const Artifact& artifact, const CompileRequest& request) {
+  if (artifact.computed_includes.empty()) return true;
   source::HeaderSet headers = request.headers();
-  for (const std::string& spelling : artifact.late_includes) (void)headers.add(spelling);
+  for (const std::string& spelling : artifact.computed_includes) (void)headers.add(spelling);
   return headers.digest() == artifact.headers;
 }
 
 /// With no compiler installed, any compiler's result serves.
-[[nodiscard]] std::optional<Artifact> usable_artifact(const Manifest& manifest, const codegen::CompileRequest& request,
+[[nodiscard]] std::optional<Artifact> usable_artifact(const Manifest& manifest, const CompileRequest& request,
                                                       const std::optional<std::string>& compiler,
                                                       ArtifactCache::Failure failure) {
   for (const Manifest::Result& result : manifest.results) {
@@ -40,8 +39,9 @@ constexpr std::size_t every_entry = std::numeric_limits<std::size_t>::max();
   return std::nullopt;
 }
 
-[[nodiscard]] cache::Accept taking(std::optional<Artifact>& found, const codegen::CompileRequest& request,
-                                   const backend::Compiler& compiler, ArtifactCache::Failure failure) {
+/// A test for the store that accepts a manifest with a usable artifact, and puts that artifact in `found`.
+[[nodiscard]] cache::Accept accept_into(std::optional<Artifact>& found, const CompileRequest& request,
+                                        const backend::Compiler& compiler, ArtifactCache::Failure failure) {
   return [&found, &request, identity = compiler.identity(), failure](std::string_view blob) {
     found = usable_artifact(decode_manifest(blob), request, identity, failure);
     return found.has_value();
@@ -76,24 +76,24 @@ ArtifactCache::ArtifactCache(const EngineOptions& options, const Log& log)
   }
 }
 
-std::optional<Artifact> ArtifactCache::find(const codegen::CompileRequest& request, const backend::Compiler& compiler,
+std::optional<Artifact> ArtifactCache::find(const CompileRequest& request, const backend::Compiler& compiler,
                                             Failure failure) const {
   std::optional<Artifact> found;
   if (store_)
     (void)store_->find(key_of(request, Manifest::of(request, compiler.target())),
-                       taking(found, request, compiler, failure));
+                       accept_into(found, request, compiler, failure));
   return found;
 }
 
-ArtifactCache::Obtained ArtifactCache::obtain(const codegen::CompileRequest& request, const backend::Compiler& compiler,
+ArtifactCache::Obtained ArtifactCache::obtain(const CompileRequest& request, const backend::Compiler& compiler,
                                               Failure failure) const {
   Obtained obtained = find_or_build(request, compiler, failure);
   if (log_.wants_info() && obtained.artifact.image && obtained.lacking.empty()) recent_.note(request, compiler);
   return obtained;
 }
 
-ArtifactCache::Obtained ArtifactCache::find_or_build(const codegen::CompileRequest& request,
-                                                     const backend::Compiler& compiler, Failure failure) const {
+ArtifactCache::Obtained ArtifactCache::find_or_build(const CompileRequest& request, const backend::Compiler& compiler,
+                                                     Failure failure) const {
   std::optional<Artifact> found = find(request, compiler, failure);
   if (found) return {std::move(*found), false};
   const std::optional<std::string> identity = compiler.identity();
@@ -101,9 +101,10 @@ ArtifactCache::Obtained ArtifactCache::find_or_build(const codegen::CompileReque
 
   Manifest manifest = Manifest::of(request, compiler.target());
   const cache::Key key = key_of(request, manifest);
-  // A log callback may have been called by the very thread that holds this lock.
-  const cache::Claim claim =
-      store_ && !Log::in_callback() ? store_->lock(key, taking(found, request, compiler, failure)) : cache::Claim();
+  // Inside a log callback, this thread may already hold the lock.
+  const cache::Claim claim = store_ && !Log::in_callback()
+                                 ? store_->lock(key, accept_into(found, request, compiler, failure))
+                                 : cache::Claim();
   if (found) return {std::move(*found), false};
 
   if (log_.wants_info()) {
@@ -112,7 +113,8 @@ ArtifactCache::Obtained ArtifactCache::find_or_build(const codegen::CompileReque
   }
   Artifact artifact = build_artifact(request, compiler);
   if (request.headers().may_miss_a_header()) {
-    log_.info("it isn't stored: a macro spells an #include with an absolute path, so edits there would go unnoticed");
+    log_.info(
+        "it isn't stored: an #include takes an absolute path from a macro, so kiln wouldn't notice edits to that file");
   } else if (store_ && (artifact.image || failure == Failure::store)) {
     manifest.results.push_back({.compiler = *identity, .artifact = encode(artifact)});
     add_earlier_results(manifest, store_->peek_own(key));
@@ -121,12 +123,12 @@ ArtifactCache::Obtained ArtifactCache::find_or_build(const codegen::CompileReque
   return {std::move(artifact), true};
 }
 
-ArtifactCache::Obtained ArtifactCache::obtain_without_compiling(const codegen::CompileRequest& request,
+ArtifactCache::Obtained ArtifactCache::obtain_without_compiling(const CompileRequest& request,
                                                                 const backend::Compiler& compiler) const {
   std::vector<Demotions> candidates;
-  for_each_relative(request, every_entry, [&](const Manifest& entry) {
+  for_each_with_same_name(request, every_entry, [&](const Manifest& entry) {
     if (entry.target != compiler.target()) return;
-    Demotions lacking = explain::lacking_folds(request.spec().shape, codegen::decode_request(entry.request).spec.shape);
+    Demotions lacking = layout::lacking_folds(request.spec().shape, codegen::decode_request(entry.request).spec.shape);
     if (!lacking.empty() &&
         codegen::encode_request(request.kernel().text(), demoted(request.spec(), lacking)) == entry.request)
       candidates.push_back(std::move(lacking));
@@ -134,8 +136,7 @@ ArtifactCache::Obtained ArtifactCache::obtain_without_compiling(const codegen::C
   std::ranges::stable_sort(candidates, {}, &Demotions::size);
   for (Demotions& lacking : candidates) {
     const codegen::VariantSpec spec = demoted(request.spec(), lacking);
-    if (std::optional<Artifact> found =
-            find(codegen::CompileRequest(request.kernel(), spec), compiler, Failure::forget))
+    if (std::optional<Artifact> found = find(CompileRequest(request.kernel(), spec), compiler, Failure::forget))
       return {std::move(*found), false, std::move(lacking)};
   }
   throw Error(concat(
@@ -146,30 +147,30 @@ ArtifactCache::Obtained ArtifactCache::obtain_without_compiling(const codegen::C
       cache_only_ ? "" : ". To compile here: " + compiler.remedy()));
 }
 
-std::string ArtifactCache::why_missed(const codegen::CompileRequest& request, const backend::Compiler& compiler,
+std::string ArtifactCache::why_missed(const CompileRequest& request, const backend::Compiler& compiler,
                                       std::size_t most) const {
   if (recent_.has(request, compiler)) {
     return concat("This engine has had it before and unloaded it, and ",
                   store_ ? "the disk cache didn't keep it." : "disk_cache is off.");
   }
-  // Of entries that are equally near, the first is named: so the one that was used last.
-  explain::NearestEntry nearest(request, compiler.target(), compiler.identity());
-  recent_.for_each_relative(request, [&](const Manifest& entry) { nearest.consider(entry); });
+  // Of cache entries that are equally near, the first is named, so the most recently used go first.
+  NearestEntry nearest(request, compiler);
+  recent_.for_each_with_same_name(request, [&](const Manifest& entry) { nearest.consider(entry); });
   if (!store_ && !nearest.has_any()) return "This engine has no variant of it yet, and disk_cache is off.";
-  for_each_relative(request, most, [&](const Manifest& entry) { nearest.consider(entry); });
+  for_each_with_same_name(request, most, [&](const Manifest& entry) { nearest.consider(entry); });
   return nearest.explain();
 }
 
-void ArtifactCache::for_each_relative(const codegen::CompileRequest& request, std::size_t most,
-                                      const std::function<void(const Manifest&)>& visit) const {
+void ArtifactCache::for_each_with_same_name(const CompileRequest& request, std::size_t most,
+                                            const std::function<void(const Manifest&)>& visit) const {
   if (!store_) return;
   std::vector<cache::Key> keys = store_->list_by_use(group_of(request));
   keys.resize(std::min(keys.size(), most));
-  // Refusing each blob goes on to the same key in the other tiers.
+  // Returning false makes the store go on to the same key in the other tiers.
   const cache::Accept look = [&](std::string_view blob) {
     try {
       visit(decode_manifest(blob));
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): another version's entry is no nearer than none.
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): an entry that this version can't read is skipped.
     }
     return false;
   };

@@ -14,38 +14,40 @@
 
 namespace kiln::compile {
 
-/// Gives a recipe's artifact from the disk cache, or else builds and stores it, once among all threads and processes.
+/// Finds a request's artifact in the disk cache, or else compiles and stores it. When several threads or processes want
+/// the same one, only one of them compiles.
 class ArtifactCache {
  public:
-  /// A kernel's own mistake is compiled anew in each run, for its message. A demotion's verdict is stored.
+  /// Whether a failed compile is cached. A user's mistake isn't, so that each run reports it afresh. A failed trial of
+  /// a demotion is, so that later runs needn't repeat it.
   enum class Failure : bool { forget, store };
 
   struct Obtained {
     Artifact artifact;
     bool compiled = false;
-    /// Where nothing can be compiled, the artifact may be that of a variant with these as run-time values.
+    /// If compiling is impossible, a cached variant with fewer folds may stand in. These are run-time values in it.
     Demotions lacking{};
   };
 
   ArtifactCache(const EngineOptions& options, const Log& log);
 
-  /// Throws Error, saying what differs from the nearest entry, on a miss that may not or can't be compiled.
-  [[nodiscard]] Obtained obtain(const codegen::CompileRequest& request, const backend::Compiler& compiler,
+  /// Throws Error, saying what differs from the nearest entry, on a miss when compiling is forbidden or impossible.
+  [[nodiscard]] Obtained obtain(const CompileRequest& request, const backend::Compiler& compiler,
                                 Failure failure) const;
-  /// That very variant, if it is there.
-  [[nodiscard]] std::optional<Artifact> find(const codegen::CompileRequest& request, const backend::Compiler& compiler,
+  /// Looks for exactly this variant, and never compiles.
+  [[nodiscard]] std::optional<Artifact> find(const CompileRequest& request, const backend::Compiler& compiler,
                                              Failure failure) const;
 
  private:
-  [[nodiscard]] Obtained find_or_build(const codegen::CompileRequest& request, const backend::Compiler& compiler,
+  [[nodiscard]] Obtained find_or_build(const CompileRequest& request, const backend::Compiler& compiler,
                                        Failure failure) const;
-  [[nodiscard]] Obtained obtain_without_compiling(const codegen::CompileRequest& request,
+  [[nodiscard]] Obtained obtain_without_compiling(const CompileRequest& request,
                                                   const backend::Compiler& compiler) const;
-  [[nodiscard]] std::string why_missed(const codegen::CompileRequest& request, const backend::Compiler& compiler,
+  [[nodiscard]] std::string why_missed(const CompileRequest& request, const backend::Compiler& compiler,
                                        std::size_t most) const;
-  /// Visits the entries of kernels with this one's name, up to `most` of them, the most recently used first.
-  void for_each_relative(const codegen::CompileRequest& request, std::size_t most,
-                         const std::function<void(const Manifest&)>& visit) const;
+  /// Visits the cache entries of kernels with this one's name, up to `most` of them, the most recently used first.
+  void for_each_with_same_name(const CompileRequest& request, std::size_t most,
+                               const std::function<void(const Manifest&)>& visit) const;
 
   Log log_;
   bool cache_only_;

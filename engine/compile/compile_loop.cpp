@@ -4,9 +4,7 @@
 
 #include <algorithm>
 
-#include "engine/codegen/line_info.hpp"
 #include "engine/codegen/module_source.hpp"
-#include "engine/codegen/workspace_source.hpp"
 #include "engine/compile/manifest.hpp"
 #include "engine/compile/nvtx_range.hpp"
 #include "engine/explain/compile_errors.hpp"
@@ -21,7 +19,7 @@ using layout::Part;
 
 class Builder {
  public:
-  Builder(const codegen::CompileRequest& request, const backend::Compiler& compiler)
+  Builder(const CompileRequest& request, const backend::Compiler& compiler)
       : request_(request),
         text_(request.kernel().text()),
         compiler_(compiler),
@@ -34,7 +32,7 @@ class Builder {
   }
 
   [[nodiscard]] Artifact build() {
-    // Each further round has learnt a fact, and there are only so many to learn.
+    // The loop ends, because it repeats only after learning a new fact, and the facts are finite.
     for (;;) {
       layout::place(layout_, facts_);
       const codegen::Mirrors mirrors = codegen::generate_mirrors(layout_, text_.entry);
@@ -50,7 +48,7 @@ class Builder {
 
   [[nodiscard]] backend::CompileResult compile_again(const Artifact& built) {
     layout_.assign(built.assignments);
-    for (const std::string& spelling : built.late_includes) (void)headers_.add(spelling);
+    for (const std::string& spelling : built.computed_includes) (void)headers_.add(spelling);
     if (headers_.digest() != built.headers) throw Error("its headers have changed or moved since it was built");
     return compile(codegen::generate_mirrors(layout_, text_.entry));
   }
@@ -59,57 +57,46 @@ class Builder {
   [[nodiscard]] backend::EntrySpec entry() const { return codegen::entry_spec(text_, request_.spec(), layout_); }
 
   [[nodiscard]] backend::CompileResult compile(const codegen::Mirrors& mirrors) const {
-    const std::string source = codegen::variant_source(request_, compiler_, mirrors, entry());
-    std::vector<backend::SourceFile> headers = codegen::headers_to_compile(request_, headers_);
-    const backend::LaunchForm& form = request_.spec().form;
-    std::vector<std::string> options = text_.options;
-    if (request_.spec().has_lines()) options.push_back(compiler_.line_info_option());
-    return compiler_.compile(
-        {.source = codegen::preludes(compiler_, mirrors, entry()) +
-                   codegen::workspace_preludes(compiler_, entry(), source, headers) + source,
-         .headers = std::move(headers),
-         .symbol = entry().symbol,
-         .options = std::move(options),
-         .fast_math = text_.fast_math,
-         .fma = text_.fma,
-         .needs_threads = entry().private_arrays.pooled && form.rank != 0 && form.max_threads == 0});
+    return compiler_.compile(codegen::compile_job(request_, headers_, compiler_, mirrors, entry()));
   }
 
+  /// This and `learn_from_code` return true if they learnt something that calls for another compile.
   [[nodiscard]] bool learn_from_failure(const backend::CompileResult& result) {
     if (!result.missing_header.empty() && headers_.add(result.missing_header)) {
-      artifact_.late_includes.push_back(result.missing_header);
+      artifact_.computed_includes.push_back(result.missing_header);
       return true;
     }
     const std::size_t used = layout_.bytes(Space::constant);
     if (result.constant_excess == 0 || used == 0) return false;
-    facts_.bank_bytes = used - std::min(used, round_up(result.constant_excess, backend::space_alignment));
+    facts_.constant_limit = used - std::min(used, round_up(result.constant_excess, backend::space_alignment));
     return true;
   }
 
   [[nodiscard]] bool learn_from_code(const backend::CompileResult& result) {
-    const bool second_bank_would_split_globals =
-        result.image->has_writable_globals && layout_.bytes(Space::constant) != 0;
+    // Each stream loads the module again to get constant memory of its own, which would duplicate __device__ variables.
+    const bool must_leave_constant_memory = result.image->has_writable_globals && layout_.bytes(Space::constant) != 0;
     facts_.writable_globals |= result.image->has_writable_globals;
     const bool found_divergent = facts_.weight != Weight::heavy && find_divergent_tables(result);
-    return found_divergent || second_bank_would_split_globals;
+    return found_divergent || must_leave_constant_memory;
   }
 
   [[nodiscard]] static bool may_move(const Part& part) {
     return part.is_table() && !part.asked && part.slot->bytes > layout::small_table_bytes;
   }
 
-  /// The code shows which spaces are read divergently. Only where several tables share one is a probe needed.
+  /// Finds tables that threads index differently, and returns true if any is new. The code shows only which spaces are
+  /// read that way, so a probe is compiled if several tables lie in such a space.
   [[nodiscard]] bool find_divergent_tables(const backend::CompileResult& result) {
     const std::vector<Part>& parts = layout_.parts();
-    const auto is_exposed = [](const Part& part) { return may_move(part) && part.assignment.space != Space::global; };
-    if (probed_ || std::ranges::none_of(parts, is_exposed)) return false;
+    const auto is_candidate = [](const Part& part) { return may_move(part) && part.assignment.space != Space::global; };
+    if (probed_ || std::ranges::none_of(parts, is_candidate)) return false;
 
     const backend::DivergentReads reads = compiler_.divergent_reads(result, entry(), {});
     std::vector<std::size_t> suspects;
     bool certain = true;
     for (std::size_t i = 0; i < parts.size(); ++i) {
       const Space space = parts[i].assignment.space;
-      if (!is_exposed(parts[i]) || !(space == Space::param ? reads.params : reads.bank)) continue;
+      if (!is_candidate(parts[i]) || !(space == Space::param ? reads.params : reads.bank)) continue;
       suspects.push_back(i);
       certain &= std::ranges::count_if(parts, [&](const Part& other) {
                    return other.is_table() && other.assignment.space == space;
@@ -120,7 +107,7 @@ class Builder {
     return facts_.divergent.size() != known;
   }
 
-  /// Compiles with each table as a symbol of its own. False if that tells nothing.
+  /// Compiles with each table as a symbol of its own, and notes the divergent ones. False if that doesn't compile.
   [[nodiscard]] bool probe() {
     std::vector<std::size_t> positions;
     std::vector<const layout::Slot*> tables;
@@ -140,7 +127,7 @@ class Builder {
     return probed_ = true;
   }
 
-  const codegen::CompileRequest& request_;
+  const CompileRequest& request_;
   const source::KernelText& text_;
   const backend::Compiler& compiler_;
   layout::Layout layout_;
@@ -152,13 +139,12 @@ class Builder {
 
 }  // namespace
 
-Artifact build_artifact(const codegen::CompileRequest& request, const backend::Compiler& compiler) {
+Artifact build_artifact(const CompileRequest& request, const backend::Compiler& compiler) {
   const CompileRange range(concat("compile ", request.kernel().text().entry, " for ", short_target(compiler.target())));
   return Builder(request, compiler).build();
 }
 
-std::string assembly_of(const Artifact& artifact, const codegen::CompileRequest& request,
-                        const backend::Compiler& compiler) {
+std::string assembly_of(const Artifact& artifact, const CompileRequest& request, const backend::Compiler& compiler) {
   backend::CompileResult result = Builder(request, compiler).compile_again(artifact);
   if (!result.image) throw Error("it no longer compiles:\n" + result.log);
   return std::move(result.assembly);

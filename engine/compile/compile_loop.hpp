@@ -11,21 +11,23 @@
 
 namespace kiln::compile {
 
-/// What building a recipe for a target gives.
+using codegen::CompileRequest;
+
+/// The result of compiling a request for one target: the code, and the layout that it expects.
 struct Artifact {
-  std::optional<backend::Image> image;  ///< Absent if the source doesn't compile.
-  std::string failure;                  ///< Then, why not.
-  std::vector<layout::Assignment> assignments;
-  /// Includes that macros spell, found only when the compiler asked for them, and the digest of all headers with them.
-  std::vector<std::string> late_includes;
-  cache::Digest headers;
+  std::optional<backend::Image> image;          ///< Absent if the source doesn't compile.
+  std::string failure;                          ///< The errors, if it doesn't.
+  std::vector<layout::Assignment> assignments;  ///< One for each part of the layout.
+  /// Headers that are included through a macro, which kiln learnt of only when the compiler asked for them.
+  std::vector<std::string> computed_includes;
+  cache::Digest headers;  ///< Of all headers, with those.
 };
 
 /// Places, compiles, inspects and places again until the layout suits the code. Throws Error if a request for a
 /// space can't be met or the compiler can't be run.
-[[nodiscard]] Artifact build_artifact(const codegen::CompileRequest& request, const backend::Compiler& compiler);
+[[nodiscard]] Artifact build_artifact(const CompileRequest& request, const backend::Compiler& compiler);
 /// Compiles once more with the artifact's layout, for the PTX, which isn't stored. Throws Error if that can't be done.
-[[nodiscard]] std::string assembly_of(const Artifact& artifact, const codegen::CompileRequest& request,
+[[nodiscard]] std::string assembly_of(const Artifact& artifact, const CompileRequest& request,
                                       const backend::Compiler& compiler);
 
 }  // namespace kiln::compile

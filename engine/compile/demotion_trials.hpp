@@ -11,11 +11,12 @@ namespace kiln::compile {
 
 using Demotions = std::vector<layout::Specialization>;
 
+/// The variant with these folds and lengths as run-time values.
 [[nodiscard]] codegen::VariantSpec demoted(codegen::VariantSpec spec,
                                            std::span<const layout::Specialization> demotions);
 
-/// The candidates that a kernel can do without as constants, found by halving. A launch and `kiln warm` both ask
-/// through this, so that they try the same variants.
+/// Finds by bisection the candidates that can be demoted while the kernel still compiles. A launch and `kiln warm` both
+/// call this, so that they try the same variants.
 [[nodiscard]] Demotions demotions_that_compile(std::span<const layout::Specialization> candidates,
                                                const std::function<bool(const Demotions&)>& compiles);
 

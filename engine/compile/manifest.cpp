@@ -1,6 +1,5 @@
 #include "engine/compile/manifest.hpp"
 
-#include "engine/codegen/line_info.hpp"
 #include "engine/support/bytes.hpp"
 
 namespace kiln::compile {
@@ -28,24 +27,25 @@ void write(ByteWriter& out, const std::vector<std::string>& texts) {
 
 }  // namespace
 
-Manifest Manifest::of(const codegen::CompileRequest& request, const std::string& target) {
+Manifest Manifest::of(const CompileRequest& request, const std::string& target) {
   Manifest manifest{codegen::encode_request(request.kernel().text(), request.spec()), target, {}, {}, {}};
   for (const auto& header : request.headers().headers()) manifest.headers.push_back({header.name, header.digest});
   for (const auto& folder : request.kernel().include_dirs()) manifest.include_dirs.push_back(folder.string());
-  manifest.file = codegen::named_file(request);
+  manifest.file = request.line_info_file();
   return manifest;
 }
 
-cache::Digest group_of(const codegen::CompileRequest& request) {
-  return cache::Digest::of(request.kernel().text().entry);
-}
+cache::Digest group_of(const CompileRequest& request) { return cache::Digest::of(request.kernel().text().entry); }
 
-cache::Key key_of(const codegen::CompileRequest& request, const Manifest& manifest) {
+cache::Key key_of(const CompileRequest& request, const Manifest& manifest) {
   ByteWriter out;
   out.text(manifest.request);
   out.text(manifest.target);
   write(out, request.headers().digest());
-  for (const std::string& path : codegen::named_files(request)) out.text(path);
+  if (request.spec().has_lines()) {
+    out.text(request.line_info_file());
+    for (const auto& header : request.headers().headers()) out.text(codegen::line_info_path(header.path));
+  }
   return {group_of(request), cache::Digest::of(out.take())};
 }
 
@@ -96,7 +96,7 @@ std::string encode(const Artifact& artifact) {
     out.number(space);
     out.number(reason);
   }
-  write(out, artifact.late_includes);
+  write(out, artifact.computed_includes);
   write(out, artifact.headers);
   out.number(artifact.image.has_value());
   out.text(artifact.image ? artifact.image->code : artifact.failure);
@@ -115,7 +115,7 @@ Artifact decode_artifact(std::string_view bytes) {
   for (std::size_t count = in.count(); count > 0; --count) {
     artifact.assignments.push_back({in.number(Space::global), in.number(layout::Reason::writable_globals)});
   }
-  artifact.late_includes = read_texts(in);
+  artifact.computed_includes = read_texts(in);
   artifact.headers = read_digest(in);
   if (in.number<bool>()) {
     artifact.image = {std::string(in.text()), in.number<std::uint32_t>(), in.number(), in.number(), in.number<bool>()};

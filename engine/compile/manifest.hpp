@@ -10,26 +10,27 @@
 #include "engine/codegen/compile_request.hpp"
 #include "engine/compile/compile_loop.hpp"
 
-// What the engine stores under one key. `number` and `text` are in support/bytes.hpp.
+// A manifest is what the engine stores in one cache entry: a request, a target, and each compiler's artifact for them.
+// `number` and `text` are in support/bytes.hpp.
 //
-//   manifest = version recipe:text target:text count (name:text digest)* count include_dir:text* count result*
+//   manifest = version request:text target:text count (name:text digest)* count include_dir:text* count result*
 //              [file:text]
 //   result   = abi generator compiler:text artifact:text
-//   artifact = count (space reason)* count late_include:text* headers:digest
+//   artifact = count (space reason)* count computed_include:text* headers:digest
 //              (0 failure:text | 1 code:text registers local_bytes shared_bytes has_writable_globals)
 //   digest   = high low
 //
-// The key's id is XXH3-128 of `recipe:text target:text headers:digest path:text*`, and its group that of the
-// entry's name. Only code with line information has the paths of its files there, and `file`.
+// The key's id is XXH3-128 of `request:text target:text headers:digest path:text*`, and its group is XXH3-128 of
+// the name of the kernel's entry. Only code with line information has paths in its key, and a `file`.
 namespace kiln::compile {
 
-/// How the runtime lays out a closure and calls a module. Code of another version can't be run.
+/// The version of how the runtime lays out a closure and calls a module. Code of another version can't be run.
 inline constexpr std::uint32_t launch_abi = 1;
 /// Goes up when generated code changes: the preludes, kiln's standard headers, the mirrors, an entry point or a pass.
-/// None of those is in a compiler's identity, where a change would make every warmed entry miss.
-inline constexpr std::uint32_t generator_version = 1;
-/// Code of earlier generators serves, so that a warmed cache outlives an upgrade, back to this one. Raise it with
-/// `generator_version` when the change mends a wrong result.
+/// tests/generator fails until it does. It isn't in the cache key, so raising it causes no miss.
+inline constexpr std::uint32_t generator_version = 2;
+/// Cached code from this generator or a later one is used, so that a warmed cache outlives an upgrade. Raise it to
+/// `generator_version` when a change mends a wrong result.
 inline constexpr std::uint32_t oldest_sound_generator = 1;
 
 struct Manifest {
@@ -54,17 +55,18 @@ struct Manifest {
   std::vector<Result> results;            ///< The newest first.
   std::string file{};                     ///< The kernel's, if line information names it.
 
-  /// With no results yet.
-  [[nodiscard]] static Manifest of(const codegen::CompileRequest& request, const std::string& target);
+  /// A manifest with no results yet.
+  [[nodiscard]] static Manifest of(const CompileRequest& request, const std::string& target);
 };
 
-/// For people: a CPU's target without its long list of features.
+/// A target's name for messages, without a CPU's long list of features.
 [[nodiscard]] inline std::string_view short_target(std::string_view target) {
   return target.substr(0, target.find('+'));
 }
 
-[[nodiscard]] cache::Digest group_of(const codegen::CompileRequest& request);
-[[nodiscard]] cache::Key key_of(const codegen::CompileRequest& request, const Manifest& manifest);
+/// The part of the key that all kernels with the same entry name have in common.
+[[nodiscard]] cache::Digest group_of(const CompileRequest& request);
+[[nodiscard]] cache::Key key_of(const CompileRequest& request, const Manifest& manifest);
 
 [[nodiscard]] std::string encode(const Manifest& manifest);
 [[nodiscard]] std::string encode(const Artifact& artifact);

@@ -28,6 +28,6 @@ CompileRange::~CompileRange() { nvtxDomainRangePop(nvtx_domain()); }
 
 }  // namespace kiln::compile
 #else
-kiln::CompileRange::CompileRange(const std::string& /*name*/) {}
-kiln::CompileRange::~CompileRange() = default;
+kiln::compile::CompileRange::CompileRange(const std::string& /*name*/) {}
+kiln::compile::CompileRange::~CompileRange() = default;
 #endif

@@ -8,15 +8,14 @@
 
 namespace kiln::compile {
 
-/// The last few variants that an engine obtained, without their code. They explain a compile where the disk cache is
-/// off, full or unwritable. Any thread may use it.
+/// The last few variants that an engine obtained, without their code. They let the log explain a compile when the disk
+/// cache is off, full or unwritable. Any thread may use it.
 class RecentVariants {
  public:
-  void note(const codegen::CompileRequest& request, const backend::Compiler& compiler);
-  [[nodiscard]] bool has(const codegen::CompileRequest& request, const backend::Compiler& compiler) const;
+  void note(const CompileRequest& request, const backend::Compiler& compiler);
+  [[nodiscard]] bool has(const CompileRequest& request, const backend::Compiler& compiler) const;
   /// Visits those of kernels with this one's name, the newest first.
-  void for_each_relative(const codegen::CompileRequest& request,
-                         const std::function<void(const Manifest&)>& visit) const;
+  void for_each_with_same_name(const CompileRequest& request, const std::function<void(const Manifest&)>& visit) const;
 
  private:
   struct Noted {

@@ -7,6 +7,7 @@ namespace kiln::compile {
 
 std::string record_line(const RecordedVariant& variant) {
   const source::KernelText& text = variant.text;
+  // What has a JSON member of its own is left out of the encoded request.
   source::KernelText rest = text;
   rest.entry = rest.source = "";
   rest.defines.clear();

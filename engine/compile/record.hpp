@@ -9,14 +9,14 @@
 #include "engine/codegen/compile_request.hpp"
 #include "engine/layout/demotion.hpp"
 
-// A record is a file of JSON lines, each of which says how to build one variant for any target:
+// KILN_RECORD writes a record file. Each line is a JSON object that says how to build one variant for any target:
 //
 //   kiln_record   1, the format's version
 //   entry, file, include_dirs, defines, options, fast_math, fma, source
-//   files         [{name, bytes}]: headers in memory, among which relative folders lie; absent if all are on disk
-//   demotion      whether kiln, not the host, chose what is folded; a failure to compile is then a verdict to store
-//   untried       [{path, what: "value" | "length"}]: what a dry run would have demoted in this variant
-//   variant       the recipe in hexadecimal, with the fields above left at their defaults
+//   files         [{name, bytes}]: headers in memory, where relative folders are looked up; absent if all are on disk
+//   demotion      whether kiln demoted something in this variant; if it then fails to compile, the failure is cached
+//   untried       [{path, what: "value" | "length"}]: what a dry run would have demoted, but couldn't try to compile
+//   variant       the compile request in hexadecimal, with the fields above left at their defaults
 namespace kiln::compile {
 
 inline constexpr unsigned record_version = 1;
@@ -32,7 +32,7 @@ struct RecordedVariant {
   std::optional<std::vector<MemoryFile>> files{};
 };
 
-/// Without its line end.
+/// One line of a record file, without the newline.
 [[nodiscard]] std::string record_line(const RecordedVariant& variant);
 
 }  // namespace kiln::compile

@@ -1,2 +1,2 @@
 target_sources(kiln_engine PRIVATE
-  compile_errors.cpp nearest_entry.cpp plan_table.cpp shape_comparison.cpp shape_text.cpp)
+  compile_errors.cpp plan_table.cpp shape_comparison.cpp shape_text.cpp)

@@ -4,12 +4,15 @@
 #include <charconv>
 #include <utility>
 
+#include "engine/codegen/leaf_source.hpp"
 #include "engine/codegen/module_source.hpp"
 #include "engine/source/code_mask.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln::explain {
 namespace {
+
+using codegen::Mirrors;
 
 constexpr std::string_view mirror_prefix = "__kiln_mirror";
 constexpr std::string_view alias_prefix = "__kiln_type";
@@ -32,11 +35,11 @@ constexpr std::size_t max_log_bytes = 16'384;
 }
 
 [[nodiscard]] bool is_about_generated_code(std::string_view line) {
-  return line.starts_with(codegen::generated_file) || line.starts_with("kiln-prelude");
+  return line.starts_with(codegen::generated_file) || line.starts_with(codegen::prelude_file);
 }
 
-/// NVRTC's trail of instantiations ends in the entry point, which tells a user nothing.
-[[nodiscard]] bool is_trail_in_entry_point(std::string_view line) {
+/// NVRTC's list of instantiations ends in the entry point, which tells a user nothing.
+[[nodiscard]] bool is_entry_point_instantiation(std::string_view line) {
   return contains(line, "instantiation of") && contains(line, "__kiln_call");
 }
 
@@ -44,9 +47,9 @@ constexpr std::size_t max_log_bytes = 16'384;
   return contains(line, "note: ") && (contains(line, "__kiln_guard") || contains(line, "marked deleted here"));
 }
 
-[[nodiscard]] std::string without_generated_places(std::string line) {
+[[nodiscard]] std::string without_generated_locations(std::string line) {
   const std::string file = concat(" of ", codegen::generated_file);
-  line = replace_all(line, " of kiln-prelude", file);
+  line = replace_all(line, concat(" of ", codegen::prelude_file), file);
   for (std::size_t end = line.find(file); end != npos; end = line.find(file)) {
     const std::size_t declared = line.rfind(" (declared at line ", end);
     const std::size_t begin = declared != npos ? declared : std::min(line.rfind(" at line ", end), end);
@@ -64,7 +67,7 @@ constexpr std::size_t max_log_bytes = 16'384;
     std::string_view line = lines[i];
     const bool is_quote = is_caret_line(line) || (i + 1 < lines.size() && is_caret_line(lines[i + 1]));
     if (!is_quote && !line.starts_with(' ')) generated = is_about_generated_code(line);
-    if ((is_quote && (generated || contains(line, "__kiln_"))) || is_trail_in_entry_point(line)) continue;
+    if ((is_quote && (generated || contains(line, "__kiln_"))) || is_entry_point_instantiation(line)) continue;
     if (contains(line, "detected in the compilation of") || contains(line, "errors generated") ||
         contains(line, "error generated"))
       continue;
@@ -72,19 +75,19 @@ constexpr std::size_t max_log_bytes = 16'384;
       if (contains(line, "note: in instantiation of") || is_about_copy_guard(line)) continue;
       line.remove_prefix(std::min(line.find(": ") + 2, line.size()));
     }
-    kept += concat(without_generated_places(std::string(line)), '\n');
+    kept += concat(without_generated_locations(std::string(line)), '\n');
   }
   return kept;
 }
 
 /// Spells out each alias that the mirrors define.
-[[nodiscard]] std::string without_aliases(std::string_view log, const codegen::Mirrors& mirrors) {
+[[nodiscard]] std::string without_aliases(std::string_view log, const Mirrors& mirrors) {
   std::string result;
   for (std::size_t at = log.find(alias_prefix); at != npos; at = log.find(alias_prefix)) {
     const std::string_view alias = log.substr(at, source::word_end(log, at) - at);
     result += log.substr(0, at);
     log.remove_prefix(at + alias.size());
-    for (const std::string_view wrapper : {"__kiln_late<__kiln_dependent, ", "__kiln_late<__kiln_D, "}) {
+    for (const std::string_view wrapper : {"__kiln_deferred<__kiln_dependent, ", "__kiln_deferred<__kiln_D, "}) {
       if (!result.ends_with(wrapper) || !log.starts_with('>')) continue;
       result.resize(result.size() - wrapper.size());
       log.remove_prefix(1);
@@ -99,15 +102,14 @@ constexpr std::size_t max_log_bytes = 16'384;
 }
 
 /// The mirror whose name starts the text, and the length of that name.
-[[nodiscard]] std::pair<const codegen::Mirrors::Type*, std::size_t> mirror_at(std::string_view text,
-                                                                              const codegen::Mirrors& mirrors) {
+[[nodiscard]] std::pair<const Mirrors::Type*, std::size_t> mirror_at(std::string_view text, const Mirrors& mirrors) {
   std::size_t number = mirrors.types.size();
   const char* end = std::from_chars(text.data() + mirror_prefix.size(), text.data() + text.size(), number).ptr;
   return {number < mirrors.types.size() ? &mirrors.types[number] : nullptr,
           static_cast<std::size_t>(end - text.data())};
 }
 
-[[nodiscard]] std::string with_member_paths(std::string log, const codegen::Mirrors& mirrors) {
+[[nodiscard]] std::string with_member_paths(std::string log, const Mirrors& mirrors) {
   for (const std::string_view noise : {"<__kiln_dependent>", "<__kiln_D>", " [with __kiln_D=__kiln_dependent]"})
     log = replace_all(log, noise, "");
   std::string result;
@@ -142,12 +144,12 @@ constexpr std::size_t max_log_bytes = 16'384;
 [[nodiscard]] std::string with_plain_names(std::string log) {
   for (const auto& [generated, plain] : {std::pair("__kiln_unknown", "{element of an empty vector}"),
                                          {"__kiln_span<", "kiln::Span<"},
-                                         {"__kiln_home::__", ""},
+                                         {"__kiln_private_storage::__", ""},
                                          {"__kiln_complex<", "kiln::Complex<"}}) {
     log = replace_all(log, generated, plain);
   }
   for (const std::string_view form :
-       {"array", "stored", "folded", "empty", "far", "view", "private", "bound", "listed", "borrowed"}) {
+       {"array", "stored", "folded", "empty", "indirect", "dynamic", "private", "direct", "in_vector", "arena_array"}) {
     log = replace_all(log, concat("__kiln_", form, '<'), concat(form, '<'));
   }
   return without_repeated_types(log);
@@ -191,11 +193,11 @@ constexpr std::size_t max_log_bytes = 16'384;
          "kiln::type_of<decltype(m.optional)>::has_value()\n";
 }
 
-[[nodiscard]] std::string advice_on_copies(std::string_view log, const codegen::Mirrors& mirrors) {
+[[nodiscard]] std::string advice_on_copies(std::string_view log, const Mirrors& mirrors) {
   for (const std::string_view line : lines_of(log)) {
     const std::size_t at = line.find(mirror_prefix);
     if (at == npos || !contains(line, "deleted")) continue;
-    const codegen::Mirrors::Type* type = mirror_at(line.substr(at), mirrors).first;
+    const Mirrors::Type* type = mirror_at(line.substr(at), mirrors).first;
     if (type == nullptr || type->bytes <= codegen::max_copyable_bytes) continue;
     return concat(type->path, " is ", with_commas(type->bytes),
                   " bytes, too large to copy to each thread's stack. Take it by reference: const auto&\n");
@@ -207,19 +209,17 @@ constexpr std::size_t max_log_bytes = 16'384;
   const std::string call = concat("::", request.kernel().text().entry, '(');
   const auto is_call = [&](std::string_view line) { return contains(line, call); };
   if (std::ranges::none_of(failed_generated_lines(log), is_call)) return "";
-  const auto count = [](std::size_t number, std::string_view noun) {
-    return concat(number, " ", noun, number == 1 ? "" : "s");
-  };
-  return concat("The launch calls ", request.kernel().text().entry, " with ",
-                count(static_cast<std::size_t>(request.spec().form.rank), "kiln::index value"), " and then ",
-                count(request.spec().shape.children.size(), "argument"),
+  const int rank = request.spec().form.rank;
+  return concat("The launch calls ", request.kernel().text().entry, " with ", rank,
+                rank == 1 ? " kiln::index value" : " kiln::index values", " and then ",
+                layout::describe(request.spec().shape),
                 ". The source must define it, and can take each argument as const auto&\n");
 }
 
 }  // namespace
 
 std::string explain_failure(std::string_view raw_log, const codegen::CompileRequest& request,
-                            const source::HeaderSet& headers, const codegen::Mirrors& mirrors) {
+                            const source::HeaderSet& headers, const Mirrors& mirrors) {
   const std::filesystem::path& file = request.kernel().file();
   const std::string log = without_aliases(raw_log, mirrors);
   std::string text = headers.with_real_paths(with_plain_names(with_member_paths(without_generated_text(log), mirrors)));

@@ -8,8 +8,7 @@
 
 namespace kiln::explain {
 
-/// A compiler's log in the user's terms: their files and member paths, no generated text, and advice where kiln has
-/// any.
+/// Rewrites a compiler's log for the user. It names their files and members, drops generated text, and adds advice.
 [[nodiscard]] std::string explain_failure(std::string_view log, const codegen::CompileRequest& request,
                                           const source::HeaderSet& headers, const codegen::Mirrors& mirrors);
 

@@ -10,7 +10,7 @@
 
 namespace kiln::explain {
 
-/// A Plan as people read it.
+/// A Plan as a table, with a row for each part, scratch array and fold.
 class PlanTable {
  public:
   /// Stands for a size that only a launch's values decide.
@@ -23,7 +23,7 @@ class PlanTable {
     std::string reason;
   };
 
-  /// Unless `has_all_global_bytes`, the plan's total leaves out parts that vary.
+  /// `has_all_global_bytes` is false if the plan's `global_bytes` leaves out parts whose size varies.
   PlanTable(Plan plan, bool has_all_global_bytes);
 
   [[nodiscard]] const Plan& plan() const { return plan_; }

@@ -37,11 +37,6 @@ template <std::floating_point Real>
   return concat(static_cast<std::int64_t>(bits << spare) >> spare);
 }
 
-[[nodiscard]] std::string leaf_text(const layout::LeafType& type) {
-  if (!type.structs.empty()) return type.structs.front().name;
-  return type.enumeration ? type.enumeration->name : replace_all(layout::spelling_of(type.scalar), "__kiln_", "");
-}
-
 [[nodiscard]] bool is_folded_scalar(const Shape& shape) { return shape.kind == Shape::Kind::scalar && shape.constant; }
 
 /// "{nx = 40, ny = 30}" for an object of a few folded scalars and nothing else. Otherwise empty.
@@ -77,30 +72,6 @@ std::string scalar_text(const layout::LeafType& type, std::string_view bytes) {
   const auto real = part == sizeof(float) ? real_text<float> : real_text<double>;
   if (part == bytes.size()) return real(bytes);
   return concat('(', real(bytes.substr(0, part)), ", ", real(bytes.substr(part)), ')');
-}
-
-std::string type_text(const Shape& shape) {
-  const std::string leaf = (shape.read_only ? "const " : "") + leaf_text(shape.type);
-  const std::size_t count = shape.children.size();
-  switch (shape.kind) {
-    case Shape::Kind::arguments: return concat(count, count == 1 ? " argument" : " arguments");
-    case Shape::Kind::scalar: return "of type " + leaf;
-    case Shape::Kind::pointer: return "a pointer to " + leaf;
-    case Shape::Kind::span: return "a buffer of " + leaf;
-    case Shape::Kind::array: return shape.length_is_typed ? "an array" : "a vector";
-    case Shape::Kind::optional: return count == 1 ? "an empty optional" : "an optional with a value";
-    case Shape::Kind::variant: return concat("a variant of ", count - 1, " types");
-    case Shape::Kind::pair: return "a pair";
-    case Shape::Kind::tuple: return concat("a tuple of ", count);
-    case Shape::Kind::scratch:
-      return concat(shape.zeroed ? "zeroed " : "", "scratch of rank ", count - 1,
-                    shape.per_block ? " for each block" : "");
-    case Shape::Kind::slices: return "slices";
-    default: break;
-  }
-  std::string members;
-  for (const Shape& child : shape.children) members += concat(members.empty() ? "" : ", ", child.member);
-  return concat("an object of {", members, "}");
 }
 
 std::vector<Plan::Fold> folds_of(const Shape& root) {

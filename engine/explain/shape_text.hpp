@@ -8,12 +8,11 @@
 
 #include "engine/layout/shape.hpp"
 
-// A shape's values and types, for people.
+// A shape's folded values as text, for plans and messages.
 namespace kiln::explain {
 
 [[nodiscard]] std::string scalar_text(const layout::LeafType& type, std::string_view bytes);
-/// Completes "argument 1 is ...".
-[[nodiscard]] std::string type_text(const layout::Shape& shape);
+/// The folded values and lengths, as a plan lists them.
 [[nodiscard]] std::vector<Plan::Fold> folds_of(const layout::Shape& root);
 
 }  // namespace kiln::explain

@@ -16,7 +16,7 @@ constexpr std::size_t max_values_remembered = 256;
 template <class Node, std::invocable<Node&, const Specialization&> Visit>
 void for_each_specialization(Node& shape, const Visit& visit, const std::string& path = "",
                              bool stays_in_place = false) {
-  // A run-time length would move the elements to global memory.
+  // A vector that is placed in parameter or constant space keeps its length: without one it must be in global memory.
   if (shape.place) stays_in_place = shape.place != Space::global;
   if (shape.constant) visit(shape, {path, What::value});
   if (shape.length && !shape.length_is_typed && !stays_in_place) visit(shape, {path, What::length});
@@ -24,6 +24,17 @@ void for_each_specialization(Node& shape, const Visit& visit, const std::string&
     if (!shape.is_selector(i))
       for_each_specialization(shape.children[i], visit, shape.child_path(path, i), stays_in_place);
   }
+}
+
+void collect_demoted(const Shape& shape, const Shape& other, const std::string& path,
+                     std::vector<Specialization>& found) {
+  if (shape.length && !other.length) {
+    found.push_back({path, What::length});
+  } else if (shape.constant && !other.constant) {
+    found.push_back({path, What::value});
+  }
+  for (std::size_t i = 0; i < std::min(shape.children.size(), other.children.size()); ++i)
+    collect_demoted(shape.children[i], other.children[i], shape.child_path(path, i), found);
 }
 
 }  // namespace
@@ -34,10 +45,16 @@ Shape demote(Shape shape, std::span<const Specialization> chosen) {
   for_each_specialization(shape, [&](Shape& node, const Specialization& found) {
     if (!wanted.contains(found)) return;
     node.constant.reset();
-    node.folded_unasked = false;
+    node.auto_folded = false;
     if (found.what == What::length) node.length.reset();
   });
   return shape;
+}
+
+std::vector<Specialization> lacking_folds(const Shape& shape, const Shape& other) {
+  std::vector<Specialization> found;
+  collect_demoted(shape, other, "", found);
+  return found;
 }
 
 void Demoter::observe(const Shape& shape) {
@@ -46,9 +63,9 @@ void Demoter::observe(const Shape& shape) {
     if (history.values.size() == max_values_remembered) return;
     const bool length = found.what == What::length;
     history.values.insert(length ? *node.length : cache::Digest::of(*node.constant).low);
-    const bool restless =
-        length ? history.values.size() >= max_lengths : node.folded_unasked && history.values.size() > 1;
-    if (restless && history.state == State::folded) history.state = State::demoted;
+    const bool keeps_changing =
+        length ? history.values.size() >= max_lengths : node.auto_folded && history.values.size() > 1;
+    if (keeps_changing && history.state == State::folded) history.state = State::demoted;
   });
 }
 
@@ -69,7 +86,7 @@ std::vector<Specialization> Demoter::demote_restless(const Shape& shape) {
     if (history.state != State::demoted) most = std::max(most, history.values.size());
     if (history.state == State::folded && history.values.size() > 1) candidates.push_back(found);
   });
-  // A choice among a few stencil orders stays folded beside a step counter.
+  // Keep what has had at most half as many values as the worst: a stencil order stays folded beside a step counter.
   std::erase_if(candidates,
                 [&](const Specialization& found) { return 2 * histories_.at(found).values.size() <= most; });
   for (const Specialization& found : candidates) histories_.at(found).state = State::demoted;

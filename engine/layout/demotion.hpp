@@ -9,6 +9,7 @@
 
 #include "engine/layout/shape.hpp"
 
+// Demotion turns a fold or a vector's length that keeps changing into a run-time value, to save compiles.
 namespace kiln::layout {
 
 /// A fold or a length that can become a run-time value.
@@ -23,19 +24,22 @@ struct Specialization {
 
 /// The shape with these as run-time values.
 [[nodiscard]] Shape demote(Shape shape, std::span<const Specialization> chosen);
+/// The folds and lengths of `shape` that are run-time values in `other`. The shapes may differ in other ways too.
+[[nodiscard]] std::vector<Specialization> lacking_folds(const Shape& shape, const Shape& other);
 
-/// Decides, from the sequence of one kernel's shapes and nothing else, what to stop specialising on.
+/// Decides, from the sequence of one kernel's shapes and nothing else, what to demote.
 class Demoter {
  public:
   /// A vector's length is demoted when this many have been met at its path.
   static constexpr std::size_t max_lengths = 5;
 
+  /// Counts the values of its folds and lengths. Call it before the next two are given this shape.
   void observe(const Shape& shape);
   /// What is to be demoted in this shape, sorted.
   [[nodiscard]] std::vector<Specialization> demoted_in(const Shape& shape) const;
   /// Demotes the folds of this shape that change most, and returns them.
   [[nodiscard]] std::vector<Specialization> demote_restless(const Shape& shape);
-  /// The kernel needs it as a constant.
+  /// Keeps it folded for good, because the kernel doesn't compile otherwise.
   void pin(const Specialization& needed) { histories_[needed].state = State::pinned; }
 
  private:

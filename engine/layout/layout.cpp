@@ -7,7 +7,6 @@
 
 #include "engine/backends/compiler.hpp"
 #include "engine/support/arithmetic.hpp"
-#include "engine/support/text.hpp"
 
 namespace kiln::layout {
 namespace {
@@ -15,7 +14,7 @@ namespace {
 using Kind = Shape::Kind;
 
 constexpr std::size_t pointer_bytes = 8;
-/// A smaller shared array costs less as copies than as a pointer to follow.
+/// An array that several shared_ptrs reach is stored once from this size. Below it, copies cost less than a pointer.
 constexpr std::size_t min_shared_bytes = 256;
 /// Elements without bytes are a constant array in the code, which is slow to compile when long.
 constexpr std::size_t max_empty_elements = 1024;
@@ -33,13 +32,13 @@ void measure_array(Slot& slot, Context context) {
   const std::size_t length = shape.length.value_or(0);
   if (length > 2 * detail::max_closure_bytes / slot.stride()) throw Error("the closure is larger than 1 GB");
   const std::size_t bytes = length * slot.stride();
-  const bool pinned = context.asked && context.asked != Space::global;
+  const bool stays_in_place = context.asked && context.asked != Space::global;
   if (!shape.length) {
     slot.form = ArrayForm::view;
   } else if (shape.constant || length == 0 || (element.bytes == 0 && length <= max_empty_elements)) {
     slot.form = ArrayForm::folded;
   } else if ((context.in_array && shape.place == Space::global) ||
-             (shape.shared && bytes >= min_shared_bytes && !pinned)) {
+             (shape.shared && bytes >= min_shared_bytes && !stays_in_place)) {
     slot.form = ArrayForm::far;
   }
   if (slot.form == ArrayForm::stored) {
@@ -91,14 +90,14 @@ void collect_parts(Slot& slot, const std::string& path, std::optional<Space> ask
   }
 }
 
-/// Finds which objects are split, and gathers the pieces that lie directly in a space.
-void settle(Slot& slot, std::vector<Slot*>& pieces) {
+/// Marks the objects that are split, and gathers their unsplit members: the pieces that lie directly in a space.
+void find_pieces(Slot& slot, std::vector<Slot*>& pieces) {
   if (is_part(slot)) return;
   std::optional<Space> space;
   slot.split = slot.shape->kind == Kind::arguments;
   for (Slot& member : slot.children) {
     if (member.bytes == 0) continue;
-    settle(member, pieces);
+    find_pieces(member, pieces);
     slot.split |= member.split || (space && space != member.space);
     space = member.space;
   }
@@ -117,14 +116,14 @@ Layout::Layout(const Shape& shape) : root_(measure(shape, {})) {
 }
 
 void Layout::assign(std::span<const Assignment> assignments) {
-  if (assignments.size() != parts_.size()) throw Error("a stored layout doesn't belong to this closure");
+  if (assignments.size() != parts_.size()) throw Error("the cache entry's layout doesn't match this closure");
   for (std::size_t i = 0; i < parts_.size(); ++i) {
     parts_[i].assignment = assignments[i];
     parts_[i].slot->space = assignments[i].space;
   }
   std::vector<Slot*> pieces;
   root_.split = true;
-  settle(root_, pieces);
+  find_pieces(root_, pieces);
   std::ranges::stable_sort(pieces, std::greater(), &Slot::alignment);
   bytes_ = {};
   for (Slot* piece : pieces) {

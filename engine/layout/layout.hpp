@@ -11,13 +11,13 @@
 
 #include "engine/layout/shape.hpp"
 
-// Offsets follow from a Shape and the space of each of its parts. Cached code depends on the rule, so changing it takes
-// a new launch ABI version: members keep their order and C's padding, and what lies directly in a space is sorted by
-// alignment, largest first.
+// A Layout gives each member of a closure a space and an offset. Members keep their order and C's padding, and what
+// lies directly in a space is sorted by alignment, largest first. The cache stores only the spaces, so a change to this
+// rule needs a new `launch_abi`.
 namespace kiln::layout {
 
-/// Kept in the cache: add to the end only.
-enum class Reason : std::uint8_t { fits, asked, crowded, bank_full, divergent, light, heavy, writable_globals };
+/// Why a part is in its space; `explain` puts it in words. The cache holds these numbers, so add only at the end.
+enum class Reason : std::uint8_t { fits, asked, too_large, constant_full, divergent, light, heavy, writable_globals };
 
 /// Where one part goes, and why.
 struct Assignment {
@@ -27,27 +27,27 @@ struct Assignment {
   friend bool operator==(const Assignment&, const Assignment&) = default;
 };
 
+/// What a closure's bytes hold for an array.
 enum class ArrayForm : std::uint8_t {
   stored,  ///< The elements, in place.
   folded,  ///< No bytes: the elements are in the code, or have no bytes themselves.
   far,     ///< A pointer to the elements, in global memory.
-  view,    ///< That, and a count.
+  view,    ///< That pointer, and the length, which is a run-time value.
 };
 
-/// The layout of one node of a Shape.
+/// The size and position of one node of a Shape. Slots form a tree that matches the Shape's.
 struct Slot {
   const Shape* shape = nullptr;
-  std::size_t bytes = 0;  ///< In one piece. 0 if all of it is folded.
+  std::size_t bytes = 0;  ///< Its size if it weren't split. 0 if all of it is folded.
   std::size_t alignment = 1;
-  /// In its parent; or in its space, if the parent is split.
-  std::size_t offset = 0;
+  std::size_t offset = 0;  ///< From the start of its parent, or of its space if the parent is split.
   Space space = Space::param;
-  /// Its members lie in several spaces, so its mirror holds references to them. The root always is.
+  /// Its members lie in several spaces, so its mirror holds references to them. The root is always split.
   bool split = false;
   ArrayForm form = ArrayForm::stored;
   std::vector<Slot> children;
 
-  /// Between an array's elements. C++ gives an empty type a byte.
+  /// The distance between an array's elements. C++ gives an empty type one byte.
   [[nodiscard]] std::size_t stride() const { return children.front().bytes == 0 ? 1 : children.front().bytes; }
   [[nodiscard]] bool points_to_global() const { return form == ArrayForm::far || form == ArrayForm::view; }
 };
@@ -56,10 +56,10 @@ struct Slot {
 struct Part {
   Slot* slot = nullptr;
   std::string path;
-  std::optional<Space> asked;
+  std::optional<Space> asked;  ///< By kiln::place or kiln::by_ref.
   Assignment assignment;
 
-  /// Whether a kernel can index it where it lies.
+  /// Whether it is an array whose elements lie in the part's own space.
   [[nodiscard]] bool is_table() const {
     return slot->shape->kind == Shape::Kind::array && slot->form == ArrayForm::stored;
   }
@@ -73,15 +73,15 @@ class Layout {
   Layout(const Layout&) = delete;
   Layout& operator=(const Layout&) = delete;
 
-  /// One assignment for each of `parts()`.
+  /// Takes one assignment for each of `parts()`, and works out the offsets.
   void assign(std::span<const Assignment> assignments);
   [[nodiscard]] std::vector<Assignment> assignments() const;
 
   [[nodiscard]] const Slot& root() const { return root_; }
   [[nodiscard]] const std::vector<Part>& parts() const { return parts_; }
-  /// Without what far arrays and views point to, which follows the rest in global memory.
+  /// This leaves out elements that arrays only point to. Those follow the rest in global memory.
   [[nodiscard]] std::size_t bytes(Space space) const { return bytes_[static_cast<std::size_t>(space)]; }
-  /// All of parameter space, with the engine's share and the padding.
+  /// All of parameter space, with the engine's own bytes and the padding.
   [[nodiscard]] std::size_t total_param_bytes() const;
 
  private:

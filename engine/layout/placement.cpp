@@ -12,14 +12,17 @@
 namespace kiln::layout {
 namespace {
 
-constexpr std::size_t members_listed = 5;
+/// The driver copies parameters on every launch, while a spill that hasn't changed costs nothing. Past this many
+/// bytes the copy is the larger cost, so parts leave even though they would fit.
+constexpr std::size_t cheap_param_bytes = 2048;
+constexpr std::size_t members_shown = 5;
 
 /// A bound on a part's bytes and padding wherever it lands, given the largest alignment in the closure.
 [[nodiscard]] std::size_t cost_of(const Part& part, std::size_t alignment) {
   return round_up(part.slot->bytes, alignment);
 }
 
-[[nodiscard]] std::size_t minus(std::size_t room, std::size_t used) { return room - std::min(room, used); }
+[[nodiscard]] std::size_t room_left(std::size_t room, std::size_t used) { return room - std::min(room, used); }
 
 [[nodiscard]] std::vector<std::size_t> largest_first(const std::vector<Part>& parts) {
   std::vector<std::size_t> order(parts.size());
@@ -28,44 +31,46 @@ constexpr std::size_t members_listed = 5;
   return order;
 }
 
-/// `by_ref` inside an element is a request of its own, which wins.
-[[nodiscard]] bool has_view(const Slot& slot) {
+/// Whether it holds a vector of run-time length. One under a `by_ref` of its own doesn't count, as that request wins.
+[[nodiscard]] bool has_run_time_length(const Slot& slot) {
   if (slot.shape->place == Space::global) return false;
-  return slot.form == ArrayForm::view || std::ranges::any_of(slot.children, has_view);
+  return slot.form == ArrayForm::view || std::ranges::any_of(slot.children, has_run_time_length);
 }
 
 void check_request(const Part& part, const PlacementFacts& facts) {
   if (!part.asked || part.asked == Space::global) return;
-  if (has_view(*part.slot)) {
-    throw Error(concat(part.path, " can't be placed in ", to_string(*part.asked),
-                       " space: it holds a vector whose length is a run-time value (ragged, or under kiln::dynamic), "
-                       "and those live in global memory"));
+  if (has_run_time_length(*part.slot)) {
+    throw Error(
+        concat(part.path, " can't be placed in ", to_string(*part.asked),
+               " space: it holds a vector whose length is a run-time value (it differs among elements, or is under "
+               "kiln::dynamic), and such vectors are in global memory"));
   }
   if (part.asked == Space::constant && facts.writable_globals) {
     throw Error(concat(part.path,
-                       " can't be placed in constant space: the kernel has __device__ variables of its own, "
-                       "so it is loaded once and its streams would share one bank. Pass them as buffers"));
+                       " can't be placed in constant space: the kernel writes __device__ variables, so its streams "
+                       "can't each have constant memory. Pass those variables as buffers"));
   }
 }
 
 [[noreturn]] void refuse_overflow(const Layout& layout, Space space, std::size_t needed, std::size_t limit) {
   std::string message = concat("what is placed in ", to_string(space), " space takes ", with_commas(needed),
                                " bytes, and the limit is ", with_commas(limit), ". The largest members there:");
-  std::size_t listed = 0;
+  std::size_t shown = 0;
   for (const std::size_t i : largest_first(layout.parts())) {
     const Part& part = layout.parts()[i];
-    if (part.assignment.space == space && listed++ < members_listed) {
+    if (part.assignment.space == space && shown++ < members_shown) {
       message += concat("\n  ", part.path, ": ", with_commas(part.slot->bytes), " bytes");
     }
   }
   throw Error(message + "\nDrop kiln::place from them, or use kiln::by_ref");
 }
 
-[[nodiscard]] Assignment spill(std::size_t cost, const PlacementFacts& facts, Reason why, std::size_t& bank_room) {
+/// Chooses the space of a part that leaves parameter space.
+[[nodiscard]] Assignment spill(std::size_t cost, const PlacementFacts& facts, Reason why, std::size_t& constant_room) {
   if (facts.weight == Weight::light) return {Space::global, Reason::light};
   if (facts.writable_globals) return {Space::global, Reason::writable_globals};
-  if (cost > bank_room) return {Space::global, Reason::bank_full};
-  bank_room -= cost;
+  if (cost > constant_room) return {Space::global, Reason::constant_full};
+  constant_room -= cost;
   return {Space::constant, why};
 }
 
@@ -74,10 +79,10 @@ void check_request(const Part& part, const PlacementFacts& facts) {
 void place(Layout& layout, const PlacementFacts& facts) {
   const std::vector<Part>& parts = layout.parts();
   const std::size_t closure_limit =
-      minus(facts.param_limit, backend::engine_param_bytes) / backend::space_alignment * backend::space_alignment;
+      room_left(facts.param_limit, backend::engine_param_bytes) / backend::space_alignment * backend::space_alignment;
   const std::size_t alignment = layout.root().alignment;
   std::size_t param_room = closure_limit;
-  std::size_t bank_room = facts.bank_bytes;
+  std::size_t constant_room = facts.constant_limit;
   std::size_t staying = 0;
   std::vector<Assignment> assignments(parts.size());
   for (std::size_t i = 0; i < parts.size(); ++i) {
@@ -85,8 +90,8 @@ void place(Layout& layout, const PlacementFacts& facts) {
     check_request(part, facts);
     if (part.asked) {
       assignments[i] = {*part.asked, Reason::asked};
-      if (part.asked == Space::param) param_room = minus(param_room, cost_of(part, alignment));
-      if (part.asked == Space::constant) bank_room = minus(bank_room, cost_of(part, alignment));
+      if (part.asked == Space::param) param_room = room_left(param_room, cost_of(part, alignment));
+      if (part.asked == Space::constant) constant_room = room_left(constant_room, cost_of(part, alignment));
     } else if (facts.divergent.contains(i)) {
       assignments[i] = {Space::global, Reason::divergent};
     } else {
@@ -98,7 +103,8 @@ void place(Layout& layout, const PlacementFacts& facts) {
   for (const std::size_t i : largest_first(parts)) {
     const bool heavy = facts.weight == Weight::heavy && parts[i].slot->bytes > small_table_bytes;
     if (assignments[i].reason != Reason::fits || (staying <= param_room && !heavy)) continue;
-    assignments[i] = spill(cost_of(parts[i], alignment), facts, heavy ? Reason::heavy : Reason::crowded, bank_room);
+    assignments[i] =
+        spill(cost_of(parts[i], alignment), facts, heavy ? Reason::heavy : Reason::too_large, constant_room);
     staying -= cost_of(parts[i], alignment);
   }
   layout.assign(assignments);
@@ -106,8 +112,8 @@ void place(Layout& layout, const PlacementFacts& facts) {
   if (layout.total_param_bytes() > facts.param_limit) {
     refuse_overflow(layout, Space::param, layout.total_param_bytes(), facts.param_limit);
   }
-  if (layout.bytes(Space::constant) > facts.bank_bytes) {
-    refuse_overflow(layout, Space::constant, layout.bytes(Space::constant), facts.bank_bytes);
+  if (layout.bytes(Space::constant) > facts.constant_limit) {
+    refuse_overflow(layout, Space::constant, layout.bytes(Space::constant), facts.constant_limit);
   }
 }
 
@@ -115,12 +121,13 @@ std::string_view explain(Reason reason) {
   switch (reason) {
     case Reason::fits: return "small";
     case Reason::asked: return "asked for";
-    case Reason::crowded: return "too large to send with every launch";
-    case Reason::bank_full: return "too large for what is left of constant memory";
+    case Reason::too_large: return "too large to send with every launch";
+    case Reason::constant_full: return "too large for what is left of constant memory";
     case Reason::divergent: return "threads index it differently";
     case Reason::light: return "the kernel is light";
     case Reason::heavy: return "the kernel is heavy";
-    case Reason::writable_globals: return "the kernel has variables of its own, so it has no bank for each stream";
+    case Reason::writable_globals:
+      return "the kernel writes __device__ variables, so its streams can't each have constant memory";
   }
   return "";
 }

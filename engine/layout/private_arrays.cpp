@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "engine/layout/layout.hpp"
 #include "engine/support/arithmetic.hpp"
 #include "engine/support/text.hpp"
 
@@ -51,27 +50,27 @@ std::optional<std::size_t> folded_size(const Shape& array) {
   return count_of(array, extents);
 }
 
-Home home_of(const Shape& array, bool listed) {
+Home home_of(const Shape& array, bool in_vector) {
   if (array.kind == Shape::Kind::slices) return Home::slices;
   if (array.per_block) return Home::block;
   const std::optional<std::size_t> size = folded_size(array);
-  return !listed && size && *size * element_bytes(array) <= max_register_bytes ? Home::registers : Home::pooled;
+  return !in_vector && size && *size * element_bytes(array) <= max_register_bytes ? Home::registers : Home::pooled;
 }
 
-backend::PrivateUse private_use_of(const Shape& shape, bool listed) {
+backend::PrivateUse private_use_of(const Shape& shape, bool in_vector) {
   if (is_private(shape)) {
-    const Home home = home_of(shape, listed);
-    return {true, home == Home::pooled || home == Home::block, listed};
+    const Home home = home_of(shape, in_vector);
+    return {true, home == Home::pooled || home == Home::block, in_vector};
   }
   backend::PrivateUse use;
   for (const Shape& child : shape.children) {
-    const backend::PrivateUse inner = private_use_of(child, listed || shape.kind == Shape::Kind::array);
+    const backend::PrivateUse inner = private_use_of(child, in_vector || shape.kind == Shape::Kind::array);
     use = {use.any || inner.any, use.pooled || inner.pooled, use.listed || inner.listed};
   }
   return use;
 }
 
-std::size_t PrivateArrays::add(const arguments::Value& value, const Shape& shape, bool listed,
+std::size_t PrivateArrays::add(const arguments::Value& value, const Shape& shape, bool in_vector,
                                const detail::Word* words) {
   std::vector<index> extents;
   for (const arguments::Value* extent = value.first->next; extent != nullptr; extent = extent->next)
@@ -79,7 +78,7 @@ std::size_t PrivateArrays::add(const arguments::Value& value, const Shape& shape
   const std::optional<std::size_t> count = count_of(shape, extents);
   if (!count) refuse_extents(value, shape, extents);
   Array& array =
-      arrays_.emplace_back(Array{value.path(), home_of(shape, listed), *count, *count * element_bytes(shape)});
+      arrays_.emplace_back(Array{value.path(), home_of(shape, in_vector), *count, *count * element_bytes(shape)});
   if (array.home == Home::slices) {
     const detail::Word* size = value.first->body + 1;
     array.frozen_size = value.frozen ? size : nullptr;
@@ -96,7 +95,8 @@ std::size_t PrivateArrays::add(const arguments::Value& value, const Shape& shape
   const std::size_t offset = round_up(end, alignment);
   end = offset + array.bytes;
   if (end > backend::max_workspace_bytes) {
-    throw Error(concat(array.path, " takes the scratch arrays to ", with_commas(end), " bytes, more than any memory"));
+    throw Error(concat(array.path, " brings the total of the scratch arrays to ", with_commas(end),
+                       " bytes, more than any memory"));
   }
   return offset;
 }

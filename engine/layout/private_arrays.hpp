@@ -12,23 +12,27 @@
 #include "engine/backends/workspace.hpp"
 #include "engine/layout/shape.hpp"
 
-// Scratch arrays and slices. Their first child is a scratch array's offset, typed as a pointer to its elements, or the
-// span that is sliced; the rest are extents. Extents belong to a launch's signature, so offsets are worked out once.
+// Private arrays are scratch arrays and slices. In a Shape, the first child of one is the scratch array's offset or the
+// span that is sliced, and the rest are extents. Extents are part of the signature, so offsets are worked out once.
 namespace kiln::layout {
 
-/// Where an iteration's elements are. Cached code depends on the rule that chooses.
-enum class Home : std::uint8_t { registers, pooled, block, slices };
+/// Where a private array's elements are. Cached code depends on how this is chosen.
+enum class Home : std::uint8_t {
+  registers,
+  pooled,  ///< In the thread's part of the workspace.
+  block,   ///< One array for a block, in CUDA shared memory or the workspace.
+  slices,  ///< In the user's buffer.
+};
 
 [[nodiscard]] inline bool is_private(const Shape& shape) {
   return shape.kind == Shape::Kind::scratch || shape.kind == Shape::Kind::slices;
 }
-/// Its elements, if every extent is folded and their product makes sense.
+/// The number of its elements, if every extent is folded and their product is a valid size.
 [[nodiscard]] std::optional<std::size_t> folded_size(const Shape& array);
-/// `listed` is whether it lies inside a vector.
-[[nodiscard]] Home home_of(const Shape& array, bool listed);
-[[nodiscard]] backend::PrivateUse private_use_of(const Shape& shape, bool listed = false);
+[[nodiscard]] Home home_of(const Shape& array, bool in_vector);
+[[nodiscard]] backend::PrivateUse private_use_of(const Shape& shape, bool in_vector = false);
 
-/// The private arrays of all walks with one signature.
+/// The private arrays of all launches with one signature.
 class PrivateArrays {
  public:
   struct Array {
@@ -36,17 +40,17 @@ class PrivateArrays {
     Home home = Home::pooled;
     std::size_t count = 0;
     std::size_t bytes = 0;
-    // Of slices: the size of their span, or else where the walk has it.
+    // For slices, where the span's size is: at this address if the span is frozen, or else at this word.
     const detail::Word* frozen_size = nullptr;
     std::size_t size_word = 0;
   };
 
-  /// Returns a scratch array's offset. Throws, with the path, for extents that are negative or too large.
-  std::size_t add(const arguments::Value& value, const Shape& shape, bool listed, const detail::Word* words);
+  /// Adds an array, and returns its offset if it is in the workspace. Throws Error for a negative or huge extent.
+  std::size_t add(const arguments::Value& value, const Shape& shape, bool in_vector, const detail::Word* words);
 
   [[nodiscard]] const std::vector<Array>& all() const { return arrays_; }
   [[nodiscard]] backend::ScratchBytes scratch_bytes() const { return bytes_; }
-  /// Throws unless the arrays of this walk can serve the range.
+  /// Throws Error if a sliced buffer is too small for the range, or a `per_block` array is launched without a grid.
   void check(const detail::Word* words, const Range& range) const;
 
  private:

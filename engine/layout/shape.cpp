@@ -2,10 +2,11 @@
 
 #include <kiln/error.hpp>
 
+#include <algorithm>
 #include <array>
 #include <set>
 
-#include "engine/layout/shared_struct.hpp"
+#include "engine/source/names.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln::layout {
@@ -38,6 +39,11 @@ constexpr std::array<ScalarFacts, 21> scalar_facts{{{"bool", 1},
                                                     {"__kiln_complex<double>", 16},
                                                     {"void", 1}}};
 
+[[nodiscard]] std::string leaf_text(const LeafType& type) {
+  if (!type.structs.empty()) return type.structs.front().name;
+  return type.enumeration ? type.enumeration->name : replace_all(spelling_of(type.scalar), "__kiln_", "std::");
+}
+
 void require_name(std::string_view name, std::string_view what, const std::string& path) {
   if (is_usable_name(name)) return;
   throw Error(
@@ -55,12 +61,22 @@ void check_enum(const EnumType& type, const std::string& path) {
   for (const EnumType::Enumerator& enumerator : type.enumerators) require_name(enumerator.name, "an enumerator", path);
 }
 
+void check_struct(const SharedType& type, const std::string& path) {
+  if (!source::is_qualified_name(type.name)) {
+    throw Error(concat(path, " is a KILN_SHARED struct named ", in_quotes(type.name),
+                       ", which a kernel can't spell. Give KILN_SHARED the name that the header declares"));
+  }
+  const auto ends_include = [](unsigned char c) { return c < ' ' || c == '"' || c == '\\'; };
+  if (type.header.empty() || std::ranges::any_of(type.header, ends_include)) {
+    throw Error(concat(path, " is a KILN_SHARED struct from the header ", in_quotes(type.header),
+                       ", which an #include can't name. Give KILN_SHARED a path such as \"model/particle.hpp\""));
+  }
+  for (const SharedType::Member& member : type.members) require_name(member.name, "a member", path);
+}
+
 void check_names(const Shape& shape, const std::string& path) {
   if (shape.type.enumeration) check_enum(*shape.type.enumeration, path);
-  for (const SharedType& type : shape.type.structs) {
-    check_spelling(type, path);
-    for (const SharedType::Member& member : type.members) require_name(member.name, "a member", path);
-  }
+  for (const SharedType& type : shape.type.structs) check_struct(type, path);
   std::set<std::string_view> names;
   for (std::size_t i = 0; i < shape.children.size(); ++i) {
     const Shape& child = shape.children[i];
@@ -122,6 +138,30 @@ std::string tuple_member_name(bool pair, std::size_t position) {
 
 std::string private_member_step(std::size_t position) {
   return position == 0 ? "" : concat(".extent(", position - 1, ")");
+}
+
+std::string describe(const Shape& shape) {
+  const std::string leaf = (shape.read_only ? "const " : "") + leaf_text(shape.type);
+  const std::size_t count = shape.children.size();
+  switch (shape.kind) {
+    case Shape::Kind::arguments: return concat(count, count == 1 ? " argument" : " arguments");
+    case Shape::Kind::scalar: return "of type " + leaf;
+    case Shape::Kind::pointer: return "a pointer to " + leaf;
+    case Shape::Kind::span: return "a buffer of " + leaf;
+    case Shape::Kind::array: return shape.length_is_typed ? "an array" : "a vector";
+    case Shape::Kind::optional: return count == 1 ? "an empty optional" : "an optional with a value";
+    case Shape::Kind::variant: return concat("a variant of ", count - 1, " types");
+    case Shape::Kind::pair: return "a pair";
+    case Shape::Kind::tuple: return concat("a tuple of ", count);
+    case Shape::Kind::scratch:
+      return concat(shape.zeroed ? "zeroed " : "", "scratch of rank ", count - 1,
+                    shape.per_block ? " for each block" : "");
+    case Shape::Kind::slices: return "slices of a buffer";
+    default: break;
+  }
+  std::string members;
+  for (const Shape& child : shape.children) members += concat(members.empty() ? "" : ", ", child.member);
+  return concat("an object of {", members, "}");
 }
 
 void check_names(const Shape& root) { check_names(root, ""); }

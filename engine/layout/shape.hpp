@@ -9,10 +9,12 @@
 #include <string_view>
 #include <vector>
 
+// The Shape of a closure: a tree of its types, member names, lengths and folded values.
 namespace kiln::layout {
 
 using detail::Scalar;
 
+/// An enum that KILN_ENUM names.
 struct EnumType {
   struct Enumerator {
     std::string name;
@@ -28,11 +30,11 @@ struct EnumType {
   friend bool operator==(const EnumType&, const EnumType&) = default;
 };
 
-/// A struct that host and kernel take from one header, as the host lays it out.
+/// A KILN_SHARED struct, which the host and the kernel take from one header, as the host lays it out.
 struct SharedType {
   struct Member {
     std::string name;
-    std::string type_name;  ///< Of a shared struct or a named enum, or of an array's. Else empty.
+    std::string type_name;  ///< Set if it, or its elements, are a KILN_SHARED struct or a named enum.
     std::size_t offset = 0;
     std::size_t bytes = 0;
 
@@ -48,16 +50,17 @@ struct SharedType {
   friend bool operator==(const SharedType&, const SharedType&) = default;
 };
 
-/// Where in a host file a piece of `methods` was written.
-struct Origin {
+/// The text of a KILN_METHODS or a KILN_LAMBDA, and where it stands in the host's source.
+struct HostLocation {
   std::string text;
   std::string file;
   int line = 0;
 
-  /// It makes no difference to the code.
-  friend bool operator==(const Origin& /*one*/, const Origin& /*other*/) { return true; }
+  /// Always true: two shapes that differ only in this have the same code.
+  friend bool operator==(const HostLocation& /*one*/, const HostLocation& /*other*/) { return true; }
 };
 
+/// The type of a number, an enum or a KILN_SHARED struct.
 struct LeafType {
   Scalar scalar = Scalar::void_;
   std::optional<EnumType> enumeration;
@@ -68,21 +71,21 @@ struct LeafType {
 
 /// All of a closure that its code depends on. It holds no address, no padding and nothing of a target.
 struct Shape {
-  /// Kept in stored keys: add to the end only.
+  /// Cache keys hold these numbers, so add only at the end.
   enum class Kind : std::uint8_t {
     arguments,  ///< The root.
     scalar,
     pointer,
     span,
-    array,     ///< One child, which all its elements share.
+    array,     ///< One child, which stands for all its elements.
     object,    ///< Children by name.
     record,    ///< An object that is also a tuple.
     tuple,     ///< Children by position.
     pair,      ///< A tuple with `first` and `second`.
     optional,  ///< A bool for presence; then the value, unless there never is one.
-    variant,   ///< An int for which of the other children is held. Only where elements differ.
+    variant,   ///< An int for which alternative is held; then the alternatives. Only where elements differ.
     unknown,   ///< The element of an empty vector, where its type can't be learnt.
-    scratch,   ///< A pointer that holds its offset; then its extents.
+    scratch,   ///< Its offset in the workspace, typed as a pointer to its elements; then its extents.
     slices,    ///< A span; then the length of a slice.
   };
 
@@ -95,22 +98,23 @@ struct Shape {
   std::optional<std::uint64_t> length;  ///< Of an array; absent if it is a run-time value.
   bool length_is_typed = false;         ///< As in std::array: it can't change, so it is never demoted.
   bool shared = false;                  ///< An array that several members reach through one shared_ptr.
-  bool zeroed = false;                  ///< These two are of a scratch array.
-  bool per_block = false;
-  std::optional<Space> place;
-  std::uint32_t alternative = 0;  ///< Its index in the host's variant, where the parent is a `variant`.
-  std::uint32_t unwrapped = 0;    ///< Variants around it that kernels don't see, since they hold just this.
+  bool zeroed = false;                  ///< Only for a scratch array.
+  bool per_block = false;               ///< Only for a scratch array.
+  std::optional<Space> place;           ///< The space that the host asked for.
+  std::uint32_t alternative = 0;        ///< Its index in the host's variant, where the parent is a `variant`.
+  std::uint32_t unwrapped = 0;          ///< How many std::variants around it are left out, as they hold only this.
   std::string type_name;
   std::string methods;
   std::vector<std::string> preambles;
   std::vector<Shape> children;
   /// Folded by `fold_integers` and not by the user. The code doesn't depend on this, so it isn't stored.
-  bool folded_unasked = false;
-  Origin origin;  ///< For messages, and not stored either.
+  bool auto_folded = false;
+  HostLocation methods_location;  ///< For messages and line information. The shape's encoding leaves it out.
 
   friend bool operator==(const Shape&, const Shape&) = default;
 
-  /// Whether the child only says which of the others there are.
+  [[nodiscard]] bool is_leaf() const { return kind == Kind::scalar || kind == Kind::pointer || kind == Kind::span; }
+  /// Whether the child is the flag of an optional or the index of a variant, which kiln adds.
   [[nodiscard]] bool is_selector(std::size_t child) const {
     return child == 0 && (kind == Kind::optional || kind == Kind::variant);
   }
@@ -134,7 +138,10 @@ struct Shape {
 /// The step of a path into a scratch array or slices: none for its storage, or ".extent(0)".
 [[nodiscard]] std::string private_member_step(std::size_t position);
 
-/// Throws unless every name in the shape can stand in generated code. For shapes from any source.
+/// The type of a node in words, to complete a message such as "argument 1 is ...".
+[[nodiscard]] std::string describe(const Shape& shape);
+
+/// Throws Error unless every name in the shape can stand in generated code.
 void check_names(const Shape& root);
 
 }  // namespace kiln::layout

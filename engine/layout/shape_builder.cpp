@@ -4,101 +4,127 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
-#include "engine/layout/shared_struct.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln::layout {
 namespace {
 
+using arguments::Value;
+using detail::Token;
 using Kind = Shape::Kind;
 namespace flag = detail::flag;
 
+/// A folded table above this size stays run-time data: its source would take seconds to compile, for no gain.
+constexpr std::size_t max_folded_table_bytes = 65'536;
 constexpr std::size_t max_members = 1'000'000;
-/// Nested empty vectors whose types are described. A type that holds itself would go on for ever.
+/// How many nested empty vectors get an element type. Without a limit, a type that holds itself would never end.
 constexpr std::size_t max_described_depth = 16;
 
-[[nodiscard]] Kind kind_of(const arguments::Value& value) {
+[[nodiscard]] Kind kind_of(const Value& value) {
   if (value.head == nullptr) return Kind::arguments;
   switch (value.token) {
-    case detail::Token::scalar: return Kind::scalar;
-    case detail::Token::pointer: return Kind::pointer;
-    case detail::Token::span: return Kind::span;
-    case detail::Token::object: return value.text->indexable ? Kind::record : Kind::object;
-    case detail::Token::tuple:
+    case Token::scalar: return Kind::scalar;
+    case Token::pointer: return Kind::pointer;
+    case Token::span: return Kind::span;
+    case Token::object: return value.text->indexable ? Kind::record : Kind::object;
+    case Token::tuple:
       if (value.has(flag::scratch)) return Kind::scratch;
       if (value.has(flag::slices)) return Kind::slices;
       return value.has(flag::pair) ? Kind::pair : Kind::tuple;
-    case detail::Token::optional: return Kind::optional;
-    case detail::Token::variant: return Kind::variant;
-    case detail::Token::unknown: return Kind::unknown;
+    case Token::optional: return Kind::optional;
+    case Token::variant: return Kind::variant;
+    case Token::unknown: return Kind::unknown;
     default: return Kind::array;
   }
 }
 
-[[nodiscard]] bool is_leaf(Kind kind) { return kind == Kind::scalar || kind == Kind::pointer || kind == Kind::span; }
-
-[[nodiscard]] LeafType leaf_type_of(const arguments::Value& value) {
-  LeafType type{value.scalar(), {}};
-  const detail::LeafInfo* info = value.leaf_info();
-  if (info == nullptr) return type;
-  if (type.scalar == Scalar::shared) {
-    type.structs = shared_types(*info);
-    return type;
+/// Adds a KILN_SHARED struct to `types`, and then each one inside it.
+void collect_structs(const detail::LeafInfo& info, std::vector<SharedType>& types) {
+  SharedType type{qualified_name(info), std::string(info.header), info.bytes, info.alignment, {}};
+  if (std::ranges::find(types, type.name, &SharedType::name) != types.end()) return;
+  std::string_view names = info.enumerators;
+  for (const detail::SharedMember& member : info.members) {
+    type.members.push_back({std::string(arguments::next_listed_name(names)),
+                            member.info != nullptr ? qualified_name(*member.info) : "", member.offset, member.bytes});
   }
-  EnumType& named = type.enumeration.emplace(qualified_name(*info), info->scoped);
-  std::string_view names = info->enumerators;
-  for (const detail::Word number : info->values) {
-    const std::string_view name = arguments::next_listed_name(names);
-    named.enumerators.push_back({std::string(name.substr(name.find_last_of(": ") + 1)), number});
+  types.push_back(std::move(type));
+  for (const detail::SharedMember& member : info.members) {
+    if (member.scalar == Scalar::shared) collect_structs(*member.info, types);
+  }
+}
+
+/// The preambles that define the type. Cache keys hold this text, so it must never change.
+[[nodiscard]] std::vector<std::string> includes_of(const LeafType& type) {
+  std::vector<std::string> includes;
+  for (auto inner = type.structs.rbegin(); inner != type.structs.rend(); ++inner) {
+    // Compilers quote the line if the header is missing, so its comment reaches the user.
+    std::string include =
+        concat("#include \"", inner->header, "\"  // KILN_SHARED looks for it in the kernel's include_dirs\n");
+    if (std::ranges::find(includes, include) == includes.end()) includes.push_back(std::move(include));
+  }
+  return includes;
+}
+
+[[nodiscard]] LeafType leaf_type_of(const Value& value) {
+  LeafType type{value.scalar(), {}};
+  if (type.scalar == Scalar::shared) {
+    collect_structs(*value.leaf_info(), type.structs);
+  } else if (value.leaf_info() != nullptr) {
+    type.enumeration = enum_type_of(*value.leaf_info());
   }
   return type;
 }
 
-/// For messages about elements that differ.
-[[nodiscard]] std::string describe(const arguments::Value& value) {
-  const Kind kind = kind_of(value);
-  if (is_leaf(kind)) {
-    const std::string_view type = value.leaf_info() != nullptr ? value.leaf_info()->name : spelling_of(value.scalar());
-    if (kind == Kind::scalar) return concat("of type ", type);
-    return concat(kind == Kind::span ? "a buffer of " : "a pointer to ", value.has(flag::read_only) ? "const " : "",
-                  type);
+/// A node with the value's kind and type, and nothing else yet.
+[[nodiscard]] Shape bare_shape(const Value& value) {
+  Shape shape;
+  shape.kind = kind_of(value);
+  if (shape.is_leaf()) {
+    shape.type = leaf_type_of(value);
+    shape.read_only = shape.kind != Kind::scalar && value.has(flag::read_only);
+  } else if (shape.kind == Kind::scratch) {
+    shape.zeroed = value.has(flag::zeroed);
+    shape.per_block = value.has(flag::per_block);
   }
-  if (kind == Kind::array) return "an array";
-  if (kind == Kind::scratch) return "a scratch array";
-  if (kind == Kind::slices) return "slices of a buffer";
-  if (kind == Kind::optional) return "an optional";
-  if (kind == Kind::variant) return "a variant";
-  std::string members;
-  for (const arguments::Value* child = value.first; child != nullptr; child = child->next) {
-    members += concat(members.empty() ? "" : ", ", value.token == detail::Token::object ? in_quotes(child->name) : "_");
-  }
-  return concat(value.token == detail::Token::object ? "an object" : "a tuple", " of {", members, "}");
+  return shape;
 }
 
-[[noreturn]] void refuse_difference(const arguments::Value& one, const arguments::Value& other, std::string_view how) {
-  throw Error(concat("the elements of a vector share one type in the kernel, but ", one.path(), " and ", other.path(),
-                     " differ: ", how,
+[[nodiscard]] std::string describe_value(const Value& value) {
+  Shape shape = bare_shape(value);
+  if (shape.kind == Kind::array) return "an array";
+  if (shape.kind == Kind::optional) return "an optional";
+  if (shape.kind == Kind::variant) return "a variant";
+  for (const Value* child = value.first; child != nullptr; child = child->next)
+    shape.children.emplace_back().member = in_quotes(child->name);
+  return describe(shape);
+}
+
+[[noreturn]] void refuse_difference(const Value& one, const Value& other, std::string_view how) {
+  throw Error(concat("the elements of a vector must have one type in the kernel, but ", one.path(), " and ",
+                     other.path(), " differ: ", how,
                      ". Hold elements of different types in a std::variant, a std::tuple or a kiln::Record"));
 }
 
-[[nodiscard]] bool same_members(const arguments::Value& one, const arguments::Value& other) {
-  const arguments::Value* a = one.first;
-  const arguments::Value* b = other.first;
+[[nodiscard]] bool same_members(const Value& one, const Value& other) {
+  const Value* a = one.first;
+  const Value* b = other.first;
   for (; a != nullptr && b != nullptr && a->name == b->name; a = a->next) b = b->next;
   return a == nullptr && b == nullptr;
 }
 
-void require_same_type(const arguments::Value& one, const arguments::Value& other) {
+void require_same_type(const Value& one, const Value& other) {
   const Kind kind = kind_of(one);
   bool same = kind == kind_of(other);
-  if (same && is_leaf(kind)) {
+  if (same && (kind == Kind::scalar || kind == Kind::pointer || kind == Kind::span)) {
     same = one.scalar() == other.scalar() && one.has(flag::read_only) == other.has(flag::read_only) &&
            (one.leaf_info() == other.leaf_info() || leaf_type_of(one) == leaf_type_of(other));
-  } else if (same && (one.token == detail::Token::object || one.token == detail::Token::tuple)) {
+  } else if (same && (one.token == Token::object || one.token == Token::tuple)) {
     same = same_members(one, other);
   }
-  if (!same) refuse_difference(one, other, concat("one is ", describe(one), ", the other ", describe(other)));
+  if (!same)
+    refuse_difference(one, other, concat("one is ", describe_value(one), ", the other ", describe_value(other)));
   if (one.text != other.text && (one.text == nullptr || other.text == nullptr || *one.text != *other.text)) {
     refuse_difference(one, other, "their rules have different methods, preambles or names");
   }
@@ -107,7 +133,7 @@ void require_same_type(const arguments::Value& one, const arguments::Value& othe
   if (one.place != other.place) refuse_difference(one, other, "they ask for different spaces");
 }
 
-/// A constant expression would quiet it, so it travels at run time.
+/// A constant expression would turn a signalling NaN into a quiet one, so such a value isn't folded.
 [[nodiscard]] bool has_signalling_nan(Scalar scalar, const detail::LeafInfo* info, std::string_view bytes) {
   if (is_integer(scalar)) return false;
   if (scalar == Scalar::shared) {
@@ -130,12 +156,12 @@ void require_same_type(const arguments::Value& one, const arguments::Value& othe
   return false;
 }
 
-/// All the values that one node of the shape stands for, as far as they have been seen.
+/// A node of the shape while it is built. Inside a vector one node stands for many values, which are merged into it.
 struct Draft {
-  const arguments::Value* origin = nullptr;  ///< The first of them.
+  const Value* first = nullptr;  ///< The first value that was merged.
   std::optional<std::string> constant;
   std::vector<Draft> children;
-  bool varies = false;  ///< In length or in presence.
+  bool varies = false;  ///< The values differ in length, or in whether an optional is present.
   bool dynamic = false;
   bool shared = false;
   std::uint32_t alternative = 0;
@@ -145,26 +171,25 @@ class Builder {
  public:
   Builder(arguments::ValueTree& values, bool fold_integers) : values_(values), fold_integers_(fold_integers) {}
 
-  void merge(Draft& draft, const arguments::Value& value) {
-    const bool first = draft.origin == nullptr;
-    if (first) {
-      draft.origin = &value;
+  void merge(Draft& draft, const Value& value) {
+    if (draft.first == nullptr) {
+      draft.first = &value;
       draft.constant = constant_of(value);
       if (++members_ > max_members) {
         throw Error(concat(value.path(), " takes the closure past ", with_commas(max_members),
                            " members. Put members that are alike in a std::vector"));
       }
     } else {
-      require_same_type(*draft.origin, value);
+      require_same_type(*draft.first, value);
       if (draft.constant && draft.constant != constant_of(value)) draft.constant.reset();
     }
     draft.dynamic |= value.dynamic;
     draft.shared |= value.shared;
 
     const Kind kind = kind_of(value);
-    if (kind == Kind::array) draft.varies |= value.count() != draft.origin->count();
-    if (kind == Kind::optional) draft.varies |= value.payload() != draft.origin->payload();
-    for (const arguments::Value* child = value.first; child != nullptr; child = child->next) {
+    if (kind == Kind::array) draft.varies |= value.count() != draft.first->count();
+    if (kind == Kind::optional) draft.varies |= value.payload() != draft.first->payload();
+    for (const Value* child = value.first; child != nullptr; child = child->next) {
       merge(kind == Kind::variant ? alternative_of(draft, value)
                                   : child_at(draft, kind == Kind::array ? 0 : child->position),
             *child);
@@ -172,24 +197,15 @@ class Builder {
   }
 
   [[nodiscard]] Shape finish(Draft& draft) {
-    const arguments::Value& value = *draft.origin;
-    Shape shape;
-    shape.kind = kind_of(value);
+    const Value& value = *draft.first;
+    Shape shape = bare_shape(value);
     shape.constant = std::move(draft.constant);
-    if (is_leaf(shape.kind)) {
-      shape.type = leaf_type_of(value);
-      shape.preambles = includes_of(shape.type);
-      shape.read_only = shape.kind != Kind::scalar && value.has(flag::read_only);
-      shape.folded_unasked = shape.constant && !value.fold;
-    }
+    shape.preambles = includes_of(shape.type);
+    shape.auto_folded = shape.is_leaf() && shape.constant && !value.fold;
     for (Draft& child : draft.children) shape.children.push_back(finish(child));
     if (shape.kind == Kind::array) finish_array(shape, draft);
     if (shape.kind == Kind::optional) finish_optional(shape, draft);
     if (shape.kind == Kind::variant) finish_variant(shape);
-    if (kind_of(value) == Kind::scratch) {
-      shape.zeroed = value.has(flag::zeroed);
-      shape.per_block = value.has(flag::per_block);
-    }
     shape.member = value.name;
     shape.alternative = draft.alternative;
     if (!shape.place) shape.place = value.place;
@@ -198,9 +214,9 @@ class Builder {
   }
 
  private:
-  [[nodiscard]] std::optional<std::string> constant_of(const arguments::Value& value) const {
+  [[nodiscard]] std::optional<std::string> constant_of(const Value& value) const {
     std::string bytes;
-    const auto append = [&bytes](const arguments::Value& leaf) {
+    const auto append = [&bytes](const Value& leaf) {
       const std::span<const std::byte> data = leaf.data();
       if (bytes.size() + data.size() > max_folded_table_bytes || leaf.dynamic) return false;
       const std::string_view added(reinterpret_cast<const char*>(data.data()), data.size());
@@ -208,14 +224,14 @@ class Builder {
       return !has_signalling_nan(leaf.scalar(), leaf.leaf_info(), added);
     };
     bool folded = false;
-    if (value.token == detail::Token::sequence) {
+    if (value.token == Token::sequence) {
       folded = value.first != nullptr;
-      for (const arguments::Value* child = value.first; folded && child != nullptr; child = child->next) {
-        folded = child->token == detail::Token::scalar && child->fold && append(*child);
+      for (const Value* child = value.first; folded && child != nullptr; child = child->next) {
+        folded = child->token == Token::scalar && child->fold && append(*child);
       }
     } else if (value.is_table()) {
       folded = value.fold && append(value);
-    } else if (value.token == detail::Token::scalar && !value.parent->is_table()) {
+    } else if (value.token == Token::scalar && !value.parent->is_table()) {
       folded = (value.fold || (fold_integers_ && is_integer(value.scalar()))) && append(value);
     }
     return folded ? std::optional(std::move(bytes)) : std::nullopt;
@@ -226,7 +242,7 @@ class Builder {
     return draft.children[position];
   }
 
-  [[nodiscard]] static Draft& alternative_of(Draft& draft, const arguments::Value& variant) {
+  [[nodiscard]] static Draft& alternative_of(Draft& draft, const Value& variant) {
     const auto index = static_cast<std::uint32_t>(variant.payload());
     auto found = std::ranges::lower_bound(draft.children, index, {}, &Draft::alternative);
     if (found == draft.children.end() || found->alternative != index) {
@@ -242,8 +258,8 @@ class Builder {
     return shape;
   }
 
-  /// The shape of what a container would hold, had it anything.
-  [[nodiscard]] Shape describe_missing(const arguments::Value& container) {
+  /// The shape of the value that an empty vector or optional would hold.
+  [[nodiscard]] Shape describe_missing(const Value& container) {
     Shape shape;
     shape.kind = Kind::unknown;
     const detail::Describer describer = container.describer();
@@ -258,7 +274,7 @@ class Builder {
   }
 
   void finish_array(Shape& shape, const Draft& draft) {
-    const arguments::Value& value = *draft.origin;
+    const Value& value = *draft.first;
     if (shape.children.empty()) shape.children.push_back(describe_missing(value));
     shape.length_is_typed = value.has(flag::fixed_length) && !draft.varies;
     if (shape.length_is_typed || !(draft.varies || draft.dynamic)) shape.length = value.count();
@@ -267,13 +283,14 @@ class Builder {
     Shape& element = shape.children.front();
     if (element.kind == Kind::scalar) {
       element.constant.reset();
-      element.folded_unasked = false;
+      element.auto_folded = false;
     }
     hoist_places(element, shape.place, value);
   }
 
-  /// An element lies where its array does, so a request inside it moves the array. Only an array can lie apart.
-  static void hoist_places(Shape& part, std::optional<Space>& wanted, const arguments::Value& array) {
+  /// An element lies where its array does, so a request for a space inside it moves the whole array. The exception
+  /// is an inner array that asks for global memory, since the element can hold a pointer to it.
+  static void hoist_places(Shape& part, std::optional<Space>& wanted, const Value& array) {
     if (part.kind == Kind::array && part.place == Space::global) return;
     if (part.place && wanted && part.place != wanted) {
       throw Error(concat(array.path(), " has elements whose members ask for both ", to_string(*wanted), " and ",
@@ -286,7 +303,7 @@ class Builder {
   void finish_optional(Shape& shape, const Draft& draft) {
     const bool in_description = !describing_.empty();
     if (shape.children.empty() && (draft.dynamic || in_description)) {
-      Shape described = describe_missing(*draft.origin);
+      Shape described = describe_missing(*draft.first);
       if (described.kind != Kind::unknown) shape.children.push_back(std::move(described));
     }
     Shape present = selector(Scalar::bool_);
@@ -296,6 +313,7 @@ class Builder {
     shape.children.insert(shape.children.begin(), std::move(present));
   }
 
+  /// A variant that holds the same alternative in every element is replaced by that alternative.
   static void finish_variant(Shape& shape) {
     if (shape.children.size() > 1) {
       shape.children.insert(shape.children.begin(), selector(Scalar::int_));
@@ -306,17 +324,17 @@ class Builder {
     }
   }
 
-  static void add_text(Shape& shape, const arguments::Value& value) {
+  static void add_text(Shape& shape, const Value& value) {
     const arguments::RuleText& text = *value.text;
     shape.preambles.insert(shape.preambles.end(), text.preambles.begin(), text.preambles.end());
     if (text.name.empty() && text.methods.empty()) return;
-    if (is_leaf(shape.kind) || shape.kind == Kind::array) {
+    if (shape.is_leaf() || shape.kind == Kind::array) {
       throw Error(concat(value.path(), " has a rule with `methods` or `name`, but converts to a value that is ",
-                         describe(value), " and has no members. Use `fields` to make that value a member"));
+                         describe_value(value), " and has no members. Use `fields` to make that value a member"));
     }
-    if (value.token == detail::Token::object) {
+    if (value.token == Token::object) {
       const detail::HostText& origin = reinterpret_cast<const detail::TypeInfo*>(value.payload())->origin;
-      shape.origin = {std::string(origin.text), std::string(origin.file), origin.line};
+      shape.methods_location = {std::string(origin.text), std::string(origin.file), origin.line};
     }
     if (!text.name.empty()) shape.type_name = text.name;
     shape.methods += concat(shape.methods.empty() || text.methods.empty() ? "" : "\n", text.methods);
@@ -329,6 +347,21 @@ class Builder {
 };
 
 }  // namespace
+
+std::string qualified_name(const detail::LeafInfo& info) {
+  const std::string name = replace_all(replace_all(info.name, " ::", "::"), ":: ", "::");
+  return name.substr(name.starts_with("::") ? 2 : 0);
+}
+
+EnumType enum_type_of(const detail::LeafInfo& info) {
+  EnumType type{qualified_name(info), info.scoped, {}};
+  std::string_view names = info.enumerators;
+  for (const detail::Word number : info.values) {
+    const std::string_view name = arguments::next_listed_name(names);
+    type.enumerators.push_back({std::string(name.substr(name.find_last_of(": ") + 1)), number});
+  }
+  return type;
+}
 
 Shape build_shape(arguments::ValueTree& values, bool fold_integers) {
   Builder builder(values, fold_integers);

@@ -5,10 +5,12 @@
 
 namespace kiln::layout {
 
-/// A folded table above this size stays run-time data: its source would take seconds to compile, for no gain.
-inline constexpr std::size_t max_folded_table_bytes = 65'536;
+/// The name of a named enum or a KILN_SHARED struct, without a leading "::" or spaces around a "::".
+[[nodiscard]] std::string qualified_name(const detail::LeafInfo& info);
+[[nodiscard]] EnumType enum_type_of(const detail::LeafInfo& info);
 
-/// The shape of a walk. What differs among an array's elements becomes run-time data, or else an Error.
+/// The Shape of a launch's arguments. Values and lengths that differ among an array's elements become run-time data.
+/// Throws Error if the elements differ in type.
 [[nodiscard]] Shape build_shape(arguments::ValueTree& values, bool fold_integers);
 
 }  // namespace kiln::layout

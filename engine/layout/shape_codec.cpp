@@ -129,7 +129,7 @@ void write(ByteWriter& out, const Shape& shape) {
          std::all_of(shape.children.begin() + 1, shape.children.end(), is_extent);
 }
 
-/// What the layout and the generator rely on.
+/// Whether a decoded node has the children and fields that the layout and the generator rely on.
 [[nodiscard]] bool is_sound(const Shape& shape) {
   if (shape.type.enumeration && !is_integer(shape.type.scalar)) return false;
   if (shape.type.structs.empty() == (shape.type.scalar == Scalar::shared)) return false;

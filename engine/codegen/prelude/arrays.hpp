@@ -1,4 +1,5 @@
-// The mirrors of host arrays. A kernel sees one interface, whichever storage placement chose.
+// The mirrors of host arrays. A kernel sees one interface, wherever the elements are: in place (stored), in the code
+// (folded), or in global memory, with a length that is in the code (indirect) or a run-time value (dynamic).
 
 template <class Storage>
 struct __kiln_array : Storage {
@@ -35,7 +36,7 @@ struct __kiln_empty {
 };
 
 template <class T, kiln::index N>
-struct __kiln_far {
+struct __kiln_indirect {
   using value_type = T;
   const T* __kiln_elements;
   static constexpr kiln::index size() { return N; }
@@ -43,7 +44,7 @@ struct __kiln_far {
 };
 
 template <class T>
-struct __kiln_view {
+struct __kiln_dynamic {
   using value_type = T;
   const T* __kiln_elements;
   kiln::index __kiln_size;

@@ -8,6 +8,7 @@
 //
 // Generated code follows the user's macros, so what it names here begins with "__kiln_".
 
+// Every index passes through this macro. In debug code, bounds.hpp has defined it as a check.
 #ifndef __kiln_within
 #define __kiln_within(i, ...) i
 #endif
@@ -48,7 +49,7 @@ constexpr bool is_named(const char* name) {
   }
 }
 
-/// By halves, since NVRTC nests only 200 instantiations.
+/// Recurses on halves of the range, since NVRTC nests only 200 instantiations.
 template <int Begin, int End, class Parts, class F>
 constexpr void for_members(const Parts& parts, F& f) {
   if constexpr (End - Begin == 1) {
@@ -69,7 +70,7 @@ using type_of = typename detail::Plain<T>::type;
 template <detail::Name Wanted, class T>
 inline constexpr bool is = detail::is_named<type_of<T>>(Wanted.text);
 
-/// A buffer.
+/// What a kernel sees of a Buffer or a DeviceSpan.
 template <class T>
 struct Span {
   using value_type = type_of<T>;
@@ -90,7 +91,7 @@ struct Span {
   }
 };
 
-/// A std::complex.
+/// What a kernel sees of a std::complex.
 template <class T>
 struct Complex {
   using value_type = T;
@@ -184,13 +185,13 @@ using __kiln_at = kiln::detail::At<I>;
 template <class T>
 using __kiln_plain = kiln::type_of<T>;
 
-/// `__kiln_late<D, T>` is T, but dependent on D.
+/// `__kiln_deferred<D, T>` is T, but as a type that depends on D, so that its uses are checked only when instantiated.
 struct __kiln_dependent {
   template <class T>
   using __kiln_same = T;
 };
 template <class D, class T>
-using __kiln_late = typename D::template __kiln_same<T>;
+using __kiln_deferred = typename D::template __kiln_same<T>;
 
 struct __kiln_uncopyable {
   __kiln_uncopyable() = default;

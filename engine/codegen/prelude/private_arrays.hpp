@@ -1,11 +1,11 @@
 // Scratch arrays, slices and kiln::local, as kernels see them. All three have one interface, wherever they are stored.
 
-/// `Storage` gives `size()`, `extent(d)` and `__kiln_element(k)`.
+/// The interface that kernels use. `Storage` gives `size()`, `extent(d)` and `__kiln_element(k)`.
 template <class T, class Storage>
 struct __kiln_private : Storage {
   using value_type = kiln::type_of<T>;
   using Storage::Storage;
-  using __kiln_count = void;  // Hides the tuple behind it from kiln::for_each.
+  using __kiln_count = void;  // Makes kiln::for_each take this for an array, and not for a tuple.
 
   struct iterator {
     const __kiln_private* array;
@@ -36,7 +36,8 @@ struct __kiln_private : Storage {
   }
 };
 
-enum class __kiln_home { __registers, __pooled, __block, __slices };
+/// Registers, the thread's part of the workspace, one array for the block, or a slice of the user's buffer.
+enum class __kiln_private_storage { __registers, __thread_area, __block, __slices };
 
 /// `Members` mirrors the host's object: an offset or a span, then the extents. `Size` is -1 unless all are folded.
 template <class Members, long Size>
@@ -55,8 +56,8 @@ struct __kiln_extents<Members, -1> : Members {
   }
 };
 
-template <class T, class Members, long Size, __kiln_home Home>
-struct __kiln_described : __kiln_extents<Members, Size> {
+template <class T, class Members, long Size, __kiln_private_storage Where>
+struct __kiln_private_base : __kiln_extents<Members, Size> {
   static constexpr int rank = Members::__kiln_count - 1;
 
   template <int I = 1>
@@ -69,33 +70,36 @@ struct __kiln_described : __kiln_extents<Members, Size> {
   }
 
   __forceinline__ T* __kiln_first(const __kiln_place& place) const {
-    if constexpr (Home == __kiln_home::__slices) {
+    if constexpr (Where == __kiln_private_storage::__slices) {
       return this->__kiln_0.data() + place.iteration * this->size();
-    } else if constexpr (Home == __kiln_home::__block) {
+    } else if constexpr (Where == __kiln_private_storage::__block) {
       return reinterpret_cast<T*>(place.block + reinterpret_cast<long>(this->__kiln_0));
     } else {
       return reinterpret_cast<T*>(place.area + reinterpret_cast<long>(this->__kiln_0) * place.lanes) + place.lane;
     }
   }
-  __forceinline__ static T& __kiln_step(T* first, int lanes, kiln::index k) {
-    if constexpr (Home == __kiln_home::__pooled && __kiln_interleaves) return __kiln_global(first)[k * lanes];
-    if constexpr (Home == __kiln_home::__slices) return __kiln_global(first)[k];
+  __forceinline__ static T& __kiln_element_at(T* first, int lanes, kiln::index k) {
+    if constexpr (Where == __kiln_private_storage::__thread_area && __kiln_interleaves)
+      return __kiln_global(first)[k * lanes];
+    if constexpr (Where == __kiln_private_storage::__slices) return __kiln_global(first)[k];
     return first[k];
   }
 };
 
-/// Outside vectors, the mirror is made anew for each iteration, and holds its address.
-template <class T, class Members, long Size, __kiln_home Home>
-struct __kiln_bound : __kiln_described<T, Members, Size, Home> {
-  using Described = __kiln_described<T, Members, Size, Home>;
+/// An array outside any vector. It is made anew for each iteration, so it can hold the address of its elements.
+template <class T, class Members, long Size, __kiln_private_storage Where>
+struct __kiln_direct : __kiln_private_base<T, Members, Size, Where> {
+  using Base = __kiln_private_base<T, Members, Size, Where>;
 
-  __forceinline__ __kiln_bound(const Members& members, const __kiln_place& place)
-      : Described{{members}}, __kiln_data(this->__kiln_first(place)), __kiln_lanes(place.lanes) {}
-  __forceinline__ __kiln_bound(const Members& members, T* cells) : Described{{members}}, __kiln_data(cells) {}
+  __forceinline__ __kiln_direct(const Members& members, const __kiln_place& place)
+      : Base{{members}}, __kiln_data(this->__kiln_first(place)), __kiln_lanes(place.lanes) {}
+  __forceinline__ __kiln_direct(const Members& members, T* registers) : Base{{members}}, __kiln_data(registers) {}
 
-  __forceinline__ T& __kiln_element(kiln::index k) const { return this->__kiln_step(__kiln_data, __kiln_lanes, k); }
+  __forceinline__ T& __kiln_element(kiln::index k) const {
+    return this->__kiln_element_at(__kiln_data, __kiln_lanes, k);
+  }
   T* data() const
-    requires(Home == __kiln_home::__slices || Home == __kiln_home::__block)
+    requires(Where == __kiln_private_storage::__slices || Where == __kiln_private_storage::__block)
   {
     return __kiln_data;
   }
@@ -104,21 +108,21 @@ struct __kiln_bound : __kiln_described<T, Members, Size, Home> {
   int __kiln_lanes = 1;
 };
 
-/// A vector's elements are read where they lie, so theirs look for the address at each use.
-template <class T, class Members, long Size, __kiln_home Home>
-struct __kiln_listed : __kiln_described<T, Members, Size, Home> {
+/// An array inside a vector's element. All iterations read the same element, so each use works out the address.
+template <class T, class Members, long Size, __kiln_private_storage Where>
+struct __kiln_in_vector : __kiln_private_base<T, Members, Size, Where> {
   __forceinline__ T& __kiln_element(kiln::index k) const {
     const __kiln_place place = __kiln_here();
-    return this->__kiln_step(this->__kiln_first(place), place.lanes, k);
+    return this->__kiln_element_at(this->__kiln_first(place), place.lanes, k);
   }
   T* data() const
-    requires(Home == __kiln_home::__slices || Home == __kiln_home::__block)
+    requires(Where == __kiln_private_storage::__slices || Where == __kiln_private_storage::__block)
   {
     return this->__kiln_first(__kiln_here());
   }
 };
 
-/// Zeroes bytes, not values: a shared struct may have initialisers of its own.
+/// Zeroes bytes, not values: a KILN_SHARED struct may have initialisers of its own.
 template <class Array>
 __forceinline__ void __kiln_zero(const Array& array, long from = 0, long step = 1) {
   using T = typename Array::value_type;
@@ -130,8 +134,8 @@ __forceinline__ void __kiln_zero(const Array& array, long from = 0, long step = 
 
 /// Room for an array in registers, with no constructor run.
 template <class T, long Size>
-union __kiln_cells {
-  __kiln_cells() {}
+union __kiln_register_array {
+  __kiln_register_array() {}
   T __all[Size == 0 ? 1 : Size];
 };
 
@@ -157,26 +161,26 @@ __noinline__ void __kiln_arena_overrun(unsigned long needed, unsigned long arena
   kiln::check(false, text);
 }
 
-/// A stretch of the iteration's arena. Lanes hold different amounts, so they can be interleaved only in units of one
-/// size: 8 bytes. Elements that don't divide a unit go to a second copy of the arena, which isn't interleaved.
+/// An array in the iteration's arena. Threads allocate different amounts, so their arenas can be interleaved only in
+/// units of one size, 8 bytes. Elements that don't divide a unit go to a second arena, which isn't interleaved.
 template <class T>
-struct __kiln_borrowed {
+struct __kiln_arena_array {
   static_assert(__is_trivially_copyable(T) && alignof(T) <= 16,
                 "kiln::local holds trivially copyable elements that are aligned to at most 16 bytes");
   static constexpr int rank = 1;
   // Then no element straddles two units of 8 bytes.
   static constexpr bool __kiln_in_units = __kiln_interleaves && sizeof(T) <= 8 && alignof(T) == sizeof(T);
 
-  __forceinline__ explicit __kiln_borrowed(kiln::index count) : __kiln_size(count) {
+  __forceinline__ explicit __kiln_arena_array(kiln::index count) : __kiln_size(count) {
     kiln::check(static_cast<unsigned long>(count) <= (1UL << 60) / sizeof(T),
                 "kiln::local was given a length that is negative, or larger than any arena");
     if constexpr (!__kiln_has_arena) {
       if (count != 0) __kiln_arena_overrun(count * sizeof(T), 0);
     } else {
       const __kiln_place place = __kiln_here();
-      __kiln_below = __kiln_arena_top();
-      __kiln_start = (__kiln_below + alignof(T) - 1) / alignof(T) * alignof(T);
-      if (count == 0) __kiln_start = __kiln_below;
+      __kiln_old_top = __kiln_arena_top();
+      __kiln_start = (__kiln_old_top + alignof(T) - 1) / alignof(T) * alignof(T);
+      if (count == 0) __kiln_start = __kiln_old_top;
       if (__kiln_end() > place.arena_bytes) __kiln_arena_overrun(__kiln_end(), place.arena_bytes);
       __kiln_arena_top() = __kiln_end();
       __kiln_lanes = place.lanes;
@@ -188,12 +192,12 @@ struct __kiln_borrowed {
       }
     }
   }
-  __kiln_borrowed(const __kiln_borrowed&) = delete;
-  __kiln_borrowed& operator=(const __kiln_borrowed&) = delete;
-  /// If a later array was returned out of this one's scope, both stay held until the iteration ends.
-  __forceinline__ ~__kiln_borrowed() {
+  __kiln_arena_array(const __kiln_arena_array&) = delete;
+  __kiln_arena_array& operator=(const __kiln_arena_array&) = delete;
+  /// If a later array was returned out of this one's scope, both stay allocated until the iteration ends.
+  __forceinline__ ~__kiln_arena_array() {
     if constexpr (__kiln_has_arena) {
-      if (__kiln_arena_top() == __kiln_end()) __kiln_arena_top() = __kiln_below;
+      if (__kiln_arena_top() == __kiln_end()) __kiln_arena_top() = __kiln_old_top;
     }
   }
 
@@ -209,7 +213,7 @@ struct __kiln_borrowed {
   long __kiln_end() const { return __kiln_start + __kiln_size * sizeof(T); }
 
   unsigned char* __kiln_base = nullptr;
-  long __kiln_below = 0;
+  long __kiln_old_top = 0;
   long __kiln_start = 0;
   kiln::index __kiln_size;
   int __kiln_lanes = 1;
@@ -218,9 +222,9 @@ struct __kiln_borrowed {
 namespace kiln {
 
 template <class T>
-using Local = __kiln_private<T, __kiln_borrowed<T>>;
+using Local = __kiln_private<T, __kiln_arena_array<T>>;
 
-/// `count` uninitialised elements from the iteration's arena, given back at the end of the result's scope.
+/// `count` uninitialised elements from the iteration's arena, freed at the end of the result's scope.
 template <class T>
 [[nodiscard]] __forceinline__ Local<T> local(index count) {
   return Local<T>(count);

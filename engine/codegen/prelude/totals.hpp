@@ -1,4 +1,4 @@
-// The accumulators of Kernel::reduce.
+// The accumulators of Kernel::reduce, and the description of an iteration's workspace.
 
 /// `How` is detail::Combine: 1 for a sum, 2 for a minimum and 3 for a maximum.
 template <int Position, class T, int How>
@@ -20,11 +20,11 @@ struct __kiln_total {
 
   void add(T term) {
     if constexpr (How != 1) {
-      // No comparison with a NaN holds, so one that is taken stays.
+      // Every comparison with a NaN is false, so once `value` is a NaN it stays one.
       if ((How == 2 ? term < value : term > value) || (is_float && term != term)) value = term;
     } else if constexpr (is_float) {
 #ifndef __CUDACC_RTC__
-      // Lets a row be summed in vectors. The compiler picks one order, which every launch then keeps.
+      // Lets a row be summed with SIMD instructions. The compiler picks one order, which every launch then keeps.
 #pragma clang fp reassociate(on)
 #endif
       value += term;
@@ -33,8 +33,8 @@ struct __kiln_total {
     }
   }
 
-  static T& partial(const __kiln_workspace& loan, long slot) {
-    return *reinterpret_cast<T*>(loan.__partials + 8 * (Position * loan.__slots + slot));
+  static T& partial(const __kiln_workspace& workspace, long slot) {
+    return *reinterpret_cast<T*>(workspace.__partials + 8 * (Position * workspace.__slots + slot));
   }
   void deliver(const __kiln_results& results) const { *static_cast<T*>(results.__to[Position]) = value; }
 
@@ -85,15 +85,15 @@ struct __kiln_totals : Totals... {
   // clang-format on
 };
 
-/// Where an iteration stands, and the storage that is its own. The back end's lending prelude fills it in, and defines
+/// An iteration's number and its part of the workspace. The back end's workspace prelude fills it in, and defines
 ///
-///   __kiln_place __kiln_here();   the same, at any depth of calls, if __kiln_is_ambient
-///   long& __kiln_arena_top();     the bytes of its arena that the iteration holds, if __kiln_has_arena
+///   __kiln_place __kiln_here();   the running iteration's, from any function, if __kiln_is_ambient
+///   long& __kiln_arena_top();     the bytes of its arena that the iteration is using, if __kiln_has_arena
 ///   void __kiln_block_ready();    waits until the block's scratch arrays are zeroed
 ///   bool __kiln_interleaves;      whether `lanes` can be more than 1
 struct __kiln_place {
-  unsigned char* area;  ///< Of `lanes` threads together.
-  unsigned char* block;
+  unsigned char* area;   ///< The storage of `lanes` threads, interleaved. This thread is number `lane` of them.
+  unsigned char* block;  ///< The block's scratch arrays.
   long iteration;
   long arena_offset;
   long arena_bytes;
