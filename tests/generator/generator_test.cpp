@@ -32,7 +32,7 @@ struct Pinned {
 /// A row for each generator since the first, which had no such test. Add rows, and never edit one: caches hold code
 /// that carries its version.
 constexpr std::array pinned{
-    Pinned{2, "", "", ""},
+    Pinned{2, "d3885b25c3116ec2", "23a389c81e2bf968", "35b6ba51210c6f62"},
 };
 
 [[nodiscard]] std::string hash_of(std::string_view text) { return cache::Digest::of(text).hex().substr(0, 16); }
