@@ -9,7 +9,7 @@
 #include <string>
 #include <string_view>
 
-#include "cache/key.hpp"
+#include "cache/digest.hpp"
 
 namespace kiln::cache {
 
@@ -17,6 +17,15 @@ inline constexpr std::uint32_t format_version = 1;
 inline constexpr std::size_t entry_header_bytes = 56;
 inline constexpr std::size_t entry_overhead_bytes = entry_header_bytes + 16;
 inline constexpr std::size_t max_payload_bytes = std::size_t{1} << 30;
+
+/// The name under which a blob is stored.
+struct Key {
+  /// Related cache entries have the same group, and can be listed without looking at any others.
+  Digest group;
+  Digest id;
+
+  friend auto operator<=>(const Key&, const Key&) = default;
+};
 
 /// The state of a cache entry. It is `sound` if it passed every check that was made.
 enum class Condition : std::uint8_t {

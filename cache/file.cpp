@@ -10,7 +10,6 @@
 #include <cerrno>
 #include <ctime>
 #include <memory>
-#include <utility>
 
 namespace kiln::cache {
 namespace {

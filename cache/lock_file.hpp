@@ -30,8 +30,6 @@ class LockFile {
 
   /// Doesn't acquire the file yet. Acquiring creates it if `create_mode` is given. `folder` must outlive this object.
   LockFile(const File& folder, std::string name, std::optional<mode_t> create_mode, OnRelease on_release);
-  LockFile(const LockFile&) = delete;
-  LockFile& operator=(const LockFile&) = delete;
   ~LockFile();
 
   /// These two also succeed on a file system that has no locks, where `is_exclusive` stays false.

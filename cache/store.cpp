@@ -1,23 +1,17 @@
 #include "cache/store.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <map>
 #include <stdexcept>
 #include <utility>
 
-#include "cache/reporter.hpp"
 #include "cache/size_file.hpp"
-#include "cache/work_folder.hpp"
 
 namespace kiln::cache {
 namespace {
 
 constexpr unsigned puts_between_sweeps = 64;
 constexpr int most_holders_waited_for = 3;
-
-/// Whether a hit updates the time of last use, by which eviction goes.
-enum class Use : std::uint8_t { counts, ignored };
 
 /// A later chdir must not move the cache.
 void make_absolute(std::filesystem::path& path) {
@@ -27,133 +21,98 @@ void make_absolute(std::filesystem::path& path) {
 
 }  // namespace
 
-struct Claim::KeyLock {
-  KeyLock(const Directory& directory, const Key& key) : work(directory), file(work.lock_of(key)) {}
+Store::Store(Settings settings) : settings_(std::move(settings)) {
+  make_absolute(settings_.directory);
+  std::ranges::for_each(settings_.read_only_tiers, make_absolute);
+  settings_.lock_wait = std::min<std::chrono::milliseconds>(settings_.lock_wait, std::chrono::years(1));
+}
 
-  WorkFolder work;
-  std::unique_ptr<LockFile> file;
-};
-
-Claim::Claim() = default;
-Claim::Claim(Claim&&) noexcept = default;
-Claim& Claim::operator=(Claim&&) noexcept = default;
-Claim::~Claim() = default;
-
-/// This holds no descriptor and no mutex between calls, so a store survives a fork and the removal of its directory.
-class Store::State {
- public:
-  explicit State(Settings given) : settings(std::move(given)) {
-    make_absolute(settings.directory);
-    std::ranges::for_each(settings.read_only_tiers, make_absolute);
-    settings.lock_wait = std::min<std::chrono::milliseconds>(settings.lock_wait, std::chrono::years(1));
+void Store::with_own(const Visit& visit) const {
+  if (settings_.directory.empty()) return;
+  try {
+    if (const auto own = Directory::open(settings_.directory, settings_.must_be_private))
+      visit(*own, settings_.directory);
+  } catch (const std::exception& error) {
+    report_.directory_failed(error);
   }
+}
 
-  void with_own(const std::invocable<const Directory&> auto& visit) {
-    if (settings.directory.empty()) return;
-    try {
-      if (const auto directory = Directory::open(settings.directory, settings.must_be_private)) visit(*directory);
-    } catch (const std::exception& error) {
-      report.directory_failed(error);
-    }
+void Store::with_tier(const std::filesystem::path& path, const Visit& visit) const {
+  try {
+    const auto directory = Directory::open(path);
+    if (!directory) throw std::runtime_error(path.string() + " does not exist");
+    visit(*directory, path);
+  } catch (const std::exception& error) {
+    report_.tier_failed(error);
   }
+}
 
-  void with_tier(const std::filesystem::path& path, const std::invocable<const Directory&> auto& visit) {
-    try {
-      const auto directory = Directory::open(path);
-      if (!directory) throw std::runtime_error(path.string() + " does not exist");
-      visit(*directory);
-    } catch (const std::exception& error) {
-      report.tier_failed(error);
-    }
-  }
+void Store::with_each(const Visit& visit) const {
+  with_own(visit);
+  for (const std::filesystem::path& path : settings_.read_only_tiers) with_tier(path, visit);
+}
 
-  void with_each(const std::invocable<const Directory&> auto& visit) {
-    with_own(visit);
-    for (const std::filesystem::path& path : settings.read_only_tiers) with_tier(path, visit);
-  }
-
-  std::optional<std::string> find_own(const Key& key, const Accept& accept, Use use) {
-    std::optional<std::string> blob;
-    with_own([&](const Directory& own) { blob = read(own, settings.directory, key, accept, use); });
-    return blob;
-  }
-
-  std::optional<std::string> find(const Key& key, const Accept& accept, Use use) {
-    std::optional<std::string> blob = find_own(key, accept, use);
-    for (const std::filesystem::path& path : settings.read_only_tiers) {
-      if (blob) break;
-      with_tier(path, [&](const Directory& tier) { blob = read(tier, path, key, accept, Use::ignored); });
-    }
-    return blob;
-  }
-
-  bool write(const Key& key, std::string_view bytes) {
-    const Directory directory = Directory::create(settings);
-    const WorkFolder work(directory);
-    if (puts_++ % puts_between_sweeps == 0) work.sweep();
-    const std::unique_ptr<LockFile> draft = work.write_draft(bytes);
-    if (!draft->is_exclusive()) report.locks_unsupported();
-
-    std::optional<SizeFile> size_file(std::in_place, directory, settings);
-    const ReadResult replaced = directory.read(key, Depth::header);
-    const bool replaceable = replaced.condition != Condition::newer_format;
-    if (replaceable) {
-      size_file->admit(key, bytes.size(), replaced);
-      draft->file().touch();
-      directory.install(key, work.folder(), draft->name());
-    }
-    if (!size_file->commit()) {
-      // This writer stalled and others took over, so their totals lack the new cache entry.
-      size_file.emplace(directory, settings);
-      size_file->trim();
-      (void)size_file->commit();
-    }
-    return replaceable;
-  }
-
-  Settings settings;
-  Reporter report{settings};
-
- private:
-  std::optional<std::string> read(const Directory& directory, const std::filesystem::path& path, const Key& key,
-                                  const Accept& accept, Use use) {
+std::optional<std::string> Store::search(const Key& key, const Accept& accept, Use use, bool in_tiers) const {
+  std::optional<std::string> blob;
+  const Visit read = [&](const Directory& directory, const std::filesystem::path& path) {
     ReadResult result = directory.read(key, Depth::whole);
-    if (result.condition != Condition::sound) {
-      if (result.condition != Condition::absent) report.entry_skipped(path, key, result);
-      return std::nullopt;
-    }
+    if (result.condition == Condition::absent) return;
+    if (result.condition != Condition::sound) return report_.entry_skipped(path, key, result);
     try {
-      if (accept && !accept(result.payload)) return std::nullopt;
+      if (accept && !accept(result.payload)) return;
     } catch (const std::exception& error) {
-      report.blob_refused(path, key, error);
-      return std::nullopt;
+      return report_.blob_refused(path, key, error);
     }
     if (use == Use::counts) result.file.touch();
-    return std::move(result.payload);
+    blob = std::move(result.payload);
+  };
+  with_own(read);
+  use = Use::ignored;  // A tier is never changed.
+  for (const std::filesystem::path& path : settings_.read_only_tiers) {
+    if (in_tiers && !blob) with_tier(path, read);
   }
+  return blob;
+}
 
-  std::atomic<unsigned> puts_ = 0;
-};
+bool Store::write(const Key& key, std::string_view bytes) const {
+  const Directory directory = Directory::create(settings_);
+  const WorkFolder work(directory);
+  if (puts_++ % puts_between_sweeps == 0) work.sweep();
+  const std::unique_ptr<LockFile> draft = work.write_draft(bytes);
+  if (!draft->is_exclusive()) report_.locks_unsupported();
 
-Store::Store(Settings settings) : state_(std::make_unique<State>(std::move(settings))) {}
-Store::~Store() = default;
-
-const Settings& Store::settings() const { return state_->settings; }
+  std::optional<SizeFile> size_file(std::in_place, directory, settings_);
+  const ReadResult replaced = directory.read(key, Depth::header);
+  const bool replaceable = replaced.condition != Condition::newer_format;
+  if (replaceable) {
+    size_file->admit(key, bytes.size(), replaced);
+    draft->file().touch();
+    directory.install(key, work.folder(), draft->name());
+  }
+  if (!size_file->commit()) {
+    // This writer stalled and others took over, so their totals lack the new cache entry.
+    size_file.emplace(directory, settings_);
+    size_file->trim();
+    (void)size_file->commit();
+  }
+  return replaceable;
+}
 
 std::optional<std::string> Store::find(const Key& key, const Accept& accept) const {
-  return state_->find(key, accept, Use::counts);
+  return search(key, accept, Use::counts, true);
 }
 
 std::optional<std::string> Store::peek(const Key& key, const Accept& accept) const {
-  return state_->find(key, accept, Use::ignored);
+  return search(key, accept, Use::ignored, true);
 }
 
-std::optional<std::string> Store::peek_own(const Key& key) const { return state_->find_own(key, {}, Use::ignored); }
+std::optional<std::string> Store::peek_own(const Key& key) const { return search(key, {}, Use::ignored, false); }
 
 std::vector<Key> Store::list(const Digest& group) const {
   std::vector<Key> keys;
-  state_->with_each(
-      [&](const Directory& directory) { std::ranges::copy(directory.keys(group), std::back_inserter(keys)); });
+  with_each([&](const Directory& directory, const auto& /*path*/) {
+    std::ranges::copy(directory.keys(group), std::back_inserter(keys));
+  });
   std::ranges::sort(keys);
   keys.erase(std::unique(keys.begin(), keys.end()), keys.end());
   return keys;
@@ -162,7 +121,7 @@ std::vector<Key> Store::list(const Digest& group) const {
 std::vector<Key> Store::list_by_use(const Digest& group) const {
   std::vector<Key> keys = list(group);
   std::map<Key, decltype(FileStatus::modified)> last_uses;
-  state_->with_each([&](const Directory& directory) {
+  with_each([&](const Directory& directory, const auto& /*path*/) {
     for (const Key& key : keys) {
       if (const auto status = directory.status_of(key)) last_uses[key] = std::max(last_uses[key], status->modified);
     }
@@ -172,15 +131,15 @@ std::vector<Key> Store::list_by_use(const Digest& group) const {
 }
 
 bool Store::put(const Key& key, std::string_view blob) const {
-  if (blob.size() > max_payload_bytes || blob.size() + entry_overhead_bytes > settings().max_bytes) {
-    state_->report.blob_too_large(blob.size() + entry_overhead_bytes);
+  if (blob.size() > max_payload_bytes || blob.size() + entry_overhead_bytes > settings_.max_bytes) {
+    report_.blob_too_large(blob.size() + entry_overhead_bytes);
     return false;
   }
   try {
     const std::string bytes = encode_entry(key, blob);
-    return with_retries([&] { return state_->write(key, bytes); });
+    return with_retries([&] { return write(key, bytes); });
   } catch (const std::exception& error) {
-    state_->report.directory_failed(error);
+    report_.directory_failed(error);
     return false;
   }
 }
@@ -189,34 +148,35 @@ Claim Store::lock(const Key& key, const Accept& accept) const {
   Claim claim;
   const auto start = std::chrono::steady_clock::now();
   const auto look = [&] {
-    claim.found_ = state_->find_own(key, accept, Use::ignored);
+    claim.found_ = search(key, accept, Use::ignored, false);
     return claim.found_.has_value();
   };
   try {
     with_retries([&] {
-      const Directory directory = Directory::create(settings());
-      auto key_lock = std::make_unique<Claim::KeyLock>(directory, key);
+      const Directory directory = Directory::create(settings_);
+      auto key_lock = std::make_unique<Claim::KeyLock>(WorkFolder(directory), nullptr);
+      key_lock->file = key_lock->work.lock_of(key);
       std::optional<FileStatus> last_seen;
       const auto has_appeared = [&] {
         const std::optional<FileStatus> status = directory.status_of(key);
         return std::exchange(last_seen, status) != status && look();
       };
       const auto waited = std::chrono::floor<std::chrono::milliseconds>(std::chrono::steady_clock::now() - start);
-      const bool acquired = key_lock->file->acquire({.stall_limit = settings().lock_wait,
-                                                     .limit = most_holders_waited_for * settings().lock_wait - waited,
+      const bool acquired = key_lock->file->acquire({.stall_limit = settings_.lock_wait,
+                                                     .limit = most_holders_waited_for * settings_.lock_wait - waited,
                                                      .should_stop = has_appeared,
-                                                     .on_takeover = [&] { state_->report.holder_too_slow(key); }});
+                                                     .on_takeover = [&] { report_.holder_too_slow(key); }});
       if (claim.found_ || look()) return;
       if (!acquired) {
-        state_->report.holder_too_slow(key);
+        report_.holder_too_slow(key);
       } else if (!key_lock->file->is_exclusive()) {
-        state_->report.locks_unsupported();
+        report_.locks_unsupported();
       } else {
         claim.lock_ = std::move(key_lock);
       }
     });
   } catch (const std::exception& error) {
-    state_->report.directory_failed(error);
+    report_.directory_failed(error);
     look();
   }
   return claim;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -7,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "cache/key.hpp"
-#include "cache/settings.hpp"
+#include "cache/reporter.hpp"
+#include "cache/work_folder.hpp"
 
 namespace kiln::cache {
 
@@ -18,11 +19,6 @@ using Accept = std::function<bool(std::string_view blob)>;
 /// The result of `Store::lock`. Unless the blob was `found`, the caller builds it, whether or not the lock is `held`.
 class Claim {
  public:
-  Claim();
-  Claim(Claim&&) noexcept;
-  Claim& operator=(Claim&&) noexcept;
-  ~Claim();
-
   /// The accepted blob that another thread or process stored during the wait.
   [[nodiscard]] const std::optional<std::string>& found() const { return found_; }
   /// Whether this holds the key's lock, so that others wait until it is destroyed. It is false if the blob was found,
@@ -31,7 +27,10 @@ class Claim {
 
  private:
   friend class Store;
-  struct KeyLock;
+  struct KeyLock {
+    WorkFolder work;
+    std::unique_ptr<LockFile> file;
+  };
 
   std::optional<std::string> found_;
   std::unique_ptr<KeyLock> lock_;
@@ -48,9 +47,6 @@ class Store {
  public:
   /// Doesn't touch any file yet.
   explicit Store(Settings settings);
-  ~Store();
-
-  [[nodiscard]] const Settings& settings() const;
 
   /// Returns the first accepted blob, looking in the store's own (writable) directory and then in each read-only tier.
   /// A hit counts as a use, which delays the eviction of that cache entry.
@@ -72,8 +68,20 @@ class Store {
   [[nodiscard]] Claim lock(const Key& key, const Accept& accept) const;
 
  private:
-  class State;
-  std::unique_ptr<State> state_;
+  /// Whether a hit updates the time of last use, by which eviction goes.
+  enum class Use : std::uint8_t { counts, ignored };
+  using Visit = std::function<void(const Directory&, const std::filesystem::path&)>;
+
+  void with_own(const Visit& visit) const;
+  void with_tier(const std::filesystem::path& path, const Visit& visit) const;
+  void with_each(const Visit& visit) const;
+  [[nodiscard]] std::optional<std::string> search(const Key& key, const Accept& accept, Use use, bool in_tiers) const;
+  [[nodiscard]] bool write(const Key& key, std::string_view bytes) const;
+
+  // No descriptor or mutex is held between calls, so a store survives a fork and the removal of its directory.
+  Settings settings_;
+  mutable Reporter report_{settings_};
+  mutable std::atomic<unsigned> puts_ = 0;
 };
 
 }  // namespace kiln::cache

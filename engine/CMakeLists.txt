@@ -22,9 +22,16 @@ set_target_properties(kiln PROPERTIES
 # Threads and handlers that run kiln's code outlive a host's dlclose.
 target_link_options(kiln PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" LINKER:-z,nodelete)
 
-foreach(folder support source backends arguments layout codegen explain compile runtime)
-  add_subdirectory(${folder})
-endforeach()
+# kiln_add_folders(<folder>...) adds every .cpp file directly in those folders to the engine.
+function(kiln_add_folders)
+  list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
+  file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+  target_sources(kiln_engine PRIVATE ${sources})
+endfunction()
+
+kiln_add_folders(runtime compile explain codegen layout arguments backends source support support/process)
+add_subdirectory(codegen)
+add_subdirectory(backends)
 kiln_compile_by_folder(kiln_engine)
 if(KILN_BUILD_COMMAND)
   add_subdirectory(tool)

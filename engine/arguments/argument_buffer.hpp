@@ -26,9 +26,6 @@ class ArgumentBuffer final : public detail::ArgumentWriter {
   ArgumentBuffer() = default;
   /// For the launches of one kernel. Give a queue only if no other will copy from the snapshots.
   explicit ArgumentBuffer(Word kernel, backend::Queue* queue = nullptr) : queue_(queue) { kernel_ = kernel; }
-  ArgumentBuffer(const ArgumentBuffer&) = delete;
-  ArgumentBuffer& operator=(const ArgumentBuffer&) = delete;
-  ~ArgumentBuffer() = default;
 
   /// Writes every word of the arguments, in place of the last ones. Throws Error for a closure that kiln refuses.
   ArgumentRecording& flatten(detail::Arguments arguments, Retain retain = Retain::nothing);

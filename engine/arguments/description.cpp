@@ -1,5 +1,3 @@
-#include "engine/arguments/description.hpp"
-
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
@@ -15,6 +13,7 @@
 #include <kiln/error.hpp>
 
 #include "engine/arguments/argument_buffer.hpp"
+#include "engine/arguments/value.hpp"
 #include "engine/support/process/mutex.hpp"
 
 // The names in a hand-written `fields` can be learnt only by running it, and an empty vector has no object to run it

@@ -5,9 +5,7 @@
 #include <algorithm>
 
 #include "engine/arguments/argument_buffer.hpp"
-#include "engine/arguments/description.hpp"
-#include "engine/layout/shape.hpp"
-#include "engine/layout/shared_struct.hpp"
+#include "engine/arguments/scalar.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln::arguments {
@@ -47,9 +45,8 @@ namespace flag = detail::flag;
       return is_usable_name(value.name) ? concat('.', value.name) : concat('.', in_quotes(value.name));
     case Token::sequence: return concat('[', value.position, ']');
     case Token::tuple:
-      if (parent.has(flag::scratch | flag::slices)) return layout::private_member_step(value.position);
-      return concat(parent.has(flag::pair) ? "." : "",
-                    layout::tuple_member_name(parent.has(flag::pair), value.position));
+      if (parent.has(flag::scratch | flag::slices)) return private_member_step(value.position);
+      return concat(parent.has(flag::pair) ? "." : "", tuple_member_name(parent.has(flag::pair), value.position));
     default: return "";
   }
 }
@@ -60,9 +57,14 @@ const detail::LeafInfo* Value::leaf_info() const {
   return has(flag::has_info) ? reinterpret_cast<const detail::LeafInfo*>(head[1]) : nullptr;
 }
 
+std::size_t Value::leaf_bytes() const {
+  if (token > Token::large_table) return 0;
+  return scalar() == detail::Scalar::shared ? leaf_info()->bytes : size_of(scalar());
+}
+
 std::span<const std::byte> Value::data() const {
   const auto bytes = [](const Word* words) { return reinterpret_cast<const std::byte*>(words); };
-  const std::size_t size = layout::leaf_bytes(*this);
+  const std::size_t size = leaf_bytes();
   switch (token) {
     case Token::scalar: return {size <= 4 ? bytes(head) + 4 : bytes(body), size};
     case Token::pointer: return {bytes(body), sizeof(Word)};
@@ -86,6 +88,15 @@ std::string Value::path() const {
   for (auto step = steps.rbegin(); step != steps.rend(); ++step) path += *step;
   if (path.ends_with(' ')) path.pop_back();
   return path;
+}
+
+std::string tuple_member_name(bool pair, std::size_t position) {
+  if (pair) return position == 0 ? "first" : "second";
+  return concat('<', position, '>');
+}
+
+std::string private_member_step(std::size_t position) {
+  return position == 0 ? "" : concat(".extent(", position - 1, ")");
 }
 
 std::string_view next_listed_name(std::string_view& list) {
@@ -222,7 +233,7 @@ class ValueTree::Parser {
 
   void parse_leaf(Value& value) {
     if (value.has(flag::has_info)) value.body = take(value, 1) + 1;
-    const std::size_t size = layout::leaf_bytes(value);
+    const std::size_t size = value.leaf_bytes();
     switch (value.token) {
       case Token::scalar: take(value, size <= 4 ? 0 : detail::words_for(size)); break;
       case Token::pointer: take(value, 1); break;

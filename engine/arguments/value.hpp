@@ -51,6 +51,8 @@ struct Value {
   [[nodiscard]] Word payload() const { return *head >> 8U; }
   [[nodiscard]] detail::Scalar scalar() const { return static_cast<detail::Scalar>(payload() & 0xFFU); }
   [[nodiscard]] const detail::LeafInfo* leaf_info() const;
+  /// The size of a scalar, or of one element of what a table, a pointer or a span holds.
+  [[nodiscard]] std::size_t leaf_bytes() const;
   /// Elements of a table or a sequence.
   [[nodiscard]] std::size_t count() const { return body[0]; }
   /// The bytes of a scalar, a pointer, a span or a table.
@@ -60,6 +62,9 @@ struct Value {
   /// For example "argument 1 .tracers[3].grid".
   [[nodiscard]] std::string path() const;
 };
+
+/// The words that describe a type, so that an empty vector of it has an element type. They are never freed.
+[[nodiscard]] std::span<const Word> description_of(detail::Describer describer);
 
 /// Throws an Error for arguments whose flattening stopped at a fault. It names the member at which the words end.
 [[noreturn]] void report_fault(std::span<const Word> words, detail::Fault fault);
@@ -91,6 +96,11 @@ class ValueTree {
   std::map<std::pair<const detail::TypeInfo*, const RuleText*>, const RuleText*> constant_texts_;
   std::vector<std::size_t> argument_bounds_;
 };
+
+/// How a member's path names a part of a pair or a tuple: "first", "second", or "<2>".
+[[nodiscard]] std::string tuple_member_name(bool pair, std::size_t position);
+/// How it names a part of a scratch array or of slices: "" for the storage, or ".extent(0)".
+[[nodiscard]] std::string private_member_step(std::size_t position);
 
 /// Removes the first name from a comma-separated list, and returns it.
 [[nodiscard]] std::string_view next_listed_name(std::string_view& list);

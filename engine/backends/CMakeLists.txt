@@ -1,4 +1,3 @@
-target_sources(kiln_engine PRIVATE backend.cpp registry.cpp workspace.cpp)
 kiln_embed_text(kiln_engine workspace_abi.hpp)
 
 file(GLOB backends CONFIGURE_DEPENDS */CMakeLists.txt)

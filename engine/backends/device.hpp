@@ -1,5 +1,6 @@
 #pragma once
 
+#include <kiln/error.hpp>
 #include <kiln/range.hpp>
 
 #include <cstddef>
@@ -9,13 +10,30 @@
 #include <string>
 
 #include "engine/backends/compiler.hpp"
-#include "engine/backends/staging_buffer.hpp"
 #include "engine/backends/workspace.hpp"
 
 // The half of a back end that holds memory and runs code. Everything that a Device hands out keeps alive what it needs,
 // and may be dropped while work that uses it is in flight: the back end puts off the release.
 // Any thread may call any member. Failures throw kiln::Error.
 namespace kiln::backend {
+
+/// Thrown by a wait if a kernel stopped early. The message names that kernel, which needn't be the last one launched.
+class KernelFault final : public Error {
+ public:
+  using Error::Error;
+};
+
+/// Pinned host memory that one queue copies from directly. The driver would copy ordinary memory a second time.
+class StagingBuffer {
+ public:
+  virtual ~StagingBuffer() = default;
+
+  [[nodiscard]] virtual std::span<const std::byte> bytes() const = 0;
+  /// Replaces all its bytes, or returns false if a copy from them is still queued. It never waits.
+  [[nodiscard]] virtual bool try_fill(const std::byte* from) = 0;
+  /// Call it after giving the queue a copy from here.
+  virtual void note_queued() = 0;
+};
 
 /// Work that runs in the order it was given.
 class Queue {
@@ -29,15 +47,15 @@ class Queue {
   /// Writes `count` copies of the pattern.
   virtual void fill(void* to, std::span<const std::byte> pattern, std::size_t count) = 0;
   /// Makes later work here wait for the work that `other` has now. Both queues belong to one back end.
-  virtual void wait(Queue& other) = 0;
+  virtual void wait(Queue& /*other*/) {}
   /// Waits for all the work. Also throws for a failed `kiln::check`, once.
   virtual void synchronize() = 0;
   [[nodiscard]] virtual void* native() const = 0;
 
   /// Whether work is being captured into a graph, not run.
-  [[nodiscard]] virtual bool capturing() = 0;
+  [[nodiscard]] virtual bool capturing() { return false; }
   /// Keeps `owned` for as long as the graph under capture, or an instance of it, lives.
-  virtual void give_to_graph(std::shared_ptr<const void> owned) = 0;
+  virtual void give_to_graph(std::shared_ptr<const void> /*owned*/) {}
 
   /// The workspace of every launch on this queue, except for bound launches, which have their own.
   [[nodiscard]] Workspace& workspace() { return workspace_; }
@@ -77,7 +95,7 @@ class Device {
   /// Throws, saying what to install, if the device can hold buffers but not run kernels.
   [[nodiscard]] virtual std::shared_ptr<const Compiler> compiler() = 0;
   /// Set where the driver takes fewer parameter bytes than a compiler might assume.
-  [[nodiscard]] virtual std::optional<std::size_t> param_limit() const = 0;
+  [[nodiscard]] virtual std::optional<std::size_t> param_limit() const { return std::nullopt; }
   /// Whether the host can read the device's own memory.
   [[nodiscard]] virtual bool is_host() const = 0;
   /// All of a GPU's memory; 0 for any other device.
@@ -89,7 +107,9 @@ class Device {
   virtual void copy_now(void* to, const void* from, std::size_t bytes) = 0;
   virtual void zero_now(void* to, std::size_t bytes) = 0;
   /// Why a kernel couldn't use these bytes, if it couldn't.
-  [[nodiscard]] virtual std::optional<std::string> why_unreachable(const void* address, std::size_t bytes) = 0;
+  [[nodiscard]] virtual std::optional<std::string> why_unreachable(const void* /*address*/, std::size_t /*bytes*/) {
+    return std::nullopt;
+  }
   /// A further check that only debug code makes, since it is slow. `bytes` is 0 for a bare pointer.
   [[nodiscard]] virtual std::optional<std::string> why_unmapped(const void* /*address*/, std::size_t /*bytes*/) const {
     return std::nullopt;

@@ -40,10 +40,9 @@ std::string line_info_path(const std::filesystem::path& path) {
 std::string reductions_text(std::uint64_t code) {
   constexpr std::array<std::string_view, 4> operations{"", "sum", "min", "max"};
   std::string text;
-  for (; code != 0; code >>= 8U) {
-    const std::uint64_t operation = (code & 0xFFU) >> 3U;
+  for (const auto& [operation, type] : backend::decode_reductions(code)) {
     ByteReader::require(operation != 0 && operation < operations.size());
-    text += concat(text.empty() ? "" : ", ", operations[operation], '<', backend::reduced_types[code & 7U], '>');
+    text += concat(text.empty() ? "" : ", ", operations[operation], '<', type, '>');
   }
   return text;
 }

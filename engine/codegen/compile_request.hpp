@@ -33,6 +33,9 @@ struct VariantSpec {
   DebugLevel debug_level = DebugLevel::none;
 
   [[nodiscard]] bool has_lines() const { return debug_level != DebugLevel::none; }
+  [[nodiscard]] std::size_t param_limit_under(std::size_t most) const {
+    return param_limit != 0 && param_limit < most ? param_limit : most;
+  }
 };
 
 /// The path that line information gives a file: the same, however the user spelled it. Such paths are part of the cache

@@ -39,14 +39,14 @@ template <class Float, class Bits>
 
 std::string spell(const LeafType& type) {
   if (!type.structs.empty()) return concat("::", type.structs[0].name);
-  return type.enumeration ? concat("::", type.enumeration->name) : std::string(layout::spelling_of(type.scalar));
+  return type.enumeration ? concat("::", type.enumeration->name) : std::string(spelling_of(type.scalar));
 }
 
 std::string literal(const LeafType& type, std::string_view bytes) {
   if (type.scalar == Scalar::shared) return struct_literal(type, bytes);
   if (type.scalar == Scalar::float_) return float_literal<float, std::uint32_t>(bytes, "F");
   if (type.scalar == Scalar::double_) return float_literal<double, std::uint64_t>(bytes, "");
-  if (!layout::is_integer(type.scalar)) {
+  if (!is_integer(type.scalar)) {
     const LeafType half{type.scalar == Scalar::complex_float ? Scalar::float_ : Scalar::double_, {}};
     return concat(spell(type), "(", literal(half, bytes), ", ", literal(half, bytes.substr(bytes.size() / 2)), ")");
   }
@@ -57,7 +57,7 @@ std::string literal(const LeafType& type, std::string_view bytes) {
 }
 
 std::string integer_literal(Scalar type, std::uint64_t bits) {
-  return concat("static_cast<", layout::spelling_of(type), ">(", bits, bits >> 31U == 0 ? ")" : "ULL)");
+  return concat("static_cast<", spelling_of(type), ">(", bits, bits >> 31U == 0 ? ")" : "ULL)");
 }
 
 std::string string_literal(std::string_view text) {

@@ -1,5 +1,6 @@
 #include "engine/codegen/methods_source.hpp"
 
+#include "engine/arguments/value.hpp"
 #include "engine/codegen/leaf_source.hpp"
 #include "engine/source/host_lines.hpp"
 #include "engine/support/text.hpp"
@@ -35,7 +36,7 @@ std::string member_name(const Shape& parent, std::size_t position) {
   switch (parent.kind) {
     case Shape::Kind::object:
     case Shape::Kind::record: return parent.children[position].member;
-    case Shape::Kind::pair: return layout::tuple_member_name(true, position);
+    case Shape::Kind::pair: return arguments::tuple_member_name(true, position);
     case Shape::Kind::optional: return position == 0 ? "__kiln_present" : "__kiln_value";
     case Shape::Kind::variant:
       if (position == 0) return "__kiln_held";

@@ -124,9 +124,9 @@ class Generator {
     in_vector_ = outer;
     const std::string parameters = concat(element, ", ", shape.length.value_or(0));
     std::string body;
-    if (slot.form == ArrayForm::view) {
+    if (slot.form == ArrayForm::dynamic) {
       body = concat(" : __kiln_array<__kiln_dynamic<", element, ">> {\n");
-    } else if (slot.form == ArrayForm::far) {
+    } else if (slot.form == ArrayForm::indirect) {
       body = concat(" : __kiln_array<__kiln_indirect<", parameters, ">> {\n");
     } else if (slot.form == ArrayForm::stored) {
       body = concat(" : __kiln_array<__kiln_stored<", parameters, ">> {\n", copy_guard(slot, false));

@@ -21,7 +21,7 @@ constexpr std::string_view bytes_template =
   const std::size_t scope_end = named.name.rfind("::");
   const bool nested = scope_end != std::string::npos;
   std::string source = concat(named.scoped ? "enum class " : "enum ", named.name.substr(nested ? scope_end + 2 : 0),
-                              " : ", layout::spelling_of(type.scalar), " {");
+                              " : ", spelling_of(type.scalar), " {");
   for (const auto& [name, value] : named.enumerators) {
     source += concat(" ", name, " = ", integer_literal(type.scalar, value), ",");
   }

@@ -16,14 +16,13 @@ std::string private_type(const Shape& array, const std::string& members_type, bo
   const std::string element = concat(first.read_only ? "const " : "", spell(first.type));
   const std::optional<std::size_t> size = layout::folded_size(array);
   return concat("__kiln_private<", element, ", ", in_vector ? "__kiln_in_vector<" : "__kiln_direct<", element, ", ",
-                members_type, ", ", size ? concat(*size) : "-1",
-                ", __kiln_private_storage::", storages.at(static_cast<std::size_t>(layout::home_of(array, in_vector))),
-                ">>");
+                members_type, ", ", size ? concat(*size) : "-1", ", __kiln_private_storage::",
+                storages.at(static_cast<std::size_t>(layout::storage_of(array, in_vector))), ">>");
 }
 
 std::string private_local(const Shape& array, const std::string& type, const std::string& name,
                           const std::string& members) {
-  if (layout::home_of(array, false) != layout::Home::registers)
+  if (layout::storage_of(array, false) != layout::PrivateStorage::registers)
     return concat("  const ", type, " ", name, "(", members, ", __kiln_where);\n");
   return concat("  __kiln_register_array<", spell(array.children.front().type), ", ", type, "::size()> ", name,
                 "_registers;\n  const ", type, " ", name, "(", members, ", ", name, "_registers.__all);\n");

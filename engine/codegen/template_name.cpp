@@ -33,7 +33,7 @@ namespace {
 
 std::string spell_type(Scalar scalar, const LeafInfo* info) {
   if (info != nullptr) return layout::qualified_name(*info);
-  return replace_all(layout::spelling_of(scalar), "__kiln_complex", "kiln::Complex");
+  return replace_all(spelling_of(scalar), "__kiln_complex", "kiln::Complex");
 }
 
 std::string spell_value(Scalar scalar, const LeafInfo* info, Word bits, bool is_signed) {
@@ -42,14 +42,12 @@ std::string spell_value(Scalar scalar, const LeafInfo* info, Word bits, bool is_
   const std::string_view suffix = integer_suffix(scalar);
   if (!is_signed || static_cast<std::int64_t>(bits) >= 0) return concat(bits, suffix);
   // A literal is never negative, and the lowest value has no positive one in its type.
-  const bool lowest = -bits == Word{1} << (8 * layout::size_of(scalar) - 1);
+  const bool lowest = -bits == Word{1} << (8 * size_of(scalar) - 1);
   return lowest ? concat('-', ~bits, suffix, " - 1") : concat('-', -bits, suffix);
 }
 
 std::string spell_instance(std::string_view name, std::initializer_list<std::string> arguments) {
-  std::string list;
-  for (const std::string& argument : arguments) list += concat(list.empty() ? "" : ", ", argument);
-  return concat(name, '<', list, '>');
+  return concat(name, '<', join(arguments, ", "), '>');
 }
 
 }  // namespace kiln::detail

@@ -87,15 +87,12 @@ std::optional<Artifact> ArtifactCache::find(const CompileRequest& request, const
 
 ArtifactCache::Obtained ArtifactCache::obtain(const CompileRequest& request, const backend::Compiler& compiler,
                                               Failure failure) const {
-  Obtained obtained = find_or_build(request, compiler, failure);
-  if (log_.wants_info() && obtained.artifact.image && obtained.lacking.empty()) recent_.note(request, compiler);
-  return obtained;
-}
-
-ArtifactCache::Obtained ArtifactCache::find_or_build(const CompileRequest& request, const backend::Compiler& compiler,
-                                                     Failure failure) const {
+  const auto noted = [&](Artifact artifact, bool compiled) {
+    if (log_.wants_info() && artifact.image) recent_.note(request, compiler);
+    return Obtained{std::move(artifact), compiled};
+  };
   std::optional<Artifact> found = find(request, compiler, failure);
-  if (found) return {std::move(*found), false};
+  if (found) return noted(std::move(*found), false);
   const std::optional<std::string> identity = compiler.identity();
   if (!identity || cache_only_) return obtain_without_compiling(request, compiler);
 
@@ -105,7 +102,7 @@ ArtifactCache::Obtained ArtifactCache::find_or_build(const CompileRequest& reque
   const cache::Claim claim = store_ && !Log::in_callback()
                                  ? store_->lock(key, accept_into(found, request, compiler, failure))
                                  : cache::Claim();
-  if (found) return {std::move(*found), false};
+  if (found) return noted(std::move(*found), false);
 
   if (log_.wants_info()) {
     log_.info(concat("kernel ", in_quotes(request.kernel().text().entry), " needs a compile for ",
@@ -120,7 +117,7 @@ ArtifactCache::Obtained ArtifactCache::find_or_build(const CompileRequest& reque
     add_earlier_results(manifest, store_->peek_own(key));
     store_->put(key, encode(manifest));
   }
-  return {std::move(artifact), true};
+  return noted(std::move(artifact), true);
 }
 
 ArtifactCache::Obtained ArtifactCache::obtain_without_compiling(const CompileRequest& request,
@@ -128,16 +125,17 @@ ArtifactCache::Obtained ArtifactCache::obtain_without_compiling(const CompileReq
   std::vector<Demotions> candidates;
   for_each_with_same_name(request, every_entry, [&](const Manifest& entry) {
     if (entry.target != compiler.target()) return;
-    Demotions lacking = layout::lacking_folds(request.spec().shape, codegen::decode_request(entry.request).spec.shape);
-    if (!lacking.empty() &&
-        codegen::encode_request(request.kernel().text(), demoted(request.spec(), lacking)) == entry.request)
-      candidates.push_back(std::move(lacking));
+    Demotions extra_demotions =
+        layout::demotions_between(request.spec().shape, codegen::decode_request(entry.request).spec.shape);
+    if (!extra_demotions.empty() &&
+        codegen::encode_request(request.kernel().text(), demoted(request.spec(), extra_demotions)) == entry.request)
+      candidates.push_back(std::move(extra_demotions));
   });
   std::ranges::stable_sort(candidates, {}, &Demotions::size);
-  for (Demotions& lacking : candidates) {
-    const codegen::VariantSpec spec = demoted(request.spec(), lacking);
+  for (Demotions& extra_demotions : candidates) {
+    const codegen::VariantSpec spec = demoted(request.spec(), extra_demotions);
     if (std::optional<Artifact> found = find(CompileRequest(request.kernel(), spec), compiler, Failure::forget))
-      return {std::move(*found), false, std::move(lacking)};
+      return {std::move(*found), false, std::move(extra_demotions)};
   }
   throw Error(concat(
       "it isn't in the cache for ", short_target(compiler.target()),

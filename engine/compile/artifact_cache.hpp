@@ -26,7 +26,7 @@ class ArtifactCache {
     Artifact artifact;
     bool compiled = false;
     /// If compiling is impossible, a cached variant with fewer folds may stand in. These are run-time values in it.
-    Demotions lacking{};
+    Demotions extra_demotions{};
   };
 
   ArtifactCache(const EngineOptions& options, const Log& log);
@@ -39,8 +39,6 @@ class ArtifactCache {
                                              Failure failure) const;
 
  private:
-  [[nodiscard]] Obtained find_or_build(const CompileRequest& request, const backend::Compiler& compiler,
-                                       Failure failure) const;
   [[nodiscard]] Obtained obtain_without_compiling(const CompileRequest& request,
                                                   const backend::Compiler& compiler) const;
   [[nodiscard]] std::string why_missed(const CompileRequest& request, const backend::Compiler& compiler,

@@ -26,8 +26,7 @@ class Builder {
         layout_(request.spec().shape),
         headers_(request.headers()) {
     facts_.weight = text_.weight;
-    facts_.param_limit = compiler.max_param_bytes();
-    if (request.spec().param_limit != 0) facts_.param_limit = std::min(facts_.param_limit, request.spec().param_limit);
+    facts_.param_limit = request.spec().param_limit_under(compiler.max_param_bytes());
     facts_.param_limit -= std::min(facts_.param_limit, entry().extra_param_bytes());
   }
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "cache/digest.hpp"
-#include "cache/key.hpp"
+#include "cache/entry.hpp"
 #include "engine/codegen/compile_request.hpp"
 #include "engine/compile/compile_loop.hpp"
 

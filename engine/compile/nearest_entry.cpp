@@ -90,10 +90,7 @@ void NearestEntry::consider(const Manifest& entry) {
 
 std::string NearestEntry::explain() const {
   if (nearest_.empty()) return "The cache has no entry of a kernel with this name.";
-  std::string text = "It differs from the nearest entry:";
-  for (std::size_t i = 0; i < std::min(nearest_.size(), differences_shown); ++i) text += "\n  " + nearest_[i];
-  if (nearest_.size() > differences_shown) text += concat("\n  and ", nearest_.size() - differences_shown, " more");
-  return text;
+  return "It differs from the nearest entry:\n  " + join(nearest_, "\n  ", {}, differences_shown);
 }
 
 }  // namespace kiln::compile

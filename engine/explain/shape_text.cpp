@@ -31,7 +31,7 @@ template <std::floating_point Real>
       if (value << spare == bits << spare) return name;
     }
   }
-  const std::string_view spelling = layout::spelling_of(type.scalar);
+  const std::string_view spelling = spelling_of(type.scalar);
   if (spelling == "bool") return bits != 0 ? "true" : "false";
   if (spelling.starts_with("unsigned") || spelling.starts_with("char")) return concat(bits);
   return concat(static_cast<std::int64_t>(bits << spare) >> spare);
@@ -45,10 +45,10 @@ template <std::floating_point Real>
   if (shape.kind != Shape::Kind::object || shape.children.size() > most_members ||
       !std::ranges::all_of(shape.children, is_folded_scalar))
     return "";
-  std::string members;
-  for (const Shape& member : shape.children)
-    members += concat(members.empty() ? "" : ", ", member.member, " = ", scalar_text(member.type, *member.constant));
-  return concat('{', members, '}');
+  const auto text = [](const Shape& each) {
+    return concat(each.member, " = ", scalar_text(each.type, *each.constant));
+  };
+  return concat('{', join(shape.children, ", ", text), '}');
 }
 
 void collect_folds(const Shape& shape, const std::string& path, std::vector<Plan::Fold>& folds) {
@@ -66,7 +66,7 @@ void collect_folds(const Shape& shape, const std::string& path, std::vector<Plan
 }  // namespace
 
 std::string scalar_text(const layout::LeafType& type, std::string_view bytes) {
-  if (layout::is_integer(type.scalar)) return integer_text(type, bytes);
+  if (is_integer(type.scalar)) return integer_text(type, bytes);
   const std::size_t part = layout::alignment_of(type);
   if (!type.structs.empty()) return "the bytes " + cache::to_hex(bytes);
   const auto real = part == sizeof(float) ? real_text<float> : real_text<double>;

@@ -51,7 +51,7 @@ Shape demote(Shape shape, std::span<const Specialization> chosen) {
   return shape;
 }
 
-std::vector<Specialization> lacking_folds(const Shape& shape, const Shape& other) {
+std::vector<Specialization> demotions_between(const Shape& shape, const Shape& other) {
   std::vector<Specialization> found;
   collect_demoted(shape, other, "", found);
   return found;
@@ -78,7 +78,7 @@ std::vector<Specialization> Demoter::demoted_in(const Shape& shape) const {
   return demoted;
 }
 
-std::vector<Specialization> Demoter::demote_restless(const Shape& shape) {
+std::vector<Specialization> Demoter::demote_most_changing(const Shape& shape) {
   std::vector<Specialization> candidates;
   std::size_t most = 0;
   for_each_specialization(shape, [&](const Shape& /*node*/, const Specialization& found) {

@@ -25,7 +25,7 @@ struct Specialization {
 /// The shape with these as run-time values.
 [[nodiscard]] Shape demote(Shape shape, std::span<const Specialization> chosen);
 /// The folds and lengths of `shape` that are run-time values in `other`. The shapes may differ in other ways too.
-[[nodiscard]] std::vector<Specialization> lacking_folds(const Shape& shape, const Shape& other);
+[[nodiscard]] std::vector<Specialization> demotions_between(const Shape& shape, const Shape& other);
 
 /// Decides, from the sequence of one kernel's shapes and nothing else, what to demote.
 class Demoter {
@@ -38,7 +38,7 @@ class Demoter {
   /// What is to be demoted in this shape, sorted.
   [[nodiscard]] std::vector<Specialization> demoted_in(const Shape& shape) const;
   /// Demotes the folds of this shape that change most, and returns them.
-  [[nodiscard]] std::vector<Specialization> demote_restless(const Shape& shape);
+  [[nodiscard]] std::vector<Specialization> demote_most_changing(const Shape& shape);
   /// Keeps it folded for good, because the kernel doesn't compile otherwise.
   void pin(const Specialization& needed) { histories_[needed].state = State::pinned; }
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <functional>
 
-#include "engine/backends/compiler.hpp"
+#include "engine/backends/limits.hpp"
 #include "engine/support/arithmetic.hpp"
 
 namespace kiln::layout {
@@ -34,18 +34,18 @@ void measure_array(Slot& slot, Context context) {
   const std::size_t bytes = length * slot.stride();
   const bool stays_in_place = context.asked && context.asked != Space::global;
   if (!shape.length) {
-    slot.form = ArrayForm::view;
+    slot.form = ArrayForm::dynamic;
   } else if (shape.constant || length == 0 || (element.bytes == 0 && length <= max_empty_elements)) {
     slot.form = ArrayForm::folded;
   } else if ((context.in_array && shape.place == Space::global) ||
              (shape.shared && bytes >= min_shared_bytes && !stays_in_place)) {
-    slot.form = ArrayForm::far;
+    slot.form = ArrayForm::indirect;
   }
   if (slot.form == ArrayForm::stored) {
     slot.bytes = bytes;
     slot.alignment = element.alignment;
   } else if (slot.points_to_global()) {
-    slot.bytes = slot.form == ArrayForm::view ? 2 * pointer_bytes : pointer_bytes;
+    slot.bytes = slot.form == ArrayForm::dynamic ? 2 * pointer_bytes : pointer_bytes;
     slot.alignment = pointer_bytes;
   }
 }

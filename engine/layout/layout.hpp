@@ -29,10 +29,10 @@ struct Assignment {
 
 /// What a closure's bytes hold for an array.
 enum class ArrayForm : std::uint8_t {
-  stored,  ///< The elements, in place.
-  folded,  ///< No bytes: the elements are in the code, or have no bytes themselves.
-  far,     ///< A pointer to the elements, in global memory.
-  view,    ///< That pointer, and the length, which is a run-time value.
+  stored,    ///< The elements, in place.
+  folded,    ///< No bytes: the elements are in the code, or have no bytes themselves.
+  indirect,  ///< A pointer to the elements, in global memory.
+  dynamic,   ///< That pointer, and the length, which is a run-time value.
 };
 
 /// The size and position of one node of a Shape. Slots form a tree that matches the Shape's.
@@ -49,7 +49,7 @@ struct Slot {
 
   /// The distance between an array's elements. C++ gives an empty type one byte.
   [[nodiscard]] std::size_t stride() const { return children.front().bytes == 0 ? 1 : children.front().bytes; }
-  [[nodiscard]] bool points_to_global() const { return form == ArrayForm::far || form == ArrayForm::view; }
+  [[nodiscard]] bool points_to_global() const { return form == ArrayForm::indirect || form == ArrayForm::dynamic; }
 };
 
 /// What is placed as a whole: a scalar, a pointer, a span or an array, outside any array.

@@ -7,8 +7,6 @@
 #include <unordered_map>
 #include <utility>
 
-#include "engine/backends/compiler.hpp"
-#include "engine/layout/shared_struct.hpp"
 #include "engine/support/arithmetic.hpp"
 #include "engine/support/text.hpp"
 
@@ -120,7 +118,7 @@ class ProgramBuilder {
     if (domain == trusted_) return;
     program_.foreign.push_back({value.frozen ? value.body : nullptr,
                                 value.frozen ? 0 : narrow(offset_in_words(value.body) / sizeof(detail::Word)),
-                                value.token == detail::Token::span ? narrow(leaf_bytes(value)) : 0, domain});
+                                value.token == detail::Token::span ? narrow(value.leaf_bytes()) : 0, domain});
   }
 
   void pack(const arguments::Value& wrapped, const Slot& slot, Place place) {
@@ -197,7 +195,7 @@ class ProgramBuilder {
     if (!slot.points_to_global()) return pack_elements(value, slot, place);
     const std::size_t offset = store_apart(value, slot);
     of(place.space).pointers.push_back({narrow(offset), narrow(place.offset)});
-    if (slot.form == ArrayForm::view) put_literal(place + sizeof(detail::Word), value.count(), sizeof(detail::Word));
+    if (slot.form == ArrayForm::dynamic) put_literal(place + sizeof(detail::Word), value.count(), sizeof(detail::Word));
   }
 
   /// Puts an array's elements at the end of global storage, unless they are there, and returns their offset.

@@ -34,7 +34,7 @@ constexpr std::size_t members_shown = 5;
 /// Whether it holds a vector of run-time length. One under a `by_ref` of its own doesn't count, as that request wins.
 [[nodiscard]] bool has_run_time_length(const Slot& slot) {
   if (slot.shape->place == Space::global) return false;
-  return slot.form == ArrayForm::view || std::ranges::any_of(slot.children, has_run_time_length);
+  return slot.form == ArrayForm::dynamic || std::ranges::any_of(slot.children, has_run_time_length);
 }
 
 void check_request(const Part& part, const PlacementFacts& facts) {

@@ -28,12 +28,10 @@ constexpr std::size_t max_register_bytes = 256;
 }
 
 [[noreturn]] void refuse_extents(const arguments::Value& value, const Shape& shape, const std::vector<index>& extents) {
-  std::string product;
-  for (const index extent : extents) {
-    product += concat(product.empty() ? "" : " x ",
-                      extent < 0 ? concat(extent) : with_commas(static_cast<detail::Word>(extent)));
-  }
-  throw Error(concat(value.path(), " asks for ", product, " elements of ", element_bytes(shape),
+  const auto text = [](index extent) {
+    return extent < 0 ? concat(extent) : with_commas(static_cast<detail::Word>(extent));
+  };
+  throw Error(concat(value.path(), " asks for ", join(extents, " x ", text), " elements of ", element_bytes(shape),
                      " bytes for each iteration: ",
                      std::ranges::min(extents) < 0 ? "an extent is negative, or overflows 63 bits"
                                                    : "that overflows the size of any memory"));
@@ -50,17 +48,18 @@ std::optional<std::size_t> folded_size(const Shape& array) {
   return count_of(array, extents);
 }
 
-Home home_of(const Shape& array, bool in_vector) {
-  if (array.kind == Shape::Kind::slices) return Home::slices;
-  if (array.per_block) return Home::block;
+PrivateStorage storage_of(const Shape& array, bool in_vector) {
+  if (array.kind == Shape::Kind::slices) return PrivateStorage::slices;
+  if (array.per_block) return PrivateStorage::per_block;
   const std::optional<std::size_t> size = folded_size(array);
-  return !in_vector && size && *size * element_bytes(array) <= max_register_bytes ? Home::registers : Home::pooled;
+  return !in_vector && size && *size * element_bytes(array) <= max_register_bytes ? PrivateStorage::registers
+                                                                                  : PrivateStorage::per_thread;
 }
 
 backend::PrivateUse private_use_of(const Shape& shape, bool in_vector) {
   if (is_private(shape)) {
-    const Home home = home_of(shape, in_vector);
-    return {true, home == Home::pooled || home == Home::block, in_vector};
+    const PrivateStorage storage = storage_of(shape, in_vector);
+    return {true, storage == PrivateStorage::per_thread || storage == PrivateStorage::per_block, in_vector};
   }
   backend::PrivateUse use;
   for (const Shape& child : shape.children) {
@@ -78,20 +77,20 @@ std::size_t PrivateArrays::add(const arguments::Value& value, const Shape& shape
   const std::optional<std::size_t> count = count_of(shape, extents);
   if (!count) refuse_extents(value, shape, extents);
   Array& array =
-      arrays_.emplace_back(Array{value.path(), home_of(shape, in_vector), *count, *count * element_bytes(shape)});
-  if (array.home == Home::slices) {
+      arrays_.emplace_back(Array{value.path(), storage_of(shape, in_vector), *count, *count * element_bytes(shape)});
+  if (array.storage == PrivateStorage::slices) {
     const detail::Word* size = value.first->body + 1;
     array.frozen_size = value.frozen ? size : nullptr;
     array.size_word = value.frozen ? 0 : static_cast<std::size_t>(size - words);
   }
-  if (array.home == Home::slices || array.home == Home::registers) return 0;
+  if (array.storage == PrivateStorage::slices || array.storage == PrivateStorage::registers) return 0;
 
   const std::size_t alignment = alignment_of(shape.children.front().type);
   if (alignment > backend::space_alignment) {
     throw Error(concat(array.path, " is a scratch array of a struct aligned to ", alignment, " bytes, and the most is ",
                        backend::space_alignment, ". Use kiln::slices of a buffer"));
   }
-  std::size_t& end = array.home == Home::block ? bytes_.block : bytes_.thread;
+  std::size_t& end = array.storage == PrivateStorage::per_block ? bytes_.block : bytes_.thread;
   const std::size_t offset = round_up(end, alignment);
   end = offset + array.bytes;
   if (end > backend::max_workspace_bytes) {
@@ -103,10 +102,10 @@ std::size_t PrivateArrays::add(const arguments::Value& value, const Shape& shape
 
 void PrivateArrays::check(const detail::Word* words, const Range& range) const {
   for (const Array& array : arrays_) {
-    if (array.home == Home::block && !range.is_grid()) {
+    if (array.storage == PrivateStorage::per_block && !range.is_grid()) {
       throw Error(concat(array.path, " is a scratch array for each block, which takes a kiln::grid. Drop per_block()"));
     }
-    if (array.home != Home::slices) continue;
+    if (array.storage != PrivateStorage::slices) continue;
     const detail::Word size = array.frozen_size != nullptr ? *array.frozen_size : words[array.size_word];
     detail::Word needed = 0;
     const bool overflows = __builtin_mul_overflow(array.count, range.size(), &needed);

@@ -17,11 +17,11 @@
 namespace kiln::layout {
 
 /// Where a private array's elements are. Cached code depends on how this is chosen.
-enum class Home : std::uint8_t {
+enum class PrivateStorage : std::uint8_t {
   registers,
-  pooled,  ///< In the thread's part of the workspace.
-  block,   ///< One array for a block, in CUDA shared memory or the workspace.
-  slices,  ///< In the user's buffer.
+  per_thread,  ///< In the thread's part of the workspace.
+  per_block,   ///< One array for a block, in CUDA shared memory or the workspace.
+  slices,      ///< In the user's buffer.
 };
 
 [[nodiscard]] inline bool is_private(const Shape& shape) {
@@ -29,7 +29,7 @@ enum class Home : std::uint8_t {
 }
 /// The number of its elements, if every extent is folded and their product is a valid size.
 [[nodiscard]] std::optional<std::size_t> folded_size(const Shape& array);
-[[nodiscard]] Home home_of(const Shape& array, bool in_vector);
+[[nodiscard]] PrivateStorage storage_of(const Shape& array, bool in_vector);
 [[nodiscard]] backend::PrivateUse private_use_of(const Shape& shape, bool in_vector = false);
 
 /// The private arrays of all launches with one signature.
@@ -37,7 +37,7 @@ class PrivateArrays {
  public:
   struct Array {
     std::string path;
-    Home home = Home::pooled;
+    PrivateStorage storage = PrivateStorage::per_thread;
     std::size_t count = 0;
     std::size_t bytes = 0;
     // For slices, where the span's size is: at this address if the span is frozen, or else at this word.

@@ -3,41 +3,14 @@
 #include <kiln/error.hpp>
 
 #include <algorithm>
-#include <array>
 #include <set>
 
+#include "engine/arguments/value.hpp"
 #include "engine/source/names.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln::layout {
 namespace {
-
-struct ScalarFacts {
-  std::string_view spelling;
-  std::size_t size;
-};
-
-constexpr std::array<ScalarFacts, 21> scalar_facts{{{"bool", 1},
-                                                    {"char", 1},
-                                                    {"signed char", 1},
-                                                    {"unsigned char", 1},
-                                                    {"short", 2},
-                                                    {"unsigned short", 2},
-                                                    {"int", 4},
-                                                    {"unsigned", 4},
-                                                    {"long", 8},
-                                                    {"unsigned long", 8},
-                                                    {"long long", 8},
-                                                    {"unsigned long long", 8},
-                                                    {"wchar_t", 4},
-                                                    {"char8_t", 1},
-                                                    {"char16_t", 2},
-                                                    {"char32_t", 4},
-                                                    {"float", 4},
-                                                    {"double", 8},
-                                                    {"__kiln_complex<float>", 8},
-                                                    {"__kiln_complex<double>", 16},
-                                                    {"void", 1}}};
 
 [[nodiscard]] std::string leaf_text(const LeafType& type) {
   if (!type.structs.empty()) return type.structs.front().name;
@@ -103,20 +76,14 @@ std::string Shape::child_path(std::string_view path, std::size_t child) const {
   const std::string start = step_into(path, "");
   switch (kind) {
     case Kind::array: return start + "[]";
-    case Kind::tuple: return start + tuple_member_name(false, child);
-    case Kind::pair: return concat(start, '.', tuple_member_name(true, child));
+    case Kind::tuple: return start + arguments::tuple_member_name(false, child);
+    case Kind::pair: return concat(start, '.', arguments::tuple_member_name(true, child));
     case Kind::scratch:
-    case Kind::slices: return child == 0 ? std::string(path) : start + private_member_step(child);
+    case Kind::slices: return child == 0 ? std::string(path) : start + arguments::private_member_step(child);
     case Kind::variant:
-      return child == 0 ? std::string(path) : start + tuple_member_name(false, children[child].alternative);
+      return child == 0 ? std::string(path) : start + arguments::tuple_member_name(false, children[child].alternative);
     default: return concat(start, '.', children[child].member);
   }
-}
-
-std::size_t size_of(Scalar scalar) { return scalar_facts.at(static_cast<std::size_t>(scalar)).size; }
-
-std::size_t alignment_of(Scalar scalar) {
-  return size_of(scalar) / (scalar == Scalar::complex_float || scalar == Scalar::complex_double ? 2 : 1);
 }
 
 std::size_t size_of(const LeafType& type) {
@@ -125,19 +92,6 @@ std::size_t size_of(const LeafType& type) {
 
 std::size_t alignment_of(const LeafType& type) {
   return type.structs.empty() ? alignment_of(type.scalar) : type.structs[0].alignment;
-}
-
-bool is_integer(Scalar scalar) { return scalar < Scalar::float_; }
-
-std::string_view spelling_of(Scalar scalar) { return scalar_facts.at(static_cast<std::size_t>(scalar)).spelling; }
-
-std::string tuple_member_name(bool pair, std::size_t position) {
-  if (pair) return position == 0 ? "first" : "second";
-  return concat('<', position, '>');
-}
-
-std::string private_member_step(std::size_t position) {
-  return position == 0 ? "" : concat(".extent(", position - 1, ")");
 }
 
 std::string describe(const Shape& shape) {
@@ -157,11 +111,8 @@ std::string describe(const Shape& shape) {
       return concat(shape.zeroed ? "zeroed " : "", "scratch of rank ", count - 1,
                     shape.per_block ? " for each block" : "");
     case Shape::Kind::slices: return "slices of a buffer";
-    default: break;
+    default: return concat("an object of {", join(shape.children, ", ", &Shape::member), "}");
   }
-  std::string members;
-  for (const Shape& child : shape.children) members += concat(members.empty() ? "" : ", ", child.member);
-  return concat("an object of {", members, "}");
 }
 
 void check_names(const Shape& root) { check_names(root, ""); }

@@ -10,6 +10,8 @@
 #include <vector>
 
 // The Shape of a closure: a tree of its types, member names, lengths and folded values.
+#include "engine/arguments/scalar.hpp"
+
 namespace kiln::layout {
 
 using detail::Scalar;
@@ -125,18 +127,8 @@ struct Shape {
 /// A path with one more step, such as ".grid" or "[]".
 [[nodiscard]] std::string step_into(std::string_view path, std::string_view step);
 
-[[nodiscard]] std::size_t size_of(Scalar scalar);
-[[nodiscard]] std::size_t alignment_of(Scalar scalar);
 [[nodiscard]] std::size_t size_of(const LeafType& type);
 [[nodiscard]] std::size_t alignment_of(const LeafType& type);
-[[nodiscard]] bool is_integer(Scalar scalar);
-/// As kernel source spells it.
-[[nodiscard]] std::string_view spelling_of(Scalar scalar);
-/// "first", "second", or "<2>".
-[[nodiscard]] std::string tuple_member_name(bool pair, std::size_t position);
-
-/// The step of a path into a scratch array or slices: none for its storage, or ".extent(0)".
-[[nodiscard]] std::string private_member_step(std::size_t position);
 
 /// The type of a node in words, to complete a message such as "argument 1 is ...".
 [[nodiscard]] std::string describe(const Shape& shape);

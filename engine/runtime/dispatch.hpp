@@ -1,5 +1,8 @@
 #pragma once
 
+#include <kiln/reduction.hpp>
+
+#include <array>
 #include <concepts>
 #include <memory>
 #include <span>
@@ -10,6 +13,15 @@
 #include "engine/runtime/kernel_state.hpp"
 
 namespace kiln::runtime {
+
+/// The reductions of a launch, and where the device writes their results.
+struct ResultAddresses {
+  std::uint64_t code = 0;  ///< Each reduction's type and operation, as detail::Reducer packs them.
+  std::size_t count = 0;
+  std::array<void*, detail::max_reductions> to{};
+
+  [[nodiscard]] std::span<void* const> addresses() const { return {to.data(), count}; }
+};
 
 /// Turns flattened arguments of one signature into launches of one variant on one device. The signature is the part
 /// of the words that the code and the layout depend on: types, names, lengths and folded values.

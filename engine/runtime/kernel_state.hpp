@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "engine/arguments/value.hpp"
-#include "engine/backends/kernel_fault.hpp"
+#include "engine/backends/device.hpp"
 #include "engine/runtime/variant_table.hpp"
 #include "engine/support/process/mutex.hpp"
 

@@ -28,8 +28,6 @@ class LaunchLock {
     }
     holder_.store(std::this_thread::get_id(), std::memory_order_relaxed);
   }
-  LaunchLock(const LaunchLock&) = delete;
-  LaunchLock& operator=(const LaunchLock&) = delete;
   ~LaunchLock() { holder_.store({}, std::memory_order_relaxed); }
 
  private:

@@ -7,7 +7,6 @@
 
 #include "engine/arguments/argument_buffer.hpp"
 #include "engine/runtime/dispatch.hpp"
-#include "engine/runtime/reduce.hpp"
 #include "engine/runtime/stream_state.hpp"
 #include "engine/support/process/mutex.hpp"
 

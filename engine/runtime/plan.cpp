@@ -18,10 +18,10 @@ namespace {
   for (std::size_t i = 0; i < layout.parts().size(); ++i) {
     const layout::Part& part = layout.parts()[i];
     if (pointed_bytes[i] != 0) {
-      const bool stored_once = part.slot->form == layout::ArrayForm::far;
+      const bool stored_once = part.slot->form == layout::ArrayForm::indirect;
       parts.push_back({part.path, pointed_bytes[i], Space::global,
-                       stored_once       ? "shared, so stored once"
-                       : part.is_table() ? "ragged, shared or by_ref members of its elements"
+                       stored_once       ? "several pointers lead to it, so it is stored once"
+                       : part.is_table() ? "data that the vector's elements point to"
                                          : "its length is a run-time value"});
     }
     const std::string_view reason =
@@ -33,14 +33,14 @@ namespace {
 
 [[nodiscard]] std::vector<Plan::ScratchArray> scratch_of(std::span<const layout::PrivateArrays::Array> arrays,
                                                          bool in_shared_memory) {
-  using layout::Home;
+  using layout::PrivateStorage;
   std::vector<Plan::ScratchArray> scratch;
   for (const layout::PrivateArrays::Array& array : arrays) {
-    if (array.home == Home::slices) continue;
-    const bool per_block = array.home == Home::block;
-    const Plan::Storage storage = array.home == Home::registers   ? Plan::Storage::registers
-                                  : per_block && in_shared_memory ? Plan::Storage::shared
-                                                                  : Plan::Storage::global;
+    if (array.storage == PrivateStorage::slices) continue;
+    const bool per_block = array.storage == PrivateStorage::per_block;
+    const Plan::Storage storage = array.storage == PrivateStorage::registers ? Plan::Storage::registers
+                                  : per_block && in_shared_memory            ? Plan::Storage::shared
+                                                                             : Plan::Storage::global;
     scratch.push_back({array.path, array.bytes, storage, per_block});
   }
   return scratch;
@@ -68,7 +68,7 @@ void outline_private_arrays(const layout::Shape& shape, const std::string& path,
     const std::optional<std::size_t> count = layout::folded_size(shape);
     return arrays.push_back(
         {.path = path,
-         .home = layout::home_of(shape, listed),
+         .storage = layout::storage_of(shape, listed),
          .bytes = count ? *count * layout::size_of(shape.children.front().type) : explain::PlanTable::varies});
   }
   for (std::size_t i = 0; i < shape.children.size(); ++i) {
@@ -84,8 +84,7 @@ Plan runtime::make_plan(detail::KernelState& kernel, std::string_view target, co
   const backend::Registry& backends = kernel.services().backends;
   const std::shared_ptr<const backend::Compiler> compiler = backends.compiler_for(target);
   arguments::ArgumentBuffer flattened;
-  flattened.flatten(arguments);
-  arguments::ValueTree values(flattened.words());
+  arguments::ValueTree values(flattened.flatten(arguments).words());
   const std::shared_ptr<Variant> variant =
       kernel.variant_for(values, form_of(range, reductions), *compiler, std::nullopt);
   const layout::Layout& layout = variant->layout();
@@ -128,7 +127,8 @@ explain::PlanTable runtime::outline_plan(const Variant& variant, std::string_vie
   outline_private_arrays(variant.spec().shape, "", false, arrays);
   std::size_t block_bytes = 0;
   for (const layout::PrivateArrays::Array& array : arrays) {
-    if (array.home == layout::Home::block && array.bytes != explain::PlanTable::varies) block_bytes += array.bytes;
+    if (array.storage == layout::PrivateStorage::per_block && array.bytes != explain::PlanTable::varies)
+      block_bytes += array.bytes;
   }
   plan.scratch =
       scratch_of(arrays, has_shared_memory && backend::fits_shared_memory(block_bytes, image.shared_bytes, range(1)));

@@ -12,11 +12,7 @@ namespace {
 
 using backend::max_block_depth, backend::max_block_threads, backend::max_grid_height, backend::max_grid_width;
 
-[[nodiscard]] std::string describe(std::span<const index> extents) {
-  std::string text;
-  for (const index extent : extents) text += concat(text.empty() ? "" : " x ", extent);
-  return text;
-}
+[[nodiscard]] std::string describe(std::span<const index> extents) { return join(extents, " x "); }
 
 [[nodiscard]] index checked_product(std::span<const index> extents) {
   if (std::ranges::find(extents, 0) != extents.end()) return 0;

@@ -1,5 +1,3 @@
-#include "engine/runtime/reduce.hpp"
-
 #include <kiln/kernel.hpp>
 
 #include "engine/runtime/bound_launch.hpp"

@@ -20,10 +20,7 @@ constexpr std::size_t spare_items = 16;
 [[nodiscard]] std::shared_ptr<Variant> variant_without_code(const source::KernelText& text, codegen::VariantSpec spec,
                                                             std::size_t max_param_bytes) {
   layout::Layout layout(spec.shape);
-  layout::PlacementFacts facts;
-  facts.weight = text.weight;
-  facts.param_limit = spec.param_limit == 0 ? max_param_bytes : std::min(spec.param_limit, max_param_bytes);
-  layout::place(layout, facts);
+  layout::place(layout, {.param_limit = spec.param_limit_under(max_param_bytes), .weight = text.weight});
   compile::Artifact artifact;
   artifact.image.emplace();
   artifact.assignments = layout.assignments();
@@ -85,7 +82,7 @@ VariantTable::Demotions VariantTable::choose_demotions(const codegen::VariantSpe
   demoter_.observe(wanted.shape);
   Demotions demotions = demoter_.demoted_in(wanted.shape);
   if (spent_ < budget_ || items_.contains(key_of(compile::demoted(wanted, demotions), target))) return demotions;
-  over_budget = demoter_.demote_restless(wanted.shape);
+  over_budget = demoter_.demote_most_changing(wanted.shape);
   if (over_budget.empty()) {
     if (std::exchange(warned_, true)) return demotions;
     lock.unlock();
@@ -178,16 +175,16 @@ VariantTable::Outcome VariantTable::obtain(const codegen::VariantSpec& wanted,
     // The run's own results matter more than its record file, so it goes on.
     services_.warned_of_record.exchange(true) ? services_.log.info(error.what()) : services_.log.warn(error.what());
   }
-  auto [artifact, compiled, lacking] = services_.artifacts.obtain(codegen::CompileRequest(source_, spec), compiler,
-                                                                  demotions.empty() ? Failure::forget : Failure::store);
+  auto [artifact, compiled, extra_demotions] = services_.artifacts.obtain(
+      codegen::CompileRequest(source_, spec), compiler, demotions.empty() ? Failure::forget : Failure::store);
   ++(compiled ? services_.compiles : services_.disk_hits);
-  services_.log.info(concat(
-      "kernel ", in_quotes(source_.text().entry), compiled ? ": compiled for " : ": found in the cache for ",
-      compile::short_target(compiler.target()),
-      lacking.empty()
-          ? ""
-          : concat(", with ", lacking.front().path, lacking.size() > 1 ? " and more" : "", " left to run time")));
-  if (!lacking.empty()) spec = compile::demoted(std::move(spec), lacking);
+  services_.log.info(
+      concat("kernel ", in_quotes(source_.text().entry), compiled ? ": compiled for " : ": found in the cache for ",
+             compile::short_target(compiler.target()),
+             extra_demotions.empty() ? ""
+                                     : concat(", with ", extra_demotions.front().path,
+                                              extra_demotions.size() > 1 ? " and more" : "", " left to run time")));
+  if (!extra_demotions.empty()) spec = compile::demoted(std::move(spec), extra_demotions);
   if (!artifact.image) return item->outcome.emplace(nullptr, std::move(artifact.failure));
   return item->outcome.emplace(std::make_shared<Variant>(source_.text(), std::move(spec), std::move(artifact)));
 }
@@ -195,19 +192,15 @@ VariantTable::Outcome VariantTable::obtain(const codegen::VariantSpec& wanted,
 void VariantTable::warn_over_budget(const Demotions& over_budget, const Demotions& accepted,
                                     std::string_view outcome) const {
   if (over_budget.empty()) return;
-  std::string names;
-  for (std::size_t i = 0; i < std::min(over_budget.size(), names_in_warning); ++i) {
-    const bool needed = std::ranges::find(accepted, over_budget[i]) == accepted.end();
-    names +=
-        concat("\n  ", over_budget[i].what == layout::Specialization::What::length ? "the length of " : "",
-               over_budget[i].path,
-               needed ? " stays folded, since the kernel needs it as a constant: each new value compiles" : outcome);
-  }
-  if (over_budget.size() > names_in_warning)
-    names += concat("\n  and ", over_budget.size() - names_in_warning, " more");
+  const auto describe = [&](const layout::Specialization& each) {
+    const bool needed = std::ranges::find(accepted, each) == accepted.end();
+    return concat(each.what == layout::Specialization::What::length ? "the length of " : "", each.path,
+                  needed ? " stays folded, since the kernel needs it as a constant: each new value compiles" : outcome);
+  };
   services_.log.warn(
       concat("kernel ", in_quotes(source_.text().entry), " has used its budget of ", budget_,
-             " variants on folds that keep changing. Drop their kiln::fold, or raise variant_budget:", names));
+             " variants on folds that keep changing. Drop their kiln::fold, or raise variant_budget:\n  ",
+             join(over_budget, "\n  ", describe, names_in_warning)));
 }
 
 }  // namespace kiln::runtime

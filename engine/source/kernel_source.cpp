@@ -79,11 +79,6 @@ void check_define(const Define& define) {
   return text;
 }
 
-[[nodiscard]] KernelText text_of(std::string source, std::string_view entry, const KernelOptions& options) {
-  return {std::string(entry), std::move(source), options.defines, options.options,
-          options.fast_math,  options.fma,       options.weight};
-}
-
 [[nodiscard]] std::shared_ptr<const MemoryFiles> memory_of(const KernelOptions& options) {
   return options.files.empty() ? nullptr : std::make_shared<const MemoryFiles>(options.files);
 }
@@ -108,7 +103,9 @@ KernelSource KernelSource::from_options(const Memory& memory, std::string source
   std::vector<fs::path> include_dirs = options.include_dirs;
   if (!file.empty()) include_dirs.insert(include_dirs.begin(), file.parent_path());
   if (memory) include_dirs.emplace_back(".");
-  KernelSource kernel(memory, text_of(std::move(source), entry, options), std::move(include_dirs), file);
+  KernelText text{std::string(entry), std::move(source), options.defines, options.options,
+                  options.fast_math,  options.fma,       options.weight};
+  KernelSource kernel(memory, std::move(text), std::move(include_dirs), file);
   for (const fs::path& folder : kernel.include_dirs()) {
     if (folder.is_absolute() || memory->has_folder(folder)) continue;
     throw Error(concat("the include folder ", in_quotes(folder.string()), " holds none of the kernel's files: ",

@@ -52,13 +52,7 @@ std::vector<MemoryFile> MemoryFiles::list() const {
 }
 
 std::string MemoryFiles::summary() const {
-  std::string names;
-  std::size_t count = 0;
-  for (const auto& file : bytes_) {
-    if (count == names_shown) return concat(names, " and ", bytes_.size() - count, " more");
-    names += concat(count++ == 0 ? "" : ", ", in_quotes(file.first));
-  }
-  return names;
+  return join(bytes_, ", ", [](const auto& file) { return in_quotes(file.first); }, names_shown);
 }
 
 cache::Digest MemoryFiles::digest() const {

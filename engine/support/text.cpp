@@ -1,7 +1,5 @@
 #include "engine/support/text.hpp"
 
-#include <algorithm>
-
 #include "cache/hex.hpp"
 
 namespace kiln {

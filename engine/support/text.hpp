@@ -2,6 +2,8 @@
 
 #include <concepts>
 #include <cstdint>
+#include <functional>
+#include <ranges>
 #include <string>
 #include <string_view>
 
@@ -22,6 +24,21 @@ template <class... Parts>
     }
   };
   (append(parts), ...);
+  return text;
+}
+
+/// Joins the text that `convert` gives for each item. Past `most` items, it says only how many more there are.
+template <std::ranges::sized_range Items,
+          std::invocable<std::ranges::range_reference_t<const Items>> Convert = std::identity>
+[[nodiscard]] std::string join(const Items& items, std::string_view separator, const Convert& convert = {},
+                               std::size_t most = npos) {
+  std::string text;
+  std::size_t count = 0;
+  for (const auto& item : items) {
+    if (count != 0) text += separator;
+    if (count++ == most) return concat(text, "and ", std::ranges::size(items) - most, " more");
+    text += concat(std::invoke(convert, item));
+  }
   return text;
 }
 

@@ -51,9 +51,7 @@ class Explainer {
   }
 
   [[nodiscard]] Report report() const {
-    std::string text;
-    for (const Explanation& each : found_) text += concat(text.empty() ? "" : "\n", each.text());
-    return {text,
+    return {join(found_, "\n", &Explanation::text),
             Json::object({{"variants", Json::array(found_, [](const Explanation& each) { return each.json(); })}}),
             std::ranges::all_of(found_, [](const Explanation& each) { return each.problem.empty(); })};
   }
@@ -92,9 +90,9 @@ class Explainer {
       return;
     }
     if (!obtained.artifact.image) throw Error("it doesn't compile:\n" + obtained.artifact.failure);
-    if (!obtained.lacking.empty())
+    if (!obtained.extra_demotions.empty())
       found.note = "the cache has only this variant with fewer folds, which a run would take";
-    spec = compile::demoted(std::move(spec), obtained.lacking);
+    spec = compile::demoted(std::move(spec), obtained.extra_demotions);
     const runtime::Variant variant(kernel.text(), spec, obtained.artifact);
     outline(variant, compiler.target(), found);
     add_texts(variant, obtained.artifact, kernel, compiler, found);

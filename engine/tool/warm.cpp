@@ -47,7 +47,7 @@ struct WarmTarget {
   const auto compiles = [&](const codegen::VariantSpec& spec, bool demotion) {
     const auto obtained =
         cache.obtain(codegen::CompileRequest(source, spec), compiler, demotion ? Failure::store : Failure::forget);
-    if (!obtained.lacking.empty()) throw Error(compiler.remedy());
+    if (!obtained.extra_demotions.empty()) throw Error(compiler.remedy());
     if (!obtained.artifact.image && !demotion) throw Error("it doesn't compile:\n" + obtained.artifact.failure);
     built |= obtained.compiled;
     return obtained.artifact.image.has_value();

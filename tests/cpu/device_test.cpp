@@ -12,7 +12,7 @@ namespace kiln::test {
 TEST_CASE("without the plug-in the CPU holds buffers, and says what to install") {
   const TempDir folder;
   const ScopedEnv plugin("KILN_CPU_PLUGIN", (folder.path() / "absent.so").string());
-  const auto device = cpu::open_device();
+  const auto device = cpu::make_backend()->open_device({});
   CHECK(device->name() == "cpu");
   const auto memory = device->allocate(4, backend::MemoryKind::device);
   CHECK(reinterpret_cast<std::uintptr_t>(memory.get()) % 256 == 0);
@@ -33,7 +33,8 @@ TEST_CASE("a file that isn't the plug-in is refused") {
 }
 
 TEST_CASE("an allocation that can't be met is an error") {
-  CHECK_CONTAINS(error_of([] { return cpu::open_device()->allocate(std::size_t{1} << 60U, {}); }), "out of memory");
+  CHECK_CONTAINS(error_of([] { return cpu::make_backend()->open_device({})->allocate(std::size_t{1} << 60U, {}); }),
+                 "out of memory");
 }
 
 TEST_CASE("fill repeats a pattern of any length, and no further") {
@@ -42,13 +43,13 @@ TEST_CASE("fill repeats a pattern of any length, and no further") {
     std::vector<std::byte> filled(3 * count + 1);
     std::vector<std::byte> wanted = filled;
     for (std::size_t i = 0; i < 3 * count; ++i) wanted[i] = pattern[i % 3];
-    cpu::open_device()->new_queue()->fill(filled.data(), pattern, count);
+    cpu::make_backend()->open_device({})->new_queue()->fill(filled.data(), pattern, count);
     CHECK(filled == wanted);
   }
 }
 
 KERNEL_TEST("the target names the CPU and its features, and the identity names the toolchain") {
-  const auto compiler = cpu::open_device()->compiler();
+  const auto compiler = cpu::make_backend()->open_device({})->compiler();
   CHECK(compiler->target().starts_with("cpu-"));
   CHECK_CONTAINS(compiler->target(), "+");
   CHECK_LACKS(compiler->target(), "native");
@@ -68,7 +69,7 @@ TEST_CASE("the plug-in serves only its own version of the library") {
 
 KERNEL_TEST("a damaged image is an error that names the kernel") {
   const backend::Image image{"no object"};
-  CHECK_CONTAINS(error_of([&] { return cpu::open_device()->load(image, {"entry", {1}}, "mix"); }),
+  CHECK_CONTAINS(error_of([&] { return cpu::make_backend()->open_device({})->load(image, {"entry", {1}}, "mix"); }),
                  "kernel mix can't be loaded");
 }
 

@@ -43,7 +43,7 @@ struct Program {
 
   backend::EntrySpec spec;
   backend::CompileResult compiled;
-  std::shared_ptr<backend::Device> device = cpu::open_device();
+  std::shared_ptr<backend::Device> device = cpu::make_backend()->open_device({});
   std::shared_ptr<backend::Queue> queue = device->new_queue();
   std::shared_ptr<backend::Module> module;
 };

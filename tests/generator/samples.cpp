@@ -39,7 +39,7 @@ using Table = std::vector<double>;
 template <class... Args>
 [[nodiscard]] Shape shape_of(const Args&... args) {
   arguments::ArgumentBuffer buffer;
-  buffer.walk(detail::flattener(args...));
+  buffer.flatten(detail::flattener(args...));
   arguments::ValueTree values(buffer.words());
   return layout::build_shape(values, false);
 }

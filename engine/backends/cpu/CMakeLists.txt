@@ -1,7 +1,5 @@
 # The device and the launches are part of the library; all that needs LLVM or oneTBB is in the plug-in.
-target_sources(kiln_engine PRIVATE
-  cpu_compiler.cpp cpu_device.cpp cpu_module.cpp cpu_queue.cpp fork_watch.cpp invocation.cpp workspace_launch.cpp
-  plugin_loader.cpp scheduler.cpp signal_guard.cpp)
+kiln_add_folders(.)
 kiln_embed_text(kiln_engine abi.hpp)
 foreach(part demand standard math cuda atomics iterations workspace)
   kiln_embed_text(kiln_engine prelude/${part}.hpp)

@@ -42,7 +42,6 @@ class CpuDevice final : public backend::Device {
  public:
   [[nodiscard]] std::string name() const override { return "cpu"; }
   [[nodiscard]] std::string description() const override { return processor_name(); }
-  [[nodiscard]] std::optional<std::size_t> param_limit() const override { return std::nullopt; }
   [[nodiscard]] bool is_host() const override { return true; }
 
   [[nodiscard]] std::shared_ptr<const backend::Compiler> compiler() override {
@@ -64,9 +63,6 @@ class CpuDevice final : public backend::Device {
   }
   void zero_now(void* to, std::size_t bytes) override {
     if (bytes != 0) std::memset(to, 0, bytes);
-  }
-  [[nodiscard]] std::optional<std::string> why_unreachable(const void* /*address*/, std::size_t /*bytes*/) override {
-    return std::nullopt;
   }
   [[nodiscard]] std::optional<std::string> why_unmapped(const void* address, std::size_t bytes) const override {
     if (is_mapped(reinterpret_cast<std::uintptr_t>(address), bytes)) return std::nullopt;
@@ -118,13 +114,11 @@ class CpuBackend final : public backend::Backend {
   }
 
  private:
-  std::shared_ptr<backend::Device> device_ = cpu::open_device();
+  std::shared_ptr<backend::Device> device_ = std::make_shared<CpuDevice>();
 };
 
 }  // namespace
 
 std::shared_ptr<backend::Backend> make_backend() { return std::make_shared<CpuBackend>(); }
-
-std::shared_ptr<backend::Device> open_device() { return std::make_shared<CpuDevice>(); }
 
 }  // namespace kiln::cpu

@@ -7,7 +7,6 @@
 #include <cstring>
 #include <utility>
 
-#include "engine/backends/kernel_fault.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln::cpu {
@@ -30,9 +29,7 @@ void Faults::throw_for(std::uint64_t queue) {
 void Faults::throw_all() {
   const std::lock_guard lock(mutex_);
   if (messages_.empty()) return;
-  std::string all;
-  for (const auto& [queue, message] : std::exchange(messages_, {})) all += concat(all.empty() ? "" : "\n", message);
-  throw backend::KernelFault(all);
+  throw backend::KernelFault(join(std::exchange(messages_, {}), "\n", [](const auto& fault) { return fault.second; }));
 }
 
 CpuQueue::CpuQueue(std::shared_ptr<Faults> faults) : faults_(std::move(faults)), id_(++queues_made) {}
@@ -53,10 +50,6 @@ void CpuQueue::fill(void* to, std::span<const std::byte> pattern, std::size_t co
     if (step < cached_bytes) step = done;
     std::memcpy(bytes + done, bytes, std::min(step, total - done));
   }
-}
-
-void CpuQueue::give_to_graph(std::shared_ptr<const void> /*owned*/) {
-  throw Error("a stream of the CPU can't be captured in a graph");
 }
 
 }  // namespace kiln::cpu

@@ -29,11 +29,8 @@ class CpuQueue final : public backend::Queue {
 
   void copy(void* to, const void* from, std::size_t bytes) override;
   void fill(void* to, std::span<const std::byte> pattern, std::size_t count) override;
-  void wait(Queue& /*other*/) override {}
   void synchronize() override { faults_->throw_for(id_); }
   [[nodiscard]] void* native() const override { return nullptr; }
-  [[nodiscard]] bool capturing() override { return false; }
-  void give_to_graph(std::shared_ptr<const void> owned) override;
 
   void add_fault(const std::string& message) { faults_->add(id_, message); }
 

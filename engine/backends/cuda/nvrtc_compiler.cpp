@@ -159,10 +159,8 @@ class NvrtcCompiler final : public backend::Compiler {
     if (plain && number_ >= first_unforeseen_arch && number_ <= known.back() + furthest_arch_ahead) {
       return concat("sm_", *std::prev(std::ranges::lower_bound(known, number_)));
     }
-    std::string list;
-    for (const int number : known) list += concat(list.empty() ? "" : ", ", "sm_", number);
-    throw Error(concat("NVRTC ", nvrtc.version(), " can't compile for ", target_, ". It supports ", list,
-                       "; set KILN_NVRTC to use another version"));
+    throw Error(concat("NVRTC ", nvrtc.version(), " can't compile for ", target_, ". It supports sm_",
+                       join(known, ", sm_"), "; set KILN_NVRTC to use another version"));
   }
 
   [[nodiscard]] static std::vector<std::string> options(const NvrtcLibrary& nvrtc, const std::string& arch,

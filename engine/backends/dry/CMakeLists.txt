@@ -1,1 +1,1 @@
-target_sources(kiln_engine PRIVATE dry_backend.cpp)
+kiln_add_folders(.)

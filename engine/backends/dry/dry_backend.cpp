@@ -85,11 +85,8 @@ class DryQueue final : public backend::Queue {
     }
   }
   void fill(void* /*to*/, std::span<const std::byte> /*pattern*/, std::size_t /*count*/) override {}
-  void wait(backend::Queue& /*other*/) override {}
   void synchronize() override {}
   [[nodiscard]] void* native() const override { return native_; }
-  [[nodiscard]] bool capturing() override { return false; }
-  void give_to_graph(std::shared_ptr<const void> /*owned*/) override {}
 
  private:
   std::shared_ptr<backend::Device> real_;
@@ -136,9 +133,6 @@ class DryDevice final : public backend::Device {
     if (bytes != 0 && !DryMemory::instance().holds(to)) std::memset(to, 0, bytes);
   }
   void zero_now(void* /*to*/, std::size_t /*bytes*/) override {}
-  [[nodiscard]] std::optional<std::string> why_unreachable(const void* /*address*/, std::size_t /*bytes*/) override {
-    return std::nullopt;
-  }
 
   [[nodiscard]] std::shared_ptr<backend::Queue> new_queue() override { return adopt(nullptr); }
   [[nodiscard]] std::shared_ptr<backend::Queue> adopt(void* native) override {

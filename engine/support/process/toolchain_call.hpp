@@ -19,8 +19,6 @@ class ToolchainCall {
   };
 
   ToolchainCall(Library library, Work work);
-  ToolchainCall(const ToolchainCall&) = delete;
-  ToolchainCall& operator=(const ToolchainCall&) = delete;
   ~ToolchainCall();
 
   /// Whether this process was forked while a thread was inside the library, which leaves it unusable.

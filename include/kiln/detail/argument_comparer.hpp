@@ -43,7 +43,7 @@ class Segment {
     add_fixed(address_mark);
     addresses_ = (addresses_ + word) * multiplier;
   }
-  /// Returns the word's place in the stretch.
+  /// Returns the word's place in the segment.
   KILN_DETAIL_INLINE std::size_t add_word(Role role) {
     add_fixed(role == Role::value ? value_mark : structure_mark);
     return words_++;
@@ -154,7 +154,7 @@ class ArgumentComparer {
   }
 
   ArgumentWriter& writer_;
-  Word* at_;  ///< The start of the stretch.
+  Word* at_;  ///< The start of the segment.
   Segment segment_;
 };
 

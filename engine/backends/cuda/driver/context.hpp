@@ -41,8 +41,6 @@ class Context : public std::enable_shared_from_this<Context> {
   class RelaxedScope {
    public:
     explicit RelaxedScope(const Context& context) : scope_(context) { api().exchange_capture_mode(&mode_); }
-    RelaxedScope(const RelaxedScope&) = delete;
-    RelaxedScope& operator=(const RelaxedScope&) = delete;
     ~RelaxedScope() { api().exchange_capture_mode(&mode_); }
 
    private:
@@ -52,8 +50,6 @@ class Context : public std::enable_shared_from_this<Context> {
 
   /// If `primary`, it takes over one retain of that context.
   Context(CUcontext handle, CUdevice device, bool primary);
-  Context(const Context&) = delete;
-  Context& operator=(const Context&) = delete;
   ~Context();
 
   [[nodiscard]] CUcontext handle() const { return handle_; }

@@ -25,8 +25,6 @@ class Device final : public backend::Device {
     check(api().device_memory(&memory_bytes_, context_->device()), "read the size of the GPU's memory");
   }
 
-  Device(const Device&) = delete;
-  Device& operator=(const Device&) = delete;
   /// What destroyed graphs left with the context refers to that context, and would keep it alive for ever.
   ~Device() override { context_->drop_pending(); }
 

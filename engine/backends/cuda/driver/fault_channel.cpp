@@ -4,7 +4,6 @@
 #include <cstring>
 
 #include "engine/backends/cuda/driver/context.hpp"
-#include "engine/backends/kernel_fault.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln::cuda {

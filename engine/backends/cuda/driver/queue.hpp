@@ -13,8 +13,6 @@ class Queue final : public backend::Queue {
   explicit Queue(std::shared_ptr<Context> context);
   /// The host may destroy its stream before this object, so the stream is touched only in the host's own calls.
   Queue(std::shared_ptr<Context> context, CUstream adopted) : context_(std::move(context)), stream_(adopted) {}
-  Queue(const Queue&) = delete;
-  Queue& operator=(const Queue&) = delete;
   ~Queue() override;
 
   void copy(void* to, const void* from, std::size_t bytes) override;
