@@ -2,6 +2,7 @@
 
 #include "engine/compile/manifest.hpp"
 #include "engine/explain/shape_comparison.hpp"
+#include "engine/layout/demotion.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 // Reading may throw Error for a bad input, but must never crash.
@@ -28,7 +29,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
           "a shape is read as it was written");
 
   // To explain a cache miss, kiln compares decoded shapes. Here each argument's shape is compared with the next one's.
-  require(shape_differences(shape, shape).empty() && demotions_between(shape, shape).empty(),
+  require(shape_differences(shape, shape).empty() && kiln::layout::demotions_between(shape, shape).empty(),
           "a shape does not differ from itself");
   for (std::size_t i = 1; i < shape.children.size(); ++i) {
     const bool same = shape.children[i - 1] == shape.children[i];
