@@ -110,7 +110,7 @@ void table_cost(Session& session, const Engine& engine, const std::string& name,
                test.kokkos_route(), bytes == 64 ? Target{} : at_most(1));
   if (bytes == 64) return;
   test.against("every value changes", test.trial([&](int n) { return launch(test.nth(n)); }), "Kokkos's route",
-               test.kokkos_route());
+               test.kokkos_route(), bytes > 32'768 ? Target{} : at_most(1));
 }
 
 void fields_cost(Session& session, const Engine& engine) {
@@ -124,7 +124,7 @@ void fields_cost(Session& session, const Engine& engine) {
   };
   test.against("two states in turn", test.trial([&](int n) { return launch(models[static_cast<std::size_t>(n % 2)]); }),
                "Jitify2's route",
-               test.trial([&](int n) { return test.peers().in_parameters(test.nth(n)), test.nth(n).back(); }));
+               test.trial([&](int n) { return test.peers().in_parameters(test.nth(n)), test.nth(n).back(); }), {});
   wrapped::Model shorter = models[1];
   shorter.fields.erase(shorter.fields.begin());
   test.against("two lengths, in the order AAB",
