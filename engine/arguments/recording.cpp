@@ -97,16 +97,6 @@ void ArgumentRecording::complete_baseline() {
   positions_.resize(baseline_.size(), not_a_value);
 }
 
-bool ArgumentRecording::update_from(const ArgumentRecording& other) {
-  if (positions_ != other.positions_) return false;
-  for (std::size_t i = 0; i < baseline_.size(); ++i) {
-    if (baseline_[i] == other.baseline_[i] || change(&baseline_[i], other.baseline_[i])) continue;
-    undo_changes();
-    return false;
-  }
-  return true;
-}
-
 void ArgumentRecording::undo_changes() {
   for (const Change& change : changes()) words_[change.position] = baseline_[change.in_baseline] ^= change.bits;
   change_count_ = 0;

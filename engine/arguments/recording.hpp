@@ -38,24 +38,16 @@ class ArgumentRecording {
   [[nodiscard]] const Word* baseline_end() const { return baseline_.data() + baseline_.size() - padding_words; }
   /// Gives a word of the baseline a new value. Returns false if that word is structure, which can't change.
   [[nodiscard]] bool change(Word* at, Word word);
-  /// Takes another recording's values, as a comparison would. If their structures differ it returns false, and
-  /// changes nothing.
-  [[nodiscard]] bool update_from(const ArgumentRecording& other);
   /// Whether the logged changes flipped a bit that `mask` sets. The mask is as long as the words.
   [[nodiscard]] bool changed_in(std::span<const Word> mask) const {
     return std::ranges::any_of(changes(), [mask](const Change& c) { return (c.bits & mask[c.position]) != 0; });
-  }
-  /// Whether one of the `count` words from `position` is among the logged changes.
-  [[nodiscard]] bool changed_at(std::size_t position, std::size_t count) const {
-    const auto next = std::ranges::lower_bound(changes(), position, {}, &Change::position);
-    return next != changes().end() && next->position < position + count;
   }
   void keep_changes() { change_count_ = 0; }
   void undo_changes();
 
  private:
   struct Change {
-    std::uint32_t position;     ///< Among the words. The log is in this order.
+    std::uint32_t position;     ///< Among the words.
     std::uint32_t in_baseline;  ///< The same word's position in the baseline.
     Word bits;                  ///< Those that flipped.
   };

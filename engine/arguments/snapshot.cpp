@@ -42,7 +42,6 @@ bool SnapshotKeeper::Stored::keep_in_staging(std::span<const std::byte> table, b
 
 const Snapshot& SnapshotKeeper::update(std::span<const std::byte> table, backend::Queue* queue) {
   Snapshot& snapshot = current_.snapshot;
-  snapshot.returned = false;
   std::size_t begin = 0;
   std::size_t end = table.size();
   if (table.size() == snapshot.bytes.size()) {
@@ -62,6 +61,7 @@ const Snapshot& SnapshotKeeper::update(std::span<const std::byte> table, backend
     return snapshot;
   }
   new_in_a_row_ = 0;
+  snapshot.update = begin == end ? Snapshot::Update::unchanged : Snapshot::Update::edited;
   if (begin == end) return snapshot;
   if (snapshot.staging != nullptr) {
     current_.keep_in_memory(table);
@@ -78,7 +78,7 @@ void SnapshotKeeper::replace(std::span<const std::byte> table, backend::Queue* q
   std::swap(current_, replaced_);
   Snapshot& snapshot = current_.snapshot;
   if (table.size() == snapshot.bytes.size() && std::memcmp(snapshot.bytes.data(), table.data(), table.size()) == 0) {
-    snapshot.returned = true;
+    snapshot.update = Snapshot::Update::returned;
     new_in_a_row_ = 0;
     return;
   }
@@ -86,6 +86,7 @@ void SnapshotKeeper::replace(std::span<const std::byte> table, backend::Queue* q
   if (++new_in_a_row_ <= 2 || queue == nullptr || !current_.keep_in_staging(table, *queue))
     current_.keep_in_memory(table);
   snapshot.version = next_serial();
+  snapshot.update = Snapshot::Update::replaced;
   snapshot.previous_version = 0;
 }
 

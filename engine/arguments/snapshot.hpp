@@ -18,10 +18,13 @@ using detail::Word;
 
 /// The host's copy of a large table, which tells the next launch whether the table has changed.
 struct Snapshot {
+  /// What the last launch found. `returned` means that the table went back to its contents before the last ones.
+  enum class Update : std::uint8_t { unchanged, edited, replaced, returned };
+
   std::span<const std::byte> bytes;
   backend::StagingBuffer* staging = nullptr;  ///< Set if the bytes lie in a staging buffer.
   Word version = 0;                           ///< Snapshots with the same version have the same bytes.
-  bool returned = false;  ///< The last update went back to the version before the one that it replaced.
+  Update update = Update::replaced;
   /// If this isn't 0, all that differs from that version lies in [changed_begin, changed_end).
   Word previous_version = 0;
   std::size_t changed_begin = 0;

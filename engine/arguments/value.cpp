@@ -122,7 +122,7 @@ class ValueTree::Parser {
                                                     .place = {},
                                                     .fold = parent.fold,
                                                     .dynamic = parent.dynamic,
-                                                    .shared = parent.shared,
+                                                    .aliased = parent.aliased,
                                                     .frozen = parent.frozen});
     parse(value, depth);
     if (!tree_.fault_) return link = &value;
@@ -194,7 +194,7 @@ class ValueTree::Parser {
         case Token::dynamic: value.dynamic = true; break;
         case Token::place: value.place = static_cast<Space>(value.payload()); break;
         case Token::converted: take_rule(value); break;
-        case Token::pointee: value.shared |= value.has(flag::repeated); break;
+        case Token::pointee: value.aliased |= value.has(flag::repeated); break;
         default: modifier = false;
       }
     }
@@ -219,7 +219,7 @@ class ValueTree::Parser {
         value.frozen = true;
         // Many elements of a vector may hold the same Frozen.
         for (const Value* outer = value.parent; outer != nullptr; outer = outer->parent) {
-          value.shared |= outer->token == Token::sequence;
+          value.aliased |= outer->token == Token::sequence;
         }
         return parse_elsewhere(
             value,

@@ -43,8 +43,8 @@ struct Value {
   // These four are inherited from the parent.
   bool fold = false;
   bool dynamic = false;
-  bool shared = false;  ///< Reached more than once through a shared_ptr.
-  bool frozen = false;  ///< Its words aren't the launch's own, and never change.
+  bool aliased = false;  ///< Reached more than once through a shared_ptr.
+  bool frozen = false;   ///< Its words aren't the launch's own, and never change.
 
   [[nodiscard]] bool has(Word flag) const { return head != nullptr && (*head & flag) != 0; }
   [[nodiscard]] bool is_table() const { return token == Token::small_table || token == Token::large_table; }

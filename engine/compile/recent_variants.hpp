@@ -14,7 +14,7 @@ class RecentVariants {
  public:
   void note(const CompileRequest& request, const backend::Compiler& compiler);
   [[nodiscard]] bool has(const CompileRequest& request, const backend::Compiler& compiler) const;
-  /// Visits those of kernels with this one's name, the newest first.
+  /// Visits the variants of every kernel that has the request's entry name, the newest first.
   void for_each_with_same_name(const CompileRequest& request, const std::function<void(const Manifest&)>& visit) const;
 
  private:

@@ -86,7 +86,7 @@ std::vector<Specialization> Demoter::demote_most_changing(const Shape& shape) {
     if (history.state != State::demoted) most = std::max(most, history.values.size());
     if (history.state == State::folded && history.values.size() > 1) candidates.push_back(found);
   });
-  // Keep what has had at most half as many values as the worst: a stencil order stays folded beside a step counter.
+  // Demote only the folds that have changed most, so that a stencil order stays folded beside a step counter.
   std::erase_if(candidates,
                 [&](const Specialization& found) { return 2 * histories_.at(found).values.size() <= most; });
   for (const Specialization& found : candidates) histories_.at(found).state = State::demoted;

@@ -33,7 +33,7 @@ class Demoter {
   /// A vector's length is demoted when this many have been met at its path.
   static constexpr std::size_t max_lengths = 5;
 
-  /// Counts the values of its folds and lengths. Call it before the next two are given this shape.
+  /// Counts the values of its folds and lengths. Call it on each shape before asking what to demote in it.
   void observe(const Shape& shape);
   /// What is to be demoted in this shape, sorted.
   [[nodiscard]] std::vector<Specialization> demoted_in(const Shape& shape) const;

@@ -15,8 +15,8 @@ using Kind = Shape::Kind;
 
 constexpr std::size_t pointer_bytes = 8;
 /// An array that several shared_ptrs reach is stored once from this size. Below it, copies cost less than a pointer.
-constexpr std::size_t min_shared_bytes = 256;
-/// Elements without bytes are a constant array in the code, which is slow to compile when long.
+constexpr std::size_t min_aliased_bytes = 256;
+/// A vector whose elements are wholly folded becomes a constant array, which is slow to compile past this length.
 constexpr std::size_t max_empty_elements = 1024;
 
 struct Context {
@@ -38,7 +38,7 @@ void measure_array(Slot& slot, Context context) {
   } else if (shape.constant || length == 0 || (element.bytes == 0 && length <= max_empty_elements)) {
     slot.form = ArrayForm::folded;
   } else if ((context.in_array && shape.place == Space::global) ||
-             (shape.shared && bytes >= min_shared_bytes && !stays_in_place)) {
+             (shape.aliased && bytes >= min_aliased_bytes && !stays_in_place)) {
     slot.form = ArrayForm::indirect;
   }
   if (slot.form == ArrayForm::stored) {

@@ -210,7 +210,7 @@ class ProgramBuilder {
     of(Space::global).bytes = offset + bytes;
     check_size(value);
     program_.pointed_bytes[part_] += bytes;
-    if (value.shared || value.frozen) stored_.emplace(value.head, Stored{&element, offset});
+    if (value.aliased || value.frozen) stored_.emplace(value.head, Stored{&element, offset});
     pack_elements(value, slot, {Space::global, offset});
     return offset;
   }
@@ -253,10 +253,9 @@ void SpaceProgram::write_pointers(std::byte* image, const std::byte* global) con
   }
 }
 
-bool PackProgram::has_returning_table(const detail::Word* words) const {
-  const auto returned = [words](const SpaceProgram::Table& table) { return table.snapshot(words).returned; };
-  return std::ranges::any_of(of(Space::constant).tables, returned) ||
-         std::ranges::any_of(of(Space::global).tables, returned);
+bool PackProgram::spills_table(arguments::Snapshot::Update update, const detail::Word* words) const {
+  const auto has = [&](const SpaceProgram::Table& table) { return table.snapshot(words).update == update; };
+  return std::ranges::any_of(of(Space::constant).tables, has) || std::ranges::any_of(of(Space::global).tables, has);
 }
 
 PackProgram build_pack_program(const arguments::ValueTree& values, const Layout& layout, detail::Domain trusted) {

@@ -85,8 +85,8 @@ struct PackProgram {
 
   [[nodiscard]] const SpaceProgram& of(Space space) const { return spaces[static_cast<std::size_t>(space)]; }
   [[nodiscard]] std::size_t spill_bytes() const { return of(Space::constant).bytes + of(Space::global).bytes; }
-  /// Whether a large table in the spill has just gone back to the contents that it had before.
-  [[nodiscard]] bool has_returning_table(const detail::Word* words) const;
+  /// Whether the spill has a large table that was last updated in this way.
+  [[nodiscard]] bool spills_table(arguments::Snapshot::Update update, const detail::Word* words) const;
 };
 
 /// Buffers of the `trusted` domain need no check before a launch.

@@ -99,12 +99,12 @@ struct Shape {
   std::optional<std::string> constant;
   std::optional<std::uint64_t> length;  ///< Of an array; absent if it is a run-time value.
   bool length_is_typed = false;         ///< As in std::array: it can't change, so it is never demoted.
-  bool shared = false;                  ///< An array that several members reach through one shared_ptr.
+  bool aliased = false;                 ///< An array that several members reach through one shared_ptr.
   bool zeroed = false;                  ///< Only for a scratch array.
   bool per_block = false;               ///< Only for a scratch array.
   std::optional<Space> place;           ///< The space that the host asked for.
   std::uint32_t alternative = 0;        ///< Its index in the host's variant, where the parent is a `variant`.
-  std::uint32_t unwrapped = 0;          ///< How many std::variants around it are left out, as they hold only this.
+  std::uint32_t unwrapped = 0;          ///< How many std::variants wrap it on the host. Kernels don't see those.
   std::string type_name;
   std::string methods;
   std::vector<std::string> preambles;

@@ -163,7 +163,7 @@ struct Draft {
   std::vector<Draft> children;
   bool varies = false;  ///< The values differ in length, or in whether an optional is present.
   bool dynamic = false;
-  bool shared = false;
+  bool aliased = false;
   std::uint32_t alternative = 0;
 };
 
@@ -184,7 +184,7 @@ class Builder {
       if (draft.constant && draft.constant != constant_of(value)) draft.constant.reset();
     }
     draft.dynamic |= value.dynamic;
-    draft.shared |= value.shared;
+    draft.aliased |= value.aliased;
 
     const Kind kind = kind_of(value);
     if (kind == Kind::array) draft.varies |= value.count() != draft.first->count();
@@ -279,7 +279,7 @@ class Builder {
     shape.length_is_typed = value.has(flag::fixed_length) && !draft.varies;
     if (shape.length_is_typed || !(draft.varies || draft.dynamic)) shape.length = value.count();
     if (!shape.length || shape.length == 0U) shape.constant.reset();
-    shape.shared = draft.shared;
+    shape.aliased = draft.aliased;
     Shape& element = shape.children.front();
     if (element.kind == Kind::scalar) {
       element.constant.reset();

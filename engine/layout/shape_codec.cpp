@@ -83,7 +83,7 @@ void write(ByteWriter& out, const Shape& shape) {
   if (field(shape.constant.has_value(), Tag::constant)) out.text(*shape.constant);
   if (field(shape.length.has_value(), Tag::length)) out.number(*shape.length);
   field(shape.length_is_typed, Tag::length_is_typed);
-  field(shape.shared, Tag::shared);
+  field(shape.aliased, Tag::shared);
   field(shape.zeroed, Tag::zeroed);
   field(shape.per_block, Tag::per_block);
   if (field(shape.place.has_value(), Tag::place)) out.number(*shape.place);
@@ -167,7 +167,7 @@ void write(ByteWriter& out, const Shape& shape) {
       case Tag::constant: shape.constant = in.text(); break;
       case Tag::length: shape.length = in.number(); break;
       case Tag::length_is_typed: shape.length_is_typed = true; break;
-      case Tag::shared: shape.shared = true; break;
+      case Tag::shared: shape.aliased = true; break;
       case Tag::zeroed: shape.zeroed = true; break;
       case Tag::per_block: shape.per_block = true; break;
       case Tag::place: shape.place = in.number(Space::global); break;

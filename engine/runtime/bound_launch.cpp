@@ -124,11 +124,7 @@ void detail::BoundLaunch::set(std::size_t number, Arguments value) {
   previous_words_.assign(place.begin(), place.end());
   std::ranges::copy(words, place.begin());
   try {
-    dispatch_->check(words_.data(), range_, [&](std::size_t position, std::size_t count) {
-      return position >= argument.begin && position < argument.end &&
-             !std::ranges::equal(std::span(words_).subspan(position, count),
-                                 std::span(previous_words_).subspan(position - argument.begin, count));
-    });
+    dispatch_->check(words_.data(), range_);
     if (!same_spill) update_copy();
   } catch (...) {
     std::ranges::copy(previous_words_, place.begin());

@@ -25,20 +25,18 @@ Dispatch::Dispatch(detail::KernelState& kernel, Hardware hardware, const backend
       uses_workspace_(variant_->entry().uses_workspace()),
       debugs_(variant_->entry().debug),
       program_(layout::build_pack_program(values, variant_->layout(), hardware_.domain)),
-      params_(variant_->layout().total_param_bytes() - backend::engine_param_bytes) {
+      params_(variant_->layout().total_param_bytes() - backend::engine_param_bytes),
+      checked_(program_.foreign.size()) {
   program_.of(Space::param).write_literals(params_.data());
 }
 
-void Dispatch::check(const Word* words, const Range& range) const {
-  if (uses_workspace_) program_.private_arrays.check(words, range);
-  for (const layout::ForeignAddress& foreign : program_.foreign) check_address(foreign, words);
-}
-
-void Dispatch::check_address(const layout::ForeignAddress& foreign, const Word* words) const {
+void Dispatch::check_address(std::size_t nth, const Word* words) {
+  const layout::ForeignAddress& foreign = program_.foreign[nth];
   const Word* at = foreign.in(words);
   const auto* pointer = reinterpret_cast<const void*>(at[0]);
   const Word count = foreign.is_span() ? at[1] : 1;
-  if (count == 0) return;
+  const AddressAndCount value{at[0], count};
+  if (count == 0 || value == checked_[nth][0] || value == checked_[nth][1]) return;
 
   std::size_t bytes = 0;
   if (__builtin_mul_overflow(count, foreign.element_bytes, &bytes)) bytes = std::numeric_limits<std::size_t>::max();
@@ -46,6 +44,7 @@ void Dispatch::check_address(const layout::ForeignAddress& foreign, const Word* 
   auto why = pointer == nullptr && bytes != 0 ? concat("it is null, and has ", with_commas(count), " elements")
                                               : hardware_.why_unreachable(pointer, bytes, foreign.domain);
   if (!why && debugs_) why = hardware_.backend->why_unmapped(pointer, bytes);
+  if (!why && !debugs_) checked_[nth] = {value, checked_[nth][0]};
   if (!why) return;
   const arguments::ValueTree values({words, program_.signature.size()});
   throw Error(concat(find_leaf(values.root(), at)->path(), " points to memory that ", hardware_.backend->name(),

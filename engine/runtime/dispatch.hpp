@@ -3,7 +3,6 @@
 #include <kiln/reduction.hpp>
 
 #include <array>
-#include <concepts>
 #include <memory>
 #include <span>
 #include <vector>
@@ -44,16 +43,9 @@ class Dispatch {
 
   /// Throws, with the member's path, if the arguments point to memory that the device can't reach, or have private
   /// arrays that can't serve the range.
-  void check(const Word* words, const Range& range) const;
-  /// The same for arguments that passed before. Asking the driver about an address takes time, so only those are
-  /// checked for which `changed(position, count)` says that their words are new.
-  void check(const Word* words, const Range& range,
-             const std::predicate<std::size_t, std::size_t> auto& changed) const {
+  void check(const Word* words, const Range& range) {
     if (uses_workspace_) program_.private_arrays.check(words, range);
-    for (const layout::ForeignAddress& foreign : program_.foreign) {
-      if (debugs_ || (foreign.frozen == nullptr && changed(foreign.word, foreign.is_span() ? 2 : 1)))
-        check_address(foreign, words);
-    }
+    for (std::size_t i = 0; i < checked_.size(); ++i) check_address(i, words);
   }
   /// Fills parameter space from arguments whose spill the copy holds.
   void pack_params(const Word* words, const DeviceCopy& copy);
@@ -67,7 +59,9 @@ class Dispatch {
   }
 
  private:
-  void check_address(const layout::ForeignAddress& foreign, const Word* words) const;
+  using AddressAndCount = std::pair<Word, Word>;
+
+  void check_address(std::size_t nth, const Word* words);
   void launch_with_workspace(const DeviceCopy& copy, backend::Queue& queue, const Range& range,
                              backend::Workspace& workspace, std::span<void* const> results) const;
   void launch_and_wait(const DeviceCopy& copy, backend::Queue& queue, const Range& range, backend::Workspace& workspace,
@@ -80,6 +74,8 @@ class Dispatch {
   bool debugs_;
   layout::PackProgram program_;
   std::vector<std::byte> params_;
+  /// The last two values with which each foreign address passed, so that swapped pointers cost no call to the driver.
+  std::vector<std::array<AddressAndCount, 2>> checked_;
 };
 
 }  // namespace kiln::runtime

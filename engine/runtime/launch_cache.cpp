@@ -71,10 +71,14 @@ inline void LaunchCache::run(const Range& range, const ResultAddresses& results,
                compared->recording.changed_in(compared->dispatch->program().signature_and_spill)) {
       launch = &find_or_add(form, range, compared->recording);
     } else {
-      update(*compared, compared->recording, range);
+      compared->dispatch->check(compared->recording.words().data(), range);
     }
+  } catch (const std::bad_alloc&) {
+    recent_.clear();  // A recording may be half copied.
+    throw;
   } catch (...) {
     for (const std::unique_ptr<RecentLaunch>& recent : recent_) recent->recording.undo_changes();
+    recent_.resize(known);
     throw;
   }
   launch->recording.keep_changes();
@@ -112,65 +116,53 @@ void LaunchCache::reduce_to_host(const Range& range, std::uint64_t code, std::sp
 
 LaunchCache::RecentLaunch& LaunchCache::find_or_add(const backend::LaunchForm& form, const Range& range,
                                                     const Recording& current) {
+  const Word* words = current.words().data();
+  std::shared_ptr<Dispatch> dispatch;
   RecentLaunch* launch = nullptr;
-  RecentLaunch* oldest = nullptr;
-  std::size_t alike = 0;
   for (const std::unique_ptr<RecentLaunch>& recent : recent_) {
     const layout::PackProgram& program = recent->dispatch->program();
     if (recent->dispatch->form() != form || program.signature.size() != current.words().size()) continue;
-    if (recent->has_spill_on_device() && !differ(current, recent->recording, program.signature_and_spill)) {
-      update(*recent, current, range);
-      return *recent;
-    }
-    if (launch != nullptr ? recent->dispatch != launch->dispatch
-                          : differ(current, recent->recording, program.signature))
-      continue;
-    if (launch == nullptr || &recent->recording == &current) launch = recent.get();
-    oldest = recent.get();
-    ++alike;
+    if (!dispatch && !differ(current, recent->recording, program.signature)) dispatch = recent->dispatch;
+    if (!launch && recent->dispatch == dispatch && recent->has_spill_on_device() &&
+        !differ(current, recent->recording, program.signature_and_spill))
+      launch = recent.get();
   }
-
-  // A changed value is sent to the copy that exists. But time stepping swaps buffers and tables back and forth, so
-  // each such state gets a copy of its own, and from then on nothing is sent.
-  const Word* words = current.words().data();
-  if (launch == nullptr) {
+  const bool recurs = dispatch != nullptr;
+  if (!recurs) {
     arguments::ValueTree values(current.words());
-    launch = &add(std::make_shared<Dispatch>(kernel_, stream_.hardware(), form, values), current, range);
-  } else if (const layout::PackProgram& program = launch->dispatch->program();
-             program.spill_bytes() > max_repeated_bytes ||
-             !(differ(current, launch->recording, program.spilled_addresses) || program.has_returning_table(words))) {
-    update(*launch, current, range);
-  } else if (alike < max_copies) {
-    launch = &add(launch->dispatch, current, range);
-  } else {
-    update(*(launch = oldest), current, range);
+    dispatch = std::make_shared<Dispatch>(kernel_, stream_.hardware(), form, values);
   }
+  dispatch->check(words, range);
 
-  if (!launch->copy) launch->copy = copy_for(*launch->dispatch, alike != 0);
-  kernel_.services().uploaded_bytes += launch->copy->fill(launch->dispatch->program(), words, &stream_.queue());
+  if (launch == nullptr) {
+    launch = choose_among(*dispatch, current);
+    if (launch == nullptr) launch = recent_.emplace_back(std::make_unique<RecentLaunch>(Recording(), dispatch)).get();
+    if (!launch->copy) launch->copy = copy_for(*dispatch, recurs);
+    kernel_.services().uploaded_bytes += launch->copy->fill(dispatch->program(), words, &stream_.queue());
+  }
+  if (&launch->recording != &current) launch->recording = current;
   return *launch;
 }
 
-inline void LaunchCache::update(RecentLaunch& launch, const Recording& current, const Range& range) {
-  Recording& recording = launch.recording;
-  if (&recording == &current || recording.update_from(current)) {
-    launch.dispatch->check(current.words().data(), range, [&](std::size_t position, std::size_t count) {
-      return recording.changed_at(position, count);
-    });
-  } else {
-    // Different host types can give equal words and different baselines.
-    launch.dispatch->check(current.words().data(), range);
-    recording = Recording(current);
-    recording.keep_changes();
+// A changed value is sent to a copy that exists. But time stepping swaps buffers and tables back and forth, so each
+// such state gets a copy of its own, and from then on nothing is sent.
+LaunchCache::RecentLaunch* LaunchCache::choose_among(const Dispatch& dispatch, const Recording& current) {
+  using Update = arguments::Snapshot::Update;
+  const layout::PackProgram& program = dispatch.program();
+  // Only the newest copy has the version of a table that an edit applies to.
+  const bool one_copy =
+      program.spill_bytes() > max_repeated_bytes || program.spills_table(Update::edited, current.words().data());
+  const bool table_returned = program.spills_table(Update::returned, current.words().data());
+  RecentLaunch* oldest = nullptr;
+  std::size_t count = 0;
+  for (const std::unique_ptr<RecentLaunch>& recent : recent_) {
+    if (recent->dispatch.get() != &dispatch) continue;
+    if (one_copy || !(table_returned || differ(current, recent->recording, program.spilled_addresses)))
+      return recent.get();
+    oldest = recent.get();
+    ++count;
   }
-}
-
-LaunchCache::RecentLaunch& LaunchCache::add(std::shared_ptr<Dispatch> dispatch, const Recording& current,
-                                            const Range& range) {
-  dispatch->check(current.words().data(), range);
-  RecentLaunch& added = *recent_.emplace_back(std::make_unique<RecentLaunch>(current, std::move(dispatch)));
-  added.recording.keep_changes();
-  return added;
+  return count < max_copies ? nullptr : oldest;
 }
 
 /// `recurs` says that the signature has been launched before. If it hasn't, it may never be again, as when a vector

@@ -28,7 +28,7 @@ class LaunchCache {
  private:
   using Recording = arguments::ArgumentRecording;
 
-  /// Between launches, the recording has the dispatch's signature and its addresses have been checked.
+  /// Between launches, the recording has the dispatch's signature.
   struct RecentLaunch {
     Recording recording;
     std::shared_ptr<Dispatch> dispatch;
@@ -45,9 +45,8 @@ class LaunchCache {
   /// Makes a recent launch ready for arguments that need other code, or another spill, than the compared one had.
   [[nodiscard]] RecentLaunch& find_or_add(const backend::LaunchForm& form, const Range& range,
                                           const Recording& current);
-  /// Checks the arguments, and stores them in the launch's recording.
-  void update(RecentLaunch& launch, const Recording& current, const Range& range);
-  [[nodiscard]] RecentLaunch& add(std::shared_ptr<Dispatch> dispatch, const Recording& current, const Range& range);
+  /// Picks which of the launches with the arguments' signature gets them. Returns null if a new one should.
+  [[nodiscard]] RecentLaunch* choose_among(const Dispatch& dispatch, const Recording& current);
   [[nodiscard]] std::unique_ptr<DeviceCopy> copy_for(const Dispatch& dispatch, bool recurs);
   void move_to_front(const RecentLaunch& launch);
   void forget_oldest();

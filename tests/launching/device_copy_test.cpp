@@ -142,6 +142,22 @@ TEST_CASE("buffers that go round four states are sent no more, and a value besid
   });
 }
 
+TEST_CASE("an edit of a table is sent alone while the buffers beside it swap") {
+  on_each_device([](const Engine& engine, const Device& device) {
+    const Kernel store =
+        engine.kernel("void store(kiln::index, const auto& both) { both.first[0] = both.second[9000]; }", "store");
+    const std::array outs{device.zeros<double>(1), device.zeros<double>(1)};
+    std::pair both(outs[0], ramp(20'000));
+    store(device.stream(), range(1), by_ref(both));
+    for (std::size_t step = 1; step < 10; ++step) {
+      both.first = outs[step % 2];
+      ++both.second[9000];
+      CHECK(uploaded_by(engine, [&] { store(device.stream(), range(1), by_ref(both)); }) < 4096);
+      CHECK(both.first.download()[0] == both.second[9000]);
+    }
+  });
+}
+
 TEST_CASE("two tables that take turns are soon sent no more") {
   on_each_device([](const Engine& engine, const Device& device) {
     const auto out = device.zeros<double>(1);

@@ -87,7 +87,7 @@ template <class T>
 concept HasConvert = requires(const T& value) { adapt<T>::convert(value); };
 template <class T>
 concept Adapted = HasFields<T> || HasConvert<T>;
-/// Whether KILN_ADAPT listed the members. A rule that inherits from such a rule may have its own `fields`, so is not.
+/// Whether KILN_ADAPT listed the members of T itself. A rule that only inherits from such a rule doesn't count.
 template <class T>
 concept Listed = std::same_as<typename adapt<T>::KilnListed, T>;
 
@@ -111,7 +111,7 @@ struct RuleText {
     if constexpr (requires { adapt<T>::preamble; }) return adapt<T>::preamble;
     return {};
   }
-  /// Reads a character of each text, so that this is no constant expression for a fixed view of changing text.
+  /// It reads the characters, so it compiles as a constant only if they are constants, and not just the views.
   [[nodiscard]] static constexpr bool any() {
     int characters = 0;
     for (const std::string_view text : {name(), methods(), preamble()}) characters |= text.empty() ? 0 : text[0] | 1;

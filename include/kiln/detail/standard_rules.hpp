@@ -26,7 +26,7 @@ struct BuiltInRule<T> {
   KILN_DETAIL_INLINE static void write(ArgumentSink auto& sink, const T& value, Scope /*scope*/) {
     put_scalar(sink, value);
   }
-  /// The stand-in value may get folded. 1 is the safest there: it can size an array, and be a divisor.
+  /// The sample is 1, since a kernel that folds it may use it as a divisor or as an array's size.
   static void describe(ArgumentWriter& writer, Scope /*scope*/) {
     if constexpr (NamedEnum<T>) {
       put_scalar(writer, EnumNames<T>::kiln_values[0]);

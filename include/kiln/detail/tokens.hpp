@@ -29,7 +29,7 @@ enum class Token : std::uint8_t {
   optional,           ///< present << 8; the value, or else a Describer.
   variant,            ///< index << 8; the value.
   repeat,             ///< distance << 8: the same as the `pointee` that many words back.
-  frozen,             ///< then a ArgumentWriter* and its serial number.
+  frozen,             ///< then an ArgumentWriter* and its serial number.
   unknown,            ///< A type whose members can't be learnt without a value.
   fold,               ///< A modifier.
   dynamic,            ///< A modifier.
