@@ -21,6 +21,7 @@ struct Artifact {
   /// Headers that are included through a macro, which kiln learnt of only when the compiler asked for them.
   std::vector<std::string> computed_includes;
   cache::Digest headers;  ///< Of all headers, with those.
+  std::string output{};   ///< What the compiler said of a compile that succeeded, in the user's terms.
 };
 
 /// Places, compiles, inspects and places again until the layout suits the code. Throws Error if a request for a

@@ -237,4 +237,9 @@ std::string explain_failure(std::string_view raw_log, const codegen::CompileRequ
   return text;
 }
 
+std::string explain_output(std::string_view log, const codegen::CompileRequest& request,
+                           const source::HeaderSet& headers, const Mirrors& mirrors) {
+  return explain_failure(log, request, headers, mirrors);
+}
+
 }  // namespace kiln::explain
