@@ -78,8 +78,6 @@ class Module {
                            const std::byte* params, const std::byte* spill) {
     launch(queue, range, params, spill);
   }
-  /// Waits for a queue that isn't being captured, without breaking a capture on another queue.
-  virtual void wait_for(Queue& queue) { queue.synchronize(); }
 };
 
 enum class MemoryKind : std::uint8_t { device, pinned };
@@ -106,8 +104,10 @@ class Device {
   /// These two are complete on return, wait for no queue, and may be called during a capture.
   virtual void copy_now(void* to, const void* from, std::size_t bytes) = 0;
   virtual void zero_now(void* to, std::size_t bytes) = 0;
-  /// Why a kernel couldn't use these bytes, if it couldn't.
-  [[nodiscard]] virtual std::optional<std::string> why_unreachable(const void* /*address*/, std::size_t /*bytes*/) {
+  /// Call this before work on the queue uses memory from elsewhere, so that another device doesn't free it under that
+  /// work. Returns why a kernel couldn't use these bytes, if it couldn't.
+  [[nodiscard]] virtual std::optional<std::string> check_use(const void* /*address*/, std::size_t /*bytes*/,
+                                                             Queue& /*queue*/) {
     return std::nullopt;
   }
   /// A further check that only debug code makes, since it is slow. `bytes` is 0 for a bare pointer.

@@ -36,7 +36,7 @@ detail::BoundLaunch::BoundLaunch(std::shared_ptr<KernelState> kernel, std::share
     std::ranges::lower_bound(arguments_, position, {}, &Argument::end)->retained.push_back(owner);
   }
   buffer_.release_retained();
-  dispatch_->check(words_.data(), range_);
+  dispatch_->check(words_.data(), range_, stream_->queue());
   make_copy();
 }
 
@@ -67,7 +67,7 @@ void detail::BoundLaunch::launch() {
   if (!dispatch_) return;
   const std::lock_guard lock(mutex_);
   if (dispatch_->debugs()) [[unlikely]]
-    dispatch_->check(words_.data(), range_);
+    dispatch_->check(words_.data(), range_, stream_->queue());
   std::shared_ptr<backend::Workspace> node_workspace;
   if (stream_->queue().capturing()) [[unlikely]]
     node_workspace = give_to_graph();
@@ -124,7 +124,7 @@ void detail::BoundLaunch::set(std::size_t number, Arguments value) {
   previous_words_.assign(place.begin(), place.end());
   std::ranges::copy(words, place.begin());
   try {
-    dispatch_->check(words_.data(), range_);
+    dispatch_->check(words_.data(), range_, stream_->queue());
     if (!same_spill) update_copy();
   } catch (...) {
     std::ranges::copy(previous_words_, place.begin());

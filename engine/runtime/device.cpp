@@ -11,19 +11,17 @@
 namespace kiln {
 namespace {
 
-/// Up to this many adopted streams are remembered after their last handle goes.
-constexpr std::size_t max_adopted = 64;
 /// Set in the domain of the CPU's buffers. They are freed as soon as they are dropped, so no GPU may use them.
 constexpr detail::Domain host_only = detail::device_only >> 1U;
 
 }  // namespace
 
-std::optional<std::string> runtime::Hardware::why_unreachable(const void* address, std::size_t bytes,
-                                                              detail::Domain of) const {
+std::optional<std::string> runtime::Hardware::check_use(const void* address, std::size_t bytes, detail::Domain of,
+                                                        backend::Queue& queue) const {
   if (of == domain || address == nullptr) return std::nullopt;
   if (backend->is_host() && (of & detail::device_only) != 0) return "it is a GPU's memory";
   if (!backend->is_host() && (of & host_only) != 0) return "it is a buffer of the host's CPU";
-  return backend->why_unreachable(address, bytes);
+  return backend->check_use(address, bytes, queue);
 }
 
 Device runtime::make_device(std::shared_ptr<backend::Device> backend) {
@@ -37,14 +35,9 @@ Device runtime::make_device(std::shared_ptr<backend::Device> backend) {
 std::shared_ptr<detail::StreamState> detail::DeviceState::adopt(void* native) {
   std::shared_ptr<backend::Queue> queue = hardware_.backend->adopt(native);
   const std::lock_guard lock(mutex_);
-  for (const std::shared_ptr<StreamState>& stream : adopted_) {
-    if (&stream->queue() == queue.get()) return stream;
-  }
-  if (adopted_.size() >= max_adopted) {
-    const auto unused = std::ranges::find(adopted_, 1, &std::shared_ptr<StreamState>::use_count);
-    if (unused != adopted_.end()) adopted_.erase(unused);
-  }
-  return adopted_.emplace_back(make_process_owned<StreamState>(hardware_, std::move(queue)));
+  if (const auto known = adopted_.find(queue.get()); known != adopted_.end()) return known->second;
+  pruning_.prune(adopted_, [](const auto& each) { return each.second.use_count() == 1; });
+  return adopted_[queue.get()] = make_process_owned<StreamState>(hardware_, queue);
 }
 
 void detail::download(const Allocation& allocation, void* to, const void* from, std::size_t bytes) {

@@ -3,11 +3,12 @@
 #include <kiln/buffer.hpp>
 #include <kiln/device.hpp>
 
+#include <map>
 #include <memory>
-#include <vector>
 
 #include "engine/backends/device.hpp"
 #include "engine/support/process/mutex.hpp"
+#include "engine/support/pruning.hpp"
 
 namespace kiln::runtime {
 
@@ -16,9 +17,9 @@ struct Hardware {
   std::shared_ptr<backend::Device> backend;
   detail::Domain domain = 0;
 
-  /// Why kernels on this device couldn't use the memory, whose domain is `of`. Returns nothing if they could.
-  [[nodiscard]] std::optional<std::string> why_unreachable(const void* address, std::size_t bytes,
-                                                           detail::Domain of) const;
+  /// Call this before work on the queue uses memory of that domain. Returns why a kernel couldn't use it, if so.
+  [[nodiscard]] std::optional<std::string> check_use(const void* address, std::size_t bytes, detail::Domain of,
+                                                     backend::Queue& queue) const;
 };
 
 /// Makes the public handle of a back end's device, with a new domain and a default stream.
@@ -45,7 +46,8 @@ class DeviceState {
  private:
   runtime::Hardware hardware_;
   Mutex mutex_;
-  std::vector<std::shared_ptr<StreamState>> adopted_;
+  std::map<const backend::Queue*, std::shared_ptr<StreamState>> adopted_;
+  Pruning pruning_;  ///< So a stream whose handles are gone is remembered for a while.
 };
 
 }  // namespace kiln::detail

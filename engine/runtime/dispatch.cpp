@@ -30,7 +30,7 @@ Dispatch::Dispatch(detail::KernelState& kernel, Hardware hardware, const backend
   program_.of(Space::param).write_literals(params_.data());
 }
 
-void Dispatch::check_address(std::size_t nth, const Word* words) {
+void Dispatch::check_address(std::size_t nth, const Word* words, backend::Queue& queue) {
   const layout::ForeignAddress& foreign = program_.foreign[nth];
   const Word* at = foreign.in(words);
   const auto* pointer = reinterpret_cast<const void*>(at[0]);
@@ -42,7 +42,7 @@ void Dispatch::check_address(std::size_t nth, const Word* words) {
   if (__builtin_mul_overflow(count, foreign.element_bytes, &bytes)) bytes = std::numeric_limits<std::size_t>::max();
   // A null pointer is a value that a kernel can test. A null span with elements is a mistake.
   auto why = pointer == nullptr && bytes != 0 ? concat("it is null, and has ", with_commas(count), " elements")
-                                              : hardware_.why_unreachable(pointer, bytes, foreign.domain);
+                                              : hardware_.check_use(pointer, bytes, foreign.domain, queue);
   if (!why && debugs_) why = hardware_.backend->why_unmapped(pointer, bytes);
   if (!why && !debugs_) checked_[nth] = {value, checked_[nth][0]};
   if (!why) return;
@@ -61,10 +61,9 @@ void Dispatch::launch_with_workspace(const DeviceCopy& copy, backend::Queue& que
 
 void Dispatch::launch_and_wait(const DeviceCopy& copy, backend::Queue& queue, const Range& range,
                                backend::Workspace& workspace, std::span<void* const> results) const {
-  backend::Module& module = copy.module();
   const bool waits = !queue.capturing();
   try {
-    if (waits) module.wait_for(queue);
+    if (waits) queue.synchronize();
   } catch (const backend::KernelFault&) {
     throw;
   } catch (const Error& error) {
@@ -73,9 +72,9 @@ void Dispatch::launch_and_wait(const DeviceCopy& copy, backend::Queue& queue, co
   if (uses_workspace_) {
     launch_with_workspace(copy, queue, range, workspace, results);
   } else {
-    module.launch(queue, range, params_.data(), copy.global());
+    copy.module().launch(queue, range, params_.data(), copy.global());
   }
-  if (waits) module.wait_for(queue);
+  if (waits) queue.synchronize();
 }
 
 void Dispatch::pack_params(const Word* words, const DeviceCopy& copy) {

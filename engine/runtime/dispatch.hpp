@@ -43,9 +43,9 @@ class Dispatch {
 
   /// Throws, with the member's path, if the arguments point to memory that the device can't reach, or have private
   /// arrays that can't serve the range.
-  void check(const Word* words, const Range& range) {
+  void check(const Word* words, const Range& range, backend::Queue& queue) {
     if (uses_workspace_) program_.private_arrays.check(words, range);
-    for (std::size_t i = 0; i < checked_.size(); ++i) check_address(i, words);
+    for (std::size_t i = 0; i < checked_.size(); ++i) check_address(i, words, queue);
   }
   /// Fills parameter space from arguments whose spill the copy holds.
   void pack_params(const Word* words, const DeviceCopy& copy);
@@ -61,7 +61,7 @@ class Dispatch {
  private:
   using AddressAndCount = std::pair<Word, Word>;
 
-  void check_address(std::size_t nth, const Word* words);
+  void check_address(std::size_t nth, const Word* words, backend::Queue& queue);
   void launch_with_workspace(const DeviceCopy& copy, backend::Queue& queue, const Range& range,
                              backend::Workspace& workspace, std::span<void* const> results) const;
   void launch_and_wait(const DeviceCopy& copy, backend::Queue& queue, const Range& range, backend::Workspace& workspace,

@@ -90,7 +90,7 @@ void detail::KernelState::wait_for_preparations() {
 
 void detail::KernelState::note_stream(std::weak_ptr<StreamState> stream) {
   const std::lock_guard lock(mutex_);
-  std::erase_if(streams_, [](const std::weak_ptr<StreamState>& noted) { return noted.expired(); });
+  pruning_.prune(streams_, [](const std::weak_ptr<StreamState>& noted) { return noted.expired(); });
   streams_.push_back(std::move(stream));
 }
 

@@ -11,6 +11,7 @@
 #include "engine/backends/device.hpp"
 #include "engine/runtime/variant_table.hpp"
 #include "engine/support/process/mutex.hpp"
+#include "engine/support/pruning.hpp"
 
 namespace kiln::runtime {
 
@@ -85,6 +86,7 @@ class KernelState {
   runtime::VariantTable variants_;
   Mutex mutex_;
   std::vector<std::weak_ptr<StreamState>> streams_;
+  Pruning pruning_;
   std::shared_future<void> last_preparation_;
 };
 

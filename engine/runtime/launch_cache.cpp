@@ -71,7 +71,7 @@ inline void LaunchCache::run(const Range& range, const ResultAddresses& results,
                compared->recording.changed_in(compared->dispatch->program().signature_and_spill)) {
       launch = &find_or_add(form, range, compared->recording);
     } else {
-      compared->dispatch->check(compared->recording.words().data(), range);
+      compared->dispatch->check(compared->recording.words().data(), range, stream_.queue());
     }
   } catch (const std::bad_alloc&) {
     recent_.clear();  // A recording may be half copied.
@@ -132,7 +132,7 @@ LaunchCache::RecentLaunch& LaunchCache::find_or_add(const backend::LaunchForm& f
     arguments::ValueTree values(current.words());
     dispatch = std::make_shared<Dispatch>(kernel_, stream_.hardware(), form, values);
   }
-  dispatch->check(words, range);
+  dispatch->check(words, range, stream_.queue());
 
   if (launch == nullptr) {
     launch = choose_among(*dispatch, current);

@@ -9,7 +9,7 @@
 namespace kiln {
 namespace {
 
-[[nodiscard]] runtime::ResultAddresses checked_results(const runtime::Hardware& hardware, std::uint64_t code,
+[[nodiscard]] runtime::ResultAddresses checked_results(const detail::StreamState& stream, std::uint64_t code,
                                                        std::span<const detail::Total> totals) {
   runtime::ResultAddresses results{code, totals.size()};
   for (std::size_t i = 0; i < totals.size(); ++i) {
@@ -18,10 +18,11 @@ namespace {
       throw Error(concat("reduction ", i + 1, " goes into a buffer of ", with_commas(target.count),
                          " elements, and has one result. Pass buffer.subspan(position, 1)"));
     }
-    const auto why =
-        target.data == nullptr ? "it is null" : hardware.why_unreachable(target.data, totals[i].bytes, target.domain);
+    const auto why = target.data == nullptr
+                         ? "it is null"
+                         : stream.hardware().check_use(target.data, totals[i].bytes, target.domain, stream.queue());
     if (why) {
-      throw Error(concat("reduction ", i + 1, " goes into memory that ", hardware.backend->name(),
+      throw Error(concat("reduction ", i + 1, " goes into memory that ", stream.hardware().backend->name(),
                          " can't reach: ", *why, ". Pass a Buffer of this device"));
     }
     results.to[i] = const_cast<void*>(target.data);
@@ -46,7 +47,7 @@ void Kernel::reduce_flattened(const Stream& stream, const Range& range, std::uin
   }
 
   state_->naming_errors([&] {
-    const runtime::ResultAddresses results = checked_results(stream.state_->hardware(), code, totals);
+    const runtime::ResultAddresses results = checked_results(*stream.state_, code, totals);
     for (std::size_t i = 0; i < totals.size(); ++i) {
       const detail::Total& total = totals[i];
       if (capturing && total.target->owner) queue.give_to_graph(total.target->owner);

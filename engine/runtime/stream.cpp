@@ -11,10 +11,10 @@
 namespace kiln {
 namespace {
 
-void require_reachable(const runtime::Hardware& hardware, const detail::Region& region, std::size_t bytes,
+void require_reachable(const detail::StreamState& stream, const detail::Region& region, std::size_t bytes,
                        std::string_view action) {
-  if (const auto why = hardware.why_unreachable(region.data, bytes, region.domain)) {
-    throw Error(concat("a stream of ", hardware.backend->name(), " can't ", action, " this memory: ", *why));
+  if (const auto why = stream.hardware().check_use(region.data, bytes, region.domain, stream.queue())) {
+    throw Error(concat("a stream of ", stream.hardware().backend->name(), " can't ", action, " this memory: ", *why));
   }
 }
 
@@ -68,9 +68,9 @@ void Stream::copy_bytes(const detail::Region& to, const detail::Region& from, st
     throw Error("the two sides of a copy overlap. Copy through a third buffer");
   for (const detail::Region* side : {&to, &from}) {
     // A GPU's copy engines reach ordinary host memory, though its kernels don't.
-    if (state_->hardware().backend->is_host()) require_reachable(state_->hardware(), *side, bytes, "copy");
-    if (!side->owner && state_->queue().capturing() &&
-        state_->hardware().why_unreachable(side->data, bytes, side->domain)) {
+    if (state_->hardware().backend->is_host()) require_reachable(*state_, *side, bytes, "copy");
+    const bool unreachable = state_->hardware().check_use(side->data, bytes, side->domain, state_->queue()).has_value();
+    if (unreachable && !side->owner && state_->queue().capturing()) {
       throw Error(
           "a graph can't capture a copy of ordinary host memory, which it would use again at every replay. Use "
           "device.pinned");
@@ -82,7 +82,7 @@ void Stream::copy_bytes(const detail::Region& to, const detail::Region& from, st
 
 void Stream::fill_bytes(const detail::Region& to, const void* value, std::size_t element_bytes) const {
   if (to.count == 0) return;
-  require_reachable(state_->hardware(), to, to.count * element_bytes, "fill");
+  require_reachable(*state_, to, to.count * element_bytes, "fill");
   keep_for_graph(state_->queue(), to);
   state_->queue().fill(const_cast<void*>(to.data), {static_cast<const std::byte*>(value), element_bytes}, to.count);
 }

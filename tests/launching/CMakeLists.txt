@@ -1,4 +1,5 @@
-set(sources allocation_test.cpp bind_test.cpp limits_test.cpp placement_test.cpp device_copy_test.cpp comparison_test.cpp)
+set(sources allocation_test.cpp bind_test.cpp limits_test.cpp placement_test.cpp device_copy_test.cpp comparison_test.cpp
+  pruning_test.cpp)
 if(KILN_HAS_CUDA)
   list(APPEND sources context_test.cpp control_test.cpp graph_test.cpp)
 endif()

@@ -47,6 +47,84 @@ TEST_CASE("one kernel runs in two contexts, one of them destroyed and made again
   });
 }
 
+/// Waits for about a fifth of a second, and then stores 7.
+[[nodiscard]] Kernel slow_kernel(const Engine& engine) {
+  return engine.kernel(R"(
+    void slow(kiln::index i, const auto& out) {
+      for (int n = 0; n < 200; ++n) __nanosleep(1000000);
+      out[i] = 7;
+    })",
+                       "slow");
+}
+
+TEST_CASE("a dropped buffer stays until another context has finished with it") {
+  on_gpu([](const Engine& engine, const Device& owner) {
+    constexpr std::size_t count = std::size_t{1} << 22U;
+    CUcontext own = create_context();
+    {
+      const Device user = engine.device("cuda");
+      const auto result = user.zeros<int>(count);
+      slow_kernel(engine)(user.stream(), range(1), result);
+      user.stream().copy(result, owner.upload(std::vector<int>(count, 3)));
+      owner.synchronize();
+      const auto reused = owner.upload(std::vector<int>(count, 9));
+      CHECK(result.download().back() == 3);
+
+      slow_kernel(engine)(user.stream(), range(1), owner.pinned<int>(count));
+      owner.synchronize();
+      const auto also_reused = owner.pinned<int>(count);
+      CHECK_NOTHROW(user.synchronize());
+      CHECK(also_reused.data()[0] == 0);
+    }
+    BARE_CUDA(cuCtxDestroy, own);
+  });
+}
+
+TEST_CASE("a span may cover adjacent mappings of virtual memory, but no gap") {
+  on_gpu([](const Engine& engine, const Device& device) {
+    bench::bare::enter_primary_context();
+    constexpr std::size_t part = std::size_t{32} << 20U;
+    CUmemAllocationProp kind{};
+    kind.type = CU_MEM_ALLOCATION_TYPE_PINNED;
+    kind.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
+    const CUmemAccessDesc access{kind.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+    CUdeviceptr base = 0;
+    BARE_CUDA(cuMemAddressReserve, &base, 3 * part, 0, 0, 0);
+    for (const CUdeviceptr address : {base, base + part}) {
+      CUmemGenericAllocationHandle memory = 0;
+      BARE_CUDA(cuMemCreate, &memory, part, &kind, 0);
+      BARE_CUDA(cuMemMap, address, part, 0, memory, 0);
+      BARE_CUDA(cuMemRelease, memory);
+      BARE_CUDA(cuMemSetAccess, address, part, &access, 1);
+    }
+    const auto first = [&](std::size_t bytes) {
+      return device_span(reinterpret_cast<int*>(base), bytes / sizeof(int));
+    };
+    const Kernel ends =
+        engine.kernel("int ends(kiln::index, const auto& a) { return a[0] + a[a.size() - 1]; }", "ends");
+    device.stream().fill(first(2 * part), 4);
+    CHECK(ends.reduce(device.stream(), range(1), sum<int>, first(2 * part)) == 8);
+    CHECK_CONTAINS(error_of([&] { return ends.reduce(device.stream(), range(1), sum<int>, first(2 * part + 4)); }),
+                   "its allocation ends after 67,108,864");
+    BARE_CUDA(cuMemUnmap, base, 2 * part);
+    BARE_CUDA(cuMemAddressFree, base, 3 * part);
+  });
+}
+
+TEST_CASE("ordinary host memory is done with when a copy returns, also behind a slow kernel") {
+  on_gpu([](const Engine& engine, const Device& device) {
+    for (const std::size_t count : {16U, 100'000U, 5'000'000U}) {
+      const auto there = device.zeros<int>(count);
+      std::vector<int> here(count, 1);
+      slow_kernel(engine)(device.stream(), range(1), there);
+      device.stream().copy(there, here);
+      std::ranges::fill(here, 2);
+      device.stream().copy(here, there);
+      CHECK(here == std::vector<int>(count, 1));
+    }
+  });
+}
+
 TEST_CASE("a thread with no context is left with none") {
   on_gpu([](const Engine& engine, const Device&) {
     std::jthread([&] {

@@ -80,7 +80,7 @@ class DryQueue final : public backend::Queue {
   void copy(void* to, const void* from, std::size_t bytes) override {
     // If a GPU can reach `to`, it may be device memory that the host allocated itself, which this thread can't write.
     if (!DryMemory::instance().holds(to) && DryMemory::instance().holds(from) &&
-        (!real_ || real_->is_host() || real_->why_unreachable(to, bytes))) {
+        (!real_ || real_->is_host() || real_->check_use(to, bytes, *this))) {
       std::memset(to, 0, bytes);
     }
   }

@@ -13,6 +13,21 @@ namespace {
 constexpr std::size_t max_retired_bytes = std::size_t{256} << 20U;
 constexpr std::size_t max_retired_count = 1024;
 
+[[nodiscard]] bool has_id(CUcontext context, unsigned long long wanted) {
+  unsigned long long id = 0;
+  return api().context_id(context, &id) == CUDA_SUCCESS && id == wanted;
+}
+
+/// Waits for the current context by freeing memory, in relaxed capture mode. cuCtxSynchronize would break any capture
+/// that is under way, and no call tells whether the host has one. If even this much memory can't be had, each release
+/// still waits for itself.
+[[nodiscard]] CUresult wait_beside_captures() {
+  CUdeviceptr memory = 0;
+  const CUresult result = api().memory_allocate(&memory, 1);
+  if (result == CUDA_ERROR_OUT_OF_MEMORY) return CUDA_SUCCESS;
+  return result == CUDA_SUCCESS ? api().memory_free(memory) : result;
+}
+
 }  // namespace
 
 Context::Context(CUcontext handle, CUdevice device, bool primary)
@@ -25,7 +40,7 @@ Context::Context(CUcontext handle, CUdevice device, bool primary)
 Context::~Context() {
   if (!is_alive()) return;
   if_alive([this] {
-    if (!retired_.empty() || faults_.is_open()) (void)wait_and_release();
+    if (!retired_.empty() || faults_.is_open()) (void)wait_and_release(wait_beside_captures);
     faults_.close();
     api().stream_destroy(service_stream_);
   });
@@ -47,10 +62,7 @@ int Context::attribute(CUdevice_attribute which) const {
   return value;
 }
 
-bool Context::is_alive() const {
-  unsigned long long id = 0;
-  return api().context_id(handle_, &id) == CUDA_SUCCESS && id == id_;
-}
+bool Context::is_alive() const { return has_id(handle_, id_); }
 
 void Context::push() const {
   unsigned long long id = 0;
@@ -63,11 +75,9 @@ void Context::push() const {
   check(driver_.context_push(handle_), "make the CUDA context current");
 }
 
-/// The legacy stream reports a capture on any blocking stream, which kiln's own streams are. For the host's
-/// non-blocking streams, kiln knows only what it saw when it last used one.
-bool Context::may_be_capturing() const {
-  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-  return captured_stream_ != nullptr || api().stream_is_capturing(CU_STREAM_LEGACY, &status) != CUDA_SUCCESS;
+void Context::note_user(const Context& user) {
+  const std::lock_guard lock(mutex_);
+  users_.emplace(user.id_, user.handle_);
 }
 
 std::shared_ptr<std::byte> Context::allocate(std::size_t bytes, backend::MemoryKind kind) {
@@ -83,7 +93,7 @@ std::shared_ptr<std::byte> Context::allocate(std::size_t bytes, backend::MemoryK
     return result;
   };
   CUresult result = try_allocate();
-  if (result == CUDA_ERROR_OUT_OF_MEMORY && !may_be_capturing() && wait_and_release() == CUDA_SUCCESS)
+  if (result == CUDA_ERROR_OUT_OF_MEMORY && wait_and_release(wait_beside_captures) == CUDA_SUCCESS)
     result = try_allocate();
   if (result != CUDA_SUCCESS) {
     std::size_t free = 0;
@@ -108,19 +118,26 @@ void Context::run_now(const std::function<CUresult(CUstream)>& enqueue, std::str
 
 void Context::synchronize() {
   const RelaxedScope scope(*this);
-  check(wait_and_release(), "wait for the GPU");
+  check(wait_and_release(api().context_synchronize), "wait for the GPU");
 }
 
-CUresult Context::wait_and_release() {
+CUresult Context::wait_and_release(CUresult (*wait)()) {
   drop_pending();
   // Only what was retired before the wait is known to be idle after it.
   std::unique_lock lock(mutex_);
   std::vector<std::function<void()>> retired = std::exchange(retired_, {});
   const std::size_t bytes = std::exchange(retired_bytes_, 0);
+  std::erase_if(users_, [](const auto& user) { return !has_id(user.second, user.first); });
+  const auto users = retired.empty() ? decltype(users_)() : users_;
   lock.unlock();
-  const CUresult result = api().context_synchronize();
+
+  for (auto [id, user] : users) {
+    if (api().context_push(user) != CUDA_SUCCESS) continue;
+    (void)wait_beside_captures();  // A fault there is for that context's own calls to report.
+    api().context_pop(&user);
+  }
+  const CUresult result = wait();
   if (result == CUDA_SUCCESS) {
-    captured_stream_ = nullptr;
     for (const std::function<void()>& release : retired) release();
   } else {
     lock.lock();
@@ -140,7 +157,7 @@ void Context::retire(std::function<void()> release, std::size_t bytes) noexcept 
   }
   if_alive([this] {
     // A kernel's fault stays with the context, and the next call that can throw reports it.
-    if (!may_be_capturing()) (void)wait_and_release();
+    (void)wait_and_release(wait_beside_captures);
   });
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <atomic>
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -70,14 +70,10 @@ class Context : public std::enable_shared_from_this<Context> {
   /// Keeps `owned` until the next `drop_pending`. It is for the driver's callbacks, which may not call CUDA.
   void drop_later(std::shared_ptr<const void> owned);
   void drop_pending();
-  /// Notes whether a stream is being captured. Releases are put off meanwhile, since a wait would break the capture.
-  void note_capture(CUstream stream, bool capturing) {
-    if (capturing) {
-      captured_stream_ = stream;
-    } else if (captured_stream_.load(std::memory_order_relaxed) == stream) {
-      captured_stream_ = nullptr;
-    }
-  }
+  /// Notes that another context uses memory of this one. From then on, a release waits for that context too.
+  void note_user(const Context& user);
+  /// Whether kernels and copies can read ordinary host memory where it lies.
+  [[nodiscard]] bool reaches_pageable_memory() const { return reaches_pageable_memory_; }
 
  private:
   [[nodiscard]] bool is_current() const {
@@ -90,8 +86,8 @@ class Context : public std::enable_shared_from_this<Context> {
   void push() const;
   /// Calls `clean_up` with the context current, unless the context has been destroyed.
   void if_alive(const std::function<void()>& clean_up) noexcept;
-  [[nodiscard]] bool may_be_capturing() const;
-  [[nodiscard]] CUresult wait_and_release();
+  /// `wait` waits for the current context.
+  [[nodiscard]] CUresult wait_and_release(CUresult (*wait)());
 
   const Api& driver_ = api();
   CUcontext handle_;
@@ -101,12 +97,13 @@ class Context : public std::enable_shared_from_this<Context> {
   std::uint32_t made_in_ = fork_generation();
   CUstream service_stream_ = nullptr;
   FaultChannel faults_;
-  std::atomic<CUstream> captured_stream_ = nullptr;
+  bool reaches_pageable_memory_ = attribute(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS) != 0;
 
   std::mutex mutex_;
   std::vector<std::function<void()>> retired_;
   std::size_t retired_bytes_ = 0;
   std::vector<std::shared_ptr<const void>> pending_;
+  std::map<unsigned long long, CUcontext> users_;  ///< By their IDs.
 };
 
 }  // namespace kiln::cuda

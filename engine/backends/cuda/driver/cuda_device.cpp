@@ -4,10 +4,12 @@
 
 #include <map>
 
+#include "engine/backends/cuda/driver/address.hpp"
 #include "engine/backends/cuda/driver/module.hpp"
 #include "engine/backends/cuda/driver/queue.hpp"
 #include "engine/backends/cuda/nvrtc_compiler.hpp"
 #include "engine/support/process/mutex.hpp"
+#include "engine/support/pruning.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln::cuda {
@@ -15,13 +17,18 @@ namespace {
 
 constexpr int first_driver_with_large_params = 12'010;
 
+class Device;
+
+constinit Mutex open_mutex;
+/// By the IDs of their contexts.
+constinit NoDestructor<std::map<unsigned long long, std::weak_ptr<Device>>> open_devices;
+
 class Device final : public backend::Device {
  public:
   explicit Device(std::shared_ptr<Context> context)
       : context_(std::move(context)),
         compiler_(make_compiler(concat("sm_", context_->attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
-                                       context_->attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)))),
-        reaches_pageable_memory_(context_->attribute(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS) != 0) {
+                                       context_->attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)))) {
     check(api().device_memory(&memory_bytes_, context_->device()), "read the size of the GPU's memory");
   }
 
@@ -55,11 +62,12 @@ class Device final : public backend::Device {
                       "zero memory");
   }
 
-  [[nodiscard]] std::optional<std::string> why_unreachable(const void* address, std::size_t bytes) override {
-    std::optional<std::string> why = check_allocation(device_address(address), bytes);
-    // A bare pointer may point just past the end of an array.
-    if (why && bytes == 0 && !check_allocation(device_address(address) - 1, 0)) why.reset();
-    return why;
+  [[nodiscard]] std::optional<std::string> check_use(const void* address, std::size_t bytes,
+                                                     backend::Queue& queue) override {
+    const Context::Scope scope(*context_);
+    const AddressInfo info(device_address(address));
+    if (info.owner != nullptr && info.owner != context_->handle()) note_use_of(info.owner);
+    return why_unreachable(*context_, queue, info, bytes);
   }
 
   [[nodiscard]] std::shared_ptr<backend::Queue> new_queue() override { return std::make_shared<Queue>(context_); }
@@ -82,7 +90,7 @@ class Device final : public backend::Device {
     const std::lock_guard lock(mutex_);
     if (std::shared_ptr<Queue> known = adopted_[id].lock()) return known;
     adopted_[id] = queue;
-    std::erase_if(adopted_, [](const auto& item) { return item.second.expired(); });
+    pruning_.prune(adopted_, [](const auto& item) { return item.second.expired(); });
     return queue;
   }
 
@@ -97,34 +105,22 @@ class Device final : public backend::Device {
   }
 
  private:
-  [[nodiscard]] std::optional<std::string> check_allocation(CUdeviceptr address, std::size_t bytes) const {
-    const Context::Scope scope(*context_);
-    unsigned type = 0;
-    CUdeviceptr mapped = 0;
-    CUdeviceptr begin = 0;
-    std::size_t size = 0;
-    std::array names{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_POINTER,
-                     CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE};
-    std::array<void*, names.size()> values{&type, &mapped, &begin, &size};
-    check(api().pointer_attributes(names.size(), names.data(), values.data(), address), "look a pointer up");
-    if (type == 0) {
-      if (reaches_pageable_memory_) return std::nullopt;
-      return "it is ordinary host memory, or has been freed";
-    }
-    if (mapped != address) return "it isn't mapped into this device's CUDA context";
-    if (size != 0 && bytes > size - (address - begin)) {
-      return concat("it is ", with_commas(bytes), " bytes long, but its allocation ends after ",
-                    with_commas(size - (address - begin)));
-    }
-    return std::nullopt;
+  /// If kiln has a device in that context too, what it frees there must wait for the work here.
+  void note_use_of(CUcontext owner) const {
+    unsigned long long id = 0;
+    if (api().context_id(owner, &id) != CUDA_SUCCESS) return;
+    std::shared_ptr<Device> other;  // If this is its last handle, it goes after the lock is released.
+    const std::lock_guard lock(open_mutex);
+    if (const auto found = open_devices.get().find(id); found != open_devices.get().end()) other = found->second.lock();
+    if (other) other->context_->note_user(*context_);
   }
 
   std::shared_ptr<Context> context_;
   std::shared_ptr<const backend::Compiler> compiler_;
-  bool reaches_pageable_memory_;
   std::size_t memory_bytes_ = 0;
   std::mutex mutex_;
   std::map<unsigned long long, std::weak_ptr<Queue>> adopted_;
+  Pruning pruning_;
 };
 
 /// A context, and whether it is a primary one that the caller must release.
@@ -181,14 +177,12 @@ std::optional<std::string> why_no_gpu() {
 
 std::shared_ptr<backend::Device> open_gpu(std::optional<int> ordinal) {
   if (const auto why = why_no_gpu()) throw Error(concat("no GPU can be used: ", *why));
-  static constinit Mutex mutex;
-  static constinit NoDestructor<std::map<unsigned long long, std::weak_ptr<Device>>> open;
 
   const ChosenContext choice = choose_context(ordinal);
   unsigned long long id = 0;
   check(api().context_id(choice.handle, &id), "identify the CUDA context");
-  auto& by_context = open.get();
-  const std::lock_guard lock(mutex);
+  auto& by_context = open_devices.get();
+  const std::lock_guard lock(open_mutex);
   std::erase_if(by_context, [](const auto& item) { return item.second.expired(); });
   std::shared_ptr<Device> device = by_context[id].lock();
   if (!device) {

@@ -19,10 +19,6 @@ class Module final : public backend::Module {
   void launch(backend::Queue& queue, const Range& range, const std::byte* params, const std::byte* spill) override;
   void launch_with(const backend::WorkspaceRequest& request, backend::Queue& queue, const Range& range,
                    const std::byte* params, const std::byte* spill) override;
-  void wait_for(backend::Queue& queue) override {
-    const Context::RelaxedScope scope(*context_);
-    queue.synchronize();
-  }
 
  private:
   /// What the last launch with CUDA shared memory or an occupancy asked for, and the padded size that it was given.

@@ -9,6 +9,8 @@
 #include <emmintrin.h>
 #endif
 
+#include "engine/backends/cuda/driver/address.hpp"
+
 namespace kiln::cuda {
 namespace {
 
@@ -98,12 +100,43 @@ Queue::Queue(std::shared_ptr<Context> context) : context_(std::move(context)), o
 }
 
 Queue::~Queue() {
+  if (!kept_.empty())
+    context_->retire(
+        [kept = std::move(kept_)] {
+          for (const KeptSource& each : kept) api().event_destroy(each.read);
+        },
+        0);
   if (owned_ && context_->is_alive()) api().stream_destroy(stream_);
 }
 
+// CUDA promises nothing of when a copy is done with ordinary host memory: it only "might be synchronous". A GPU that
+// can't reach such memory has the driver stage it before the call returns. One that can may use it later.
 void Queue::copy(void* to, const void* from, std::size_t bytes) {
+  constexpr std::size_t max_kept_bytes = std::size_t{16} << 20U;
   const Context::Scope scope(*context_);
+  if (!context_->reaches_pageable_memory() || capturing()) [[likely]]
+    return enqueue_copy(to, from, bytes);
+
+  const Context::RelaxedScope relaxed(*context_);
+  const bool to_pageable = !AddressInfo(device_address(to)).known;
+  const bool from_pageable = !AddressInfo(device_address(from)).known;
+  if (from_pageable && !to_pageable && bytes <= max_kept_bytes) return copy_from_kept(to, from, bytes);
+  enqueue_copy(to, from, bytes);
+  if (from_pageable || to_pageable) check(api().stream_synchronize(stream_), "copy memory");
+}
+
+void Queue::enqueue_copy(void* to, const void* from, std::size_t bytes) {
   check(driver_.copy(device_address(to), device_address(from), bytes, stream_), "copy memory");
+}
+
+void Queue::copy_from_kept(void* to, const void* from, std::size_t bytes) {
+  const std::lock_guard lock(mutex_);
+  for (; !kept_.empty() && api().event_query(kept_.front().read) == CUDA_SUCCESS; kept_.pop_front())
+    api().event_destroy(kept_.front().read);
+  const auto* first = static_cast<const std::byte*>(from);
+  const KeptSource& kept = kept_.emplace_back(std::vector(first, first + bytes), new_event());
+  enqueue_copy(to, kept.bytes.data(), bytes);
+  check(api().event_record(kept.read, stream_), "record an event");
 }
 
 void Queue::set(CUdeviceptr to, std::span<const std::byte> pattern, std::size_t count) {
@@ -140,10 +173,10 @@ void Queue::wait(backend::Queue& other) {
 
 void Queue::synchronize() {
   {
-    const Context::Scope scope(*context_);
+    // In any other mode, this would break a capture that another thread has begun on another stream.
+    const Context::RelaxedScope scope(*context_);
     check(api().stream_synchronize(stream_), "wait for a stream");
   }
-  context_->note_capture(stream_, false);
   context_->drop_pending();
   context_->faults().throw_if_failed();
 }
@@ -160,9 +193,7 @@ bool Queue::capturing() {
   const Context::Scope scope(*context_);
   CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
   check(driver_.stream_is_capturing(stream_, &status), "use the stream");
-  const bool capturing = status != CU_STREAM_CAPTURE_STATUS_NONE;
-  if (!owned_) context_->note_capture(stream_, capturing);
-  return capturing;
+  return status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
 void Queue::give_to_graph(std::shared_ptr<const void> owned) {

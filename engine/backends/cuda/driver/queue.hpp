@@ -1,6 +1,9 @@
 #pragma once
 
+#include <deque>
 #include <memory>
+#include <mutex>
+#include <vector>
 
 #include "engine/backends/cuda/driver/context.hpp"
 
@@ -25,12 +28,22 @@ class Queue final : public backend::Queue {
   void give_to_graph(std::shared_ptr<const void> owned) override;
 
  private:
+  /// A copy of ordinary host memory, kept until the GPU has read it.
+  struct KeptSource {
+    std::vector<std::byte> bytes;
+    CUevent read;
+  };
+
+  void enqueue_copy(void* to, const void* from, std::size_t bytes);
+  void copy_from_kept(void* to, const void* from, std::size_t bytes);
   void set(CUdeviceptr to, std::span<const std::byte> pattern, std::size_t count);
 
   const Api& driver_ = api();
   std::shared_ptr<Context> context_;
   CUstream stream_ = nullptr;
   bool owned_ = false;
+  std::mutex mutex_;
+  std::deque<KeptSource> kept_;  ///< In stream order.
 };
 
 }  // namespace kiln::cuda
