@@ -55,6 +55,7 @@ std::string NamedTypes::layout_checks(const LeafType& leaf, const SharedType& ty
   const std::string remedy =
       concat(" on the host, but not in the kernel. Both must compile the same ", type.header, ", with the same macros");
   std::string inner_checks;
+  std::string reads;
   // An error in the prelude's file is shown to the user without generated text, and without advice on the call.
   std::string source = concat(line_marker(prelude_file), "using ", alias, " = ::", type.name, ";\n");
   for (const SharedType::Member& member : type.members) {
@@ -62,13 +63,17 @@ std::string NamedTypes::layout_checks(const LeafType& leaf, const SharedType& ty
     source += assertion(concat("__kiln_offset(", alias, ", ", member.name, ") == ", member.offset, " && sizeof(", alias,
                                "::", member.name, ") == ", member.bytes),
                         concat(member_path, " has ", member.bytes, " bytes at offset ", member.offset, remedy));
+    reads += concat("  __kiln_read(__to.", member.name, ", __from.__at + ", member.offset, ");\n");
     struct_member_types_.insert(member.type_name);
     const auto inner = std::ranges::find(leaf.structs, member.type_name, &SharedType::name);
     if (inner != leaf.structs.end()) inner_checks += layout_checks(leaf, *inner, member_path);
   }
   source += assertion(concat("sizeof(", alias, ") == ", type.bytes, " && alignof(", alias, ") == ", type.alignment),
                       concat(path, " has ", type.bytes, " bytes aligned to ", type.alignment, remedy));
-  return inner_checks + source;
+  // A compiler with no bit cast builds a folded struct member by member.
+  return concat(inner_checks, source,
+                "#ifdef __kiln_lacks_bit_cast\nconstexpr void __kiln_read_members(auto& __to, __kiln_bytes_of<", alias,
+                "> __from) {\n", reads, "}\n#endif\n");
 }
 
 std::string NamedTypes::enum_definitions() const {

@@ -137,6 +137,7 @@ NVRTC_TEST("a failed compile says why") {
 
 NVRTC_TEST("fast math, fusing and the user's flags reach the compiler") {
   Module module = with_body("out[i] = out[0] * out[1] + out[2]; out[9] = sqrtf(out[3]);");
+  module.arch = "sm_80";
   std::string ptx = module.build().assembly;
   CHECK_CONTAINS(ptx, "fma.rn.f32");
   CHECK_CONTAINS(ptx, "sqrt.rn.f32");
@@ -150,6 +151,7 @@ NVRTC_TEST("fast math, fusing and the user's flags reach the compiler") {
 NVRTC_TEST("only variables that the kernel may write count as writable globals") {
   const auto writes = [](std::string_view body, std::string_view before = "") {
     Module module = with_body(body, before);
+    module.arch = "sm_80";
     module.job.options = {"-lineinfo"};
     return module.build().image->has_writable_globals;
   };

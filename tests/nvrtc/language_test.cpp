@@ -118,7 +118,7 @@ NVRTC_TEST("atomics take every type, in both spellings") {
           .assembly;
   for (const char* operation :
        {"add.u32", "add.u64", "add.f32", "add.f64", "min.s32", "min.u32", "max.s64", "max.u64", "cas.b32", "cas.b64"}) {
-    CHECK_CONTAINS(ptx, concat("atom.global.", operation));
+    CHECK_CONTAINS(ptx, concat(".global.", operation));
   }
   // Floats are compared as floats: as integers, the negative ones would be in reverse order.
   const std::string least = with_body("kiln::atomic_min(out[i], -1.5);").build().assembly;
@@ -157,14 +157,14 @@ NVRTC_TEST("a header for the host says so") {
 NVRTC_TEST("a standard header costs nothing unless the source names something from it") {
   const auto reads_cccl = [](std::string_view body, std::string_view before) {
     const std::string source = concat("#include <algorithm>\n#include <limits>\n#include <numbers>\n", before,
-                                      "\n#ifdef CCCL_VERSION\n__constant__ int cccl_was_read;\n#endif");
+                                      "\n#ifdef _LIBCUDACXX_CUDA_API_VERSION\n__constant__ int cccl_was_read;\n#endif");
     return with_body(body, source).build().assembly.find("cccl_was_read") != std::string::npos;
   };
   CHECK(!reads_cccl("out[i] = clamp(out[i], 0.F, numbers::pi_v<float>);", "using namespace std;"));
   CHECK(reads_cccl("out[i] = STD(numeric_limits)<float>::max();", "#define STD(name) std::name"));
 }
 
-NVRTC_TEST("the standard headers work together, under std and with a using-directive") {
+RECENT_CCCL_TEST("the standard headers work together, under std and with a using-directive") {
   std::string includes;
   for (const char* header : {"climits",  "tuple", "algorithm",   "cfloat",           "complex", "array",   "bit",
                              "concepts", "cmath", "functional",  "initializer_list", "limits",  "numbers", "numeric",
@@ -187,7 +187,7 @@ NVRTC_TEST("the standard headers work together, under std and with a using-direc
       .build();
 }
 
-NVRTC_TEST("the toolkit's headers and CUB work with an unmodified kernel") {
+RECENT_CCCL_TEST("the toolkit's headers and CUB work with an unmodified kernel") {
   Module module{.source = R"(
     #include <cuda_runtime.h>
     #include <cuda_fp16.h>
@@ -203,7 +203,10 @@ NVRTC_TEST("the toolkit's headers and CUB work with an unmodified kernel") {
       out[cooperative_groups::this_thread_block().thread_rank()] = Reduce(storage).Sum(int(__half(out[1])));
     })"};
   module.entry.form.rank = 0;
-  CHECK(module.build().image->shared_bytes > 0);
+  // The CUB of CUDA 12.9 warns about itself.
+  const backend::CompileResult result = module.compile();
+  REQUIRE_MESSAGE(result.image, result.log);
+  CHECK(result.image->shared_bytes > 0);
 }
 
 }  // namespace

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <string_view>
 #include <utility>
 
 #include "engine/backends/cuda/nvrtc_compiler.hpp"
+#include "engine/backends/cuda/nvrtc_search.hpp"
 #include "engine/support/text.hpp"
 #include "tests/support/support.hpp"
 
@@ -15,6 +17,13 @@ inline constexpr std::string_view common_prelude =
     ;
 
 [[nodiscard]] inline bool has_nvrtc() { return cuda::make_compiler("sm_90")->identity().has_value(); }
+
+/// Whether the toolkit has this header in cuda/std.
+[[nodiscard]] inline bool has_cccl_header(std::string_view name) {
+  return std::filesystem::exists(cuda::find_nvrtc()->headers.cccl / "cuda/std" / name);
+}
+/// Whether CCCL is that of CUDA 12.6 or later, which has all that the tests use, and a CUB that NVRTC can compile.
+[[nodiscard]] inline bool has_recent_cccl() { return has_nvrtc() && has_cccl_header("variant"); }
 
 /// A module put together as the runtime does it. Its entry `k` takes the indices, then a `float*`.
 struct Module {
@@ -53,3 +62,4 @@ struct Module {
 }  // namespace kiln::test
 
 #define NVRTC_TEST(name) TEST_CASE((name) * doctest::skip(!::kiln::test::has_nvrtc()))
+#define RECENT_CCCL_TEST(name) TEST_CASE((name) * doctest::skip(!::kiln::test::has_recent_cccl()))

@@ -89,11 +89,19 @@ struct Block {
   return blocks;
 }
 
+/// Whether the text includes a header of CCCL's that this CCCL, an older one, doesn't have.
+[[nodiscard]] bool includes_absent_header(std::string_view text, const std::filesystem::path& cccl) {
+  const std::size_t at = text.find("<cuda/std/");
+  if (at == npos || cccl.empty()) return false;
+  std::error_code ignored;
+  return !std::filesystem::exists(cccl / text.substr(at + 1, text.find('>', at) - at - 1), ignored);
+}
+
 }  // namespace
 
 std::string_view device_prelude() { return prelude_text; }
 
-DeviceHeaders device_headers(const backend::CompileJob& job) {
+DeviceHeaders device_headers(const backend::CompileJob& job, const std::filesystem::path& cccl, LackingNames& lacking) {
   static constinit NoDestructor<std::vector<Block>> blocks;
   source::Identifiers identifiers(job.source);
   for (const backend::SourceFile& header : job.headers) identifiers.add(header.text);
@@ -110,12 +118,40 @@ DeviceHeaders device_headers(const backend::CompileJob& job) {
     } else {
       for (const std::string& name : block.names) {
         if (!meets(identifiers, block.condition, name)) continue;
-        headers.back().text += replace_all(block.text, "NAME", name);
+        const std::string text = replace_all(block.text, "NAME", name);
+        if (includes_absent_header(text, cccl)) lacking.emplace(headers.back().name, name);
+        if (lacking.contains({headers.back().name, name})) continue;
+        headers.back().text += text;
         if (block.text.find("NAME") == npos) break;
       }
     }
   }
   return {std::move(headers), names_runtime_api(identifiers) || includes_toolkit(job)};
+}
+
+bool learn_lacking_names(std::string_view log, const DeviceHeaders& headers, LackingNames& lacking) {
+  constexpr std::string_view lead = " has no member \"";
+  const std::size_t known = lacking.size();
+  for (std::size_t at = log.find(lead); at != npos; at = log.find(lead, at + 1)) {
+    const std::string_view line = log.substr(log.rfind('\n', at) + 1);
+    const std::string_view header = line.substr(0, line.find('('));
+    const std::string_view name = log.substr(at + lead.size());
+    if (std::ranges::count(headers.files, header, &backend::SourceFile::name) != 0) {
+      lacking.emplace(header, name.substr(0, name.find('"')));
+    }
+  }
+  return lacking.size() != known;
+}
+
+std::string advice_on_lacking_names(std::string_view log, const LackingNames& lacking) {
+  std::string advice;
+  for (const auto& [header, name] : lacking) {
+    if (log.find(concat("member \"", name, '"')) == npos && log.find(concat("identifier \"", name, '"')) == npos)
+      continue;
+    advice += concat("std::", name, " of <", header,
+                     "> is missing from this toolkit's CCCL: install a later cuda-cccl, or a later toolkit\n");
+  }
+  return advice;
 }
 
 }  // namespace kiln::cuda

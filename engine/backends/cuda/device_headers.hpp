@@ -1,6 +1,10 @@
 #pragma once
 
+#include <filesystem>
+#include <set>
+#include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "engine/backends/compiler.hpp"
@@ -28,6 +32,16 @@ struct DeviceHeaders {
   bool needs_runtime_api = true;
 };
 
-[[nodiscard]] DeviceHeaders device_headers(const backend::CompileJob& job);
+/// Names of std that an older CCCL doesn't have, each after its standard header. They are left out of that header, so
+/// that they are an error only where the user's code does mean them.
+using LackingNames = std::set<std::pair<std::string, std::string>>;
+
+/// Adds to `lacking` the names whose header is missing from the folder `cccl`.
+[[nodiscard]] DeviceHeaders device_headers(const backend::CompileJob& job, const std::filesystem::path& cccl,
+                                           LackingNames& lacking);
+/// Adds to `lacking` the names that the log of a compile with these headers shows to be missing. True if any is new.
+[[nodiscard]] bool learn_lacking_names(std::string_view log, const DeviceHeaders& headers, LackingNames& lacking);
+/// Returns a line for each lacking name that the log complains of.
+[[nodiscard]] std::string advice_on_lacking_names(std::string_view log, const LackingNames& lacking);
 
 }  // namespace kiln::cuda

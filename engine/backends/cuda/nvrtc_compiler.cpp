@@ -3,7 +3,9 @@
 #include <kiln/error.hpp>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
+#include <set>
 
 #include "engine/backends/cuda/abi.hpp"
 #include "engine/backends/cuda/ascii_names.hpp"
@@ -11,7 +13,9 @@
 #include "engine/backends/cuda/entry_point.hpp"
 #include "engine/backends/cuda/nvrtc_library.hpp"
 #include "engine/backends/cuda/nvrtc_log.hpp"
+#include "engine/backends/cuda/nvrtc_options.hpp"
 #include "engine/backends/cuda/nvrtc_search.hpp"
+#include "engine/backends/cuda/old_cccl.hpp"
 #include "engine/backends/cuda/ptx/divergence.hpp"
 #include "engine/backends/cuda/writable_globals.hpp"
 #include "engine/support/text.hpp"
@@ -64,6 +68,20 @@ constexpr std::uint64_t max_harmless_register_spill = 128;
 
 [[nodiscard]] bool sets_registers(const std::string& option) { return option.find("maxrregcount") != npos; }
 
+[[nodiscard]] bool adds_line_info(const std::string& option) {
+  return option == "-lineinfo" || option == "--generate-line-info";
+}
+
+/// Its assembler overflows the stack if an inlined function calls one that isn't inlined.
+[[nodiscard]] bool crashes_on_line_info(const NvrtcLibrary& nvrtc, std::string_view arch) {
+  return !nvrtc.is_at_least(12, 1) && arch.starts_with("sm_90");
+}
+
+[[nodiscard]] bool blames_an_option(std::string_view log) {
+  return std::ranges::any_of(std::array{"nvrtc: error", "Unknown option", " for option '", "expected a number"},
+                             [&](const char* words) { return log.find(words) != npos; });
+}
+
 class NvrtcCompiler final : public backend::Compiler {
  public:
   explicit NvrtcCompiler(std::string_view arch) : target_(arch), number_(arch_number(arch)), file_(find_nvrtc()) {}
@@ -99,32 +117,18 @@ class NvrtcCompiler final : public backend::Compiler {
   [[nodiscard]] backend::CompileResult compile(const backend::CompileJob& job) const override {
     const NvrtcLibrary& nvrtc = library();
     const std::string arch = arch_to_compile(nvrtc);
-    const DeviceHeaders own = device_headers(job);
-    const auto readable = [lines = std::ranges::count(job.options, line_info_option()) != 0](std::string_view text) {
-      return lines ? without_quotes_in_file_names(with_ascii_names(text)) : with_ascii_names(text);
-    };
-    std::vector<const backend::SourceFile*> headers;
-    headers.reserve(job.headers.size() + own.files.size());
-    std::vector<backend::SourceFile> users = job.headers;
-    for (backend::SourceFile& header : users) {
-      header.text = readable(header.text);
-      headers.push_back(&header);
+    if (std::string refused = refused_options(job.options, number_, arch != target_); !refused.empty()) {
+      backend::CompileResult result;
+      result.log = std::move(refused);
+      return result;
     }
-    for (const backend::SourceFile& header : own.files) {
-      if (std::ranges::count(job.headers, header.name, &backend::SourceFile::name) == 0) headers.push_back(&header);
-    }
-    std::vector<std::string> flags = options(nvrtc, arch, job);
-    if (!own.needs_runtime_api && nvrtc.is_at_least(12, 4)) flags.emplace_back("--minimal");
-    const std::string source = readable(job.source);
-    const bool capped = job.needs_threads && std::ranges::none_of(job.options, sets_registers);
-    if (capped) flags.push_back(concat("--maxrregcount=", registers_at_full_occupancy(number_)));
-    NvrtcLibrary::Output output = nvrtc.compile(source, headers, flags);
-    // One wide instruction can need more registers than the cap.
-    const bool cap_refused = !output.compiled && output.log.find("registers") != npos;
-    if (capped && (cap_refused || register_spill_bytes(output.log) > max_harmless_register_spill)) {
-      flags.pop_back();
-      output = nvrtc.compile(source, headers, flags);
-    }
+    LackingNames lacking;
+    DeviceHeaders own;
+    NvrtcLibrary::Output output;
+    do {
+      own = device_headers(job, file_->headers.cccl, lacking);
+      output = run(nvrtc, arch, job, own);
+    } while (!output.compiled && learn_lacking_names(output.log, own, lacking));
     output.log = with_original_names(output.log);
 
     backend::CompileResult result;
@@ -138,8 +142,14 @@ class NvrtcCompiler final : public backend::Compiler {
       read_resources(output.log, job.symbol, image);
     }
     read_diagnostics(output.log, result);
-    if (result.missing_header.find("cuda/std/") != std::string::npos && nvrtc.include_dirs().size() < 2)
+    if (result.missing_header.find("cuda/std/") != npos && file_->headers.folders().size() < 2)
       result.log += concat(missing_headers_advice, '\n');
+    if (output.compiled && crashes_on_line_info(nvrtc, arch) && std::ranges::any_of(job.options, adds_line_info))
+      result.log += "warning: the code has no line information, since for sm_90 that needs NVRTC 12.1\n";
+    if (!output.compiled) result.log += advice_on_lacking_names(output.log, lacking);
+    if (!output.compiled && blames_an_option(output.log) && !job.options.empty())
+      result.log +=
+          concat("NVRTC ", nvrtc.version(), " refuses one of these options: ", join(job.options, " ", in_quotes), '\n');
     result.assembly = std::move(output.ptx);
     return result;
   }
@@ -163,23 +173,61 @@ class NvrtcCompiler final : public backend::Compiler {
                        join(known, ", sm_"), "; set KILN_NVRTC to use another version"));
   }
 
-  [[nodiscard]] static std::vector<std::string> options(const NvrtcLibrary& nvrtc, const std::string& arch,
-                                                        const backend::CompileJob& job) {
+  [[nodiscard]] NvrtcLibrary::Output run(const NvrtcLibrary& nvrtc, const std::string& arch,
+                                         const backend::CompileJob& job, const DeviceHeaders& own) const {
+    const auto readable = [lines = std::ranges::count(job.options, line_info_option()) != 0](std::string_view text) {
+      return lines ? without_quotes_in_file_names(with_ascii_names(text)) : with_ascii_names(text);
+    };
+    std::vector<backend::SourceFile> users = job.headers;
+    for (backend::SourceFile& header : users) header.text = readable(header.text);
+    using Files = std::span<const backend::SourceFile>;
+    const Files cccl = own.needs_runtime_api ? mended_cccl_headers(file_->headers.cccl) : Files();
+    std::vector<const backend::SourceFile*> headers;
+    std::set<std::string_view> names;
+    for (const Files files : {Files(users), cccl, Files(own.files)}) {
+      for (const backend::SourceFile& header : files) {
+        if (names.insert(header.name).second) headers.push_back(&header);
+      }
+    }
+
+    std::vector<std::string> flags = options(nvrtc, arch, job, own);
+    const std::string source = readable(job.source);
+    const bool capped = job.needs_threads && std::ranges::none_of(job.options, sets_registers);
+    if (capped) flags.push_back(concat("--maxrregcount=", registers_at_full_occupancy(number_)));
+    NvrtcLibrary::Output output = nvrtc.compile(source, headers, flags);
+    // One wide instruction can need more registers than the cap.
+    const bool cap_refused = !output.compiled && output.log.find("registers") != npos;
+    if (capped && (cap_refused || register_spill_bytes(output.log) > max_harmless_register_spill)) {
+      flags.pop_back();
+      output = nvrtc.compile(source, headers, flags);
+    }
+    return output;
+  }
+
+  [[nodiscard]] std::vector<std::string> options(const NvrtcLibrary& nvrtc, const std::string& arch,
+                                                 const backend::CompileJob& job, const DeviceHeaders& own) const {
     std::vector<std::string> flags{"--gpu-architecture=" + arch, "--std=c++20", "--device-as-default-execution-space",
                                    "--device-int128", "--ptxas-options=-v"};
     // CCCL defines INT_MAX and its kin again, to the same values.
     flags.emplace_back("--diag-suppress=47");
     // NVRTC's own cache would initialise CUDA, which a later fork doesn't survive.
-    if (nvrtc.is_at_least(12, 9)) flags.emplace_back("--no-cache");
+    flags.emplace_back("--no-cache");
+    if (!own.needs_runtime_api) flags.emplace_back("--minimal");
     if (job.fast_math) flags.emplace_back("--use_fast_math");
     if (!job.fma) flags.emplace_back("--fmad=false");
-    for (const std::filesystem::path& folder : nvrtc.include_dirs()) flags.push_back("-I" + folder.string());
+    for (const std::filesystem::path& folder : file_->headers.folders()) flags.push_back("-I" + folder.string());
     for (const std::string& option : job.options) {
       // Clang's spelling is accepted too, so that one kernel, and one record file, serves both back ends.
       if (option == "-ffp-contract=off" && job.fma) flags.emplace_back("--fmad=false");
       if (!option.starts_with("-ffp-contract=")) flags.push_back(option);
     }
-    return flags;
+    // These two change no code, so a version that doesn't know them can do without them.
+    std::erase_if(flags, [&](const std::string& flag) {
+      return ((flag == "--no-cache" || flag == "-no-cache") && !nvrtc.is_at_least(12, 9)) ||
+             ((flag == "--minimal" || flag == "-minimal") && !nvrtc.is_at_least(12, 4));
+    });
+    if (crashes_on_line_info(nvrtc, arch)) std::erase_if(flags, adds_line_info);
+    return without_repeats(flags);
   }
 
   std::string target_;
@@ -204,7 +252,7 @@ bool check_nvrtc(backend::Checkup& checkup) {
   });
   if (!works) return false;
   checkup.check("cuda headers", [] {
-    const auto& folders = NvrtcLibrary::open(find_nvrtc()->path).include_dirs();
+    const std::vector<std::filesystem::path> folders = find_nvrtc()->headers.folders();
     if (folders.size() < 2) throw Error(std::string(missing_headers_advice));
     return concat(folders[0].string(), " and ", folders[1].string());
   });

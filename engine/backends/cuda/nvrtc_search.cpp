@@ -1,6 +1,7 @@
 #include "engine/backends/cuda/nvrtc_search.hpp"
 
 #include <dlfcn.h>
+#include <elf.h>
 #include <link.h>
 
 #include <array>
@@ -68,15 +69,56 @@ constexpr std::array<std::string_view, 2> library_names{"libnvrtc.so.13", "libnv
   return folders;
 }
 
+/// The version, such as 12040, of the built-ins that lie beside a library. It is 0 if there are none.
+[[nodiscard]] int version_of_builtins(const fs::path& library) {
+  constexpr int most_minor_versions = 16;
+  std::error_code ignored;
+  for (const fs::path& file : {fs::canonical(library, ignored), library}) {
+    const int major = file.filename().string().find(".so.12") != npos ? 12 : 13;
+    for (int minor = 0; minor < most_minor_versions; ++minor) {
+      if (is_file(file.parent_path() / concat("libnvrtc-builtins.so.", major, '.', minor)))
+        return major * 1'000 + minor * 10;
+    }
+  }
+  return 0;
+}
+
+[[nodiscard]] bool is_elf(const fs::path& file) {
+  std::string magic(SELFMAG, '\0');
+  return std::ifstream(file, std::ios::binary).read(magic.data(), SELFMAG) && magic == ELFMAG;
+}
+
+/// A broken or partial copy is taken only if there is no other, so that the error can say what is wrong with it.
 [[nodiscard]] std::optional<fs::path> search() {
+  std::optional<fs::path> partial;
   for (const auto list : {loader_folders, ldconfig_folders, toolkit_folders}) {
     for (const fs::path& folder : list()) {
       for (const std::string_view name : library_names) {
-        if (is_file(folder / name)) return folder / name;
+        const fs::path file = folder / name;
+        if (!is_file(file)) continue;
+        if (is_elf(file) && version_of_builtins(file) != 0) return file;
+        if (!partial) partial = file;
       }
     }
   }
-  return std::nullopt;
+  return partial;
+}
+
+/// Where NVIDIA and conda, the Python wheels of CUDA 12, and Debian put the headers that go with a library.
+[[nodiscard]] Paths folders_beside(const fs::path& library) {
+  std::error_code ignored;
+  const fs::path above = fs::canonical(library, ignored).parent_path().parent_path();
+  Paths folders{above / "include"};
+  for (const char* include : {"cuda_runtime/include", "cuda_cccl/include", "include"}) {
+    folders.push_back(above.parent_path() / include);
+  }
+  return folders;
+}
+
+[[nodiscard]] ToolkitHeaders headers_for(const fs::path& library) {
+  Paths candidates = folders_beside(library);
+  for (const fs::path& root : toolkit_roots()) candidates.push_back(root / "include");
+  return ToolkitHeaders::first_in(candidates);
 }
 
 [[nodiscard]] std::shared_ptr<const NvrtcFile> describe(const std::optional<fs::path>& path) {
@@ -86,7 +128,12 @@ constexpr std::array<std::string_view, 2> library_names{"libnvrtc.so.13", "libnv
   if (build.empty()) {
     build = concat(fs::file_size(*path, ignored), '-', fs::last_write_time(*path, ignored).time_since_epoch().count());
   }
-  return std::make_shared<NvrtcFile>(NvrtcFile{fs::absolute(*path, ignored), std::move(build)});
+  ToolkitHeaders headers = headers_for(*path);
+  if (headers != ToolkitHeaders::first_in(folders_beside(*path)) ||
+      !headers.are_of_release(version_of_builtins(*path))) {
+    build += concat("-headers-", headers.digest());
+  }
+  return std::make_shared<NvrtcFile>(NvrtcFile{fs::absolute(*path, ignored), std::move(build), std::move(headers)});
 }
 
 }  // namespace
@@ -109,27 +156,6 @@ std::string nvrtc_remedy() {
          "KILN_NVRTC to the file libnvrtc.so.13 or .12";
 }
 
-Paths toolkit_include_dirs(const fs::path& library) {
-  std::error_code ignored;
-  const fs::path folder = fs::canonical(library, ignored).parent_path();
-  // These are where NVIDIA and conda, the Python wheels of CUDA 12, and Debian put the headers.
-  Paths candidates{folder.parent_path() / "include"};
-  for (const char* include : {"cuda_runtime/include", "cuda_cccl/include", "include"}) {
-    candidates.push_back(folder.parent_path().parent_path() / include);
-  }
-  for (const fs::path& root : toolkit_roots()) candidates.push_back(root / "include");
-
-  Paths dirs;
-  const auto add_first = [&](std::initializer_list<const char*> subfolders, const char* landmark) {
-    for (const fs::path& candidate : candidates) {
-      for (const char* subfolder : subfolders) {
-        if (is_file(candidate / subfolder / landmark)) return dirs.push_back(candidate / subfolder);
-      }
-    }
-  };
-  add_first({""}, "cuda_fp16.h");
-  add_first({"cccl", ""}, "cuda/std/cstdint");
-  return dirs;
-}
+Paths toolkit_include_dirs(const fs::path& library) { return headers_for(library).folders(); }
 
 }  // namespace kiln::cuda

@@ -49,6 +49,10 @@ inline unsigned __kiln_x() { return blockIdx.x * blockDim.x + threadIdx.x; }
 inline unsigned __kiln_y() { return blockIdx.y * blockDim.y + threadIdx.y; }
 inline unsigned __kiln_z() { return blockIdx.z * blockDim.z + threadIdx.z; }
 
+#if !__has_builtin(__builtin_bit_cast)
+#include <__kiln_bit_cast>
+#endif
+
 #include <__kiln_atomics>
 #include <__kiln_check>
 #include <__kiln_math>
