@@ -6,18 +6,9 @@ if(NOT KILN_XXHASH_INCLUDE_DIR)
   message(FATAL_ERROR "kiln needs xxhash.h: install libxxhash-dev, or add its folder to CMAKE_INCLUDE_PATH")
 endif()
 
-# The driver and NVRTC are opened at run time, so the build needs their headers and links neither.
 set(KILN_HAS_CUDA OFF)
 if(KILN_WITH_CUDA)
-  find_path(KILN_CUDA_INCLUDE_DIR nvrtc.h
-    HINTS ${CUDAToolkit_ROOT} ENV CUDA_HOME ENV CUDA_PATH ENV CONDA_PREFIX
-    PATHS /usr/local/cuda /opt/cuda
-    PATH_SUFFIXES include targets/x86_64-linux/include targets/sbsa-linux/include)
-  if(KILN_CUDA_INCLUDE_DIR AND EXISTS "${KILN_CUDA_INCLUDE_DIR}/cudaTypedefs.h")
-    set(KILN_HAS_CUDA ON)
-  else()
-    message(STATUS "kiln: no CUDA toolkit found, so no GPU back end (set CUDA_HOME to add it)")
-  endif()
+  include(${CMAKE_CURRENT_LIST_DIR}/CudaToolkit.cmake)
 endif()
 
 # Finds oneTBB, and caches its folder in KILN_TBB_DIR, since TBB_DIR in a parent's cache would decide the parent's own search.

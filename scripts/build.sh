@@ -8,6 +8,8 @@ configure_log=$build/configure.log
 
 # shellcheck source=scripts/packages.sh
 source "$root/scripts/packages.sh"
+# shellcheck source=scripts/toolkit.sh
+source "$root/scripts/toolkit.sh"
 
 # configure [CMAKE_FLAG...]
 # Configures in $build, even if the flags name a preset, which has a folder of its own.
@@ -17,6 +19,16 @@ configure() {
     say "kiln needs CMake 3.25 or later and a C++20 compiler."
     exit 1
   fi
+  run_cmake "$@"
+  local driver
+  if lacks_toolkit && driver=$(driver_version); then
+    if install_toolkit "$driver"; then run_cmake "$@"; fi
+    if lacks_toolkit; then say_how_to_get_toolkit "$driver"; fi
+  fi
+  sed -n 's/^-- \(kiln: \)/\1/p' "$configure_log" >&2
+}
+
+run_cmake() {
   local generator=()
   if [[ ! -f $build/CMakeCache.txt ]] && command -v ninja >/dev/null; then generator=(-G Ninja); fi
   mkdir -p "$build"
@@ -24,11 +36,12 @@ configure() {
     cat "$configure_log" >&2
     exit 1
   fi
-  parts_left_out >&2
 }
 
+lacks_toolkit() { grep -Eq '^-- kiln: no (complete )?CUDA toolkit found' "$configure_log"; }
+
 # What the last `configure` couldn't find, and so doesn't build.
-parts_left_out() { sed -n 's/^-- \(kiln: \)/\1/p' "$configure_log"; }
+parts_left_out() { sed -n '/^-- kiln: passing over/d; s/^-- \(kiln: \)/\1/p' "$configure_log"; }
 
 # build_target TARGET
 build_target() { cmake --build "$build" --parallel "$jobs" --target "$1" >&2; }

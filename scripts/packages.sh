@@ -41,27 +41,41 @@ find_missing() {
   done
 }
 
-apt_install() {
+may_install() { [[ ${KILN_INSTALL:-1} != 0 ]]; }
+
+# apt_as_root ARGUMENT...
+apt_as_root() {
   local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -q -o DPkg::Lock::Timeout=300 -o Acquire::http::Timeout=15)
   if ((EUID != 0)); then
     command -v sudo >/dev/null || return 1
     if [[ -t 0 ]]; then apt=(sudo "${apt[@]}"); else apt=(sudo --non-interactive "${apt[@]}"); fi
   fi
+  "${apt[@]}" "$@" >&2
+}
+
+# Updates the lists of packages once in a run. If that fails, the old lists may still serve.
+apt_update() {
+  if [[ -z ${apt_updated:-} ]]; then apt_as_root update || true; fi
+  apt_updated=1
+}
+
+apt_install() {
+  ((EUID == 0)) || command -v sudo >/dev/null || return 1
   say "Installing $* (KILN_INSTALL=0 turns this off)"
-  "${apt[@]}" update >&2 || true
+  apt_update
   # One package that this release lacks mustn't keep the others out.
   local package offered=()
   for package in "$@"; do
     if apt-get --simulate install "$package" >/dev/null 2>&1; then offered+=("$package"); fi
   done
-  ((${#offered[@]} > 0)) && "${apt[@]}" install --yes --no-install-recommends "${offered[@]}" >&2
+  ((${#offered[@]} > 0)) && apt_as_root install --yes --no-install-recommends "${offered[@]}"
 }
 
 # Installs what is absent, where it can. It never fails: most packages are optional, and CMake names those that aren't.
 install_missing() {
   local missing
   find_missing "$@"
-  if ((${#missing[@]} > 0)) && [[ ${KILN_INSTALL:-1} != 0 ]] && command -v apt-get >/dev/null; then
+  if ((${#missing[@]} > 0)) && may_install && command -v apt-get >/dev/null; then
     apt_install "${missing[@]}" || true
     find_missing "$@"
   fi

@@ -1,0 +1,1 @@
+add_test(NAME toolkit COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check ${CMAKE_COMMAND})
