@@ -25,9 +25,11 @@ class Checkup {
 
   /// Adds a line, and returns whether the thing is there. `look` returns what it found, or throws the remedy.
   virtual bool check(std::string_view name, const std::function<std::string()>& look) = 0;
-  /// Compiles an empty kernel for the target. Throws Error if that fails, or if no compiler is installed.
+  /// Compiles a sum with an atomic and <cmath>. Throws Error if that fails, or if no compiler is installed.
   virtual void try_compile(std::string_view target) = 0;
-  /// Runs an empty kernel on the device. Throws Error if that fails.
+  /// Compiles that sum with the standard headers that kiln doesn't supply itself. Throws Error if that fails.
+  virtual void try_headers(std::string_view target) = 0;
+  /// Runs that sum, with those headers, on the device. Throws Error if that fails or gives a wrong result.
   virtual void try_launch(std::string_view device) = 0;
 };
 

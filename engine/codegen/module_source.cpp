@@ -33,6 +33,14 @@ constexpr std::string_view private_prelude =
 #include "embedded/private_arrays.hpp.inc"
     ;
 
+/// Keeps Clang from warning of kiln's own text, which the user's -Werror would turn into errors.
+[[nodiscard]] std::string without_warnings(std::string_view text) {
+  return concat(
+      "\n#ifdef __clang__\n#pragma clang diagnostic push\n"
+      "#pragma clang diagnostic ignored \"-Weverything\"\n#endif\n",
+      text, "\n#ifdef __clang__\n#pragma clang diagnostic pop\n#endif\n");
+}
+
 /// Whether the code has `local<` or `Local<`. It may be another function than this kernel's entry that uses it.
 [[nodiscard]] bool names_local(std::string_view text) {
   if (text.find("ocal") == npos) return false;
@@ -92,8 +100,9 @@ std::string variant_source(const CompileRequest& request, const backend::Compile
   const std::string file = request.line_info_file();
   return concat(source, line_marker(generated_file), mirrors.definitions,
                 line_marker(file.empty() ? kernel_file_name : file), request.kernel().resolved(),
-                parameter_check(request, mirrors), mirrors.call(entry.form.reductions != 0),
-                compiler.entry_point(entry));
+                line_marker(generated_file),
+                without_warnings(concat(parameter_check(request, mirrors), mirrors.call(entry.form.reductions != 0),
+                                        compiler.entry_point(entry))));
 }
 
 backend::CompileJob compile_job(const CompileRequest& request, const source::HeaderSet& headers,
@@ -115,8 +124,8 @@ backend::CompileJob compile_job(const CompileRequest& request, const source::Hea
           ->text.insert(0, line_marker(line_info_path(header.path)));
     }
   }
-  job.source.insert(0,
-                    preludes(compiler, mirrors, entry) + workspace_preludes(compiler, entry, job.source, job.headers));
+  job.source.insert(0, without_warnings(preludes(compiler, mirrors, entry) +
+                                        workspace_preludes(compiler, entry, job.source, job.headers)));
   return job;
 }
 

@@ -1,6 +1,10 @@
 #include "engine/codegen/parameter_check.hpp"
 
+#include <algorithm>
+
+#include "engine/codegen/entry_declarations.hpp"
 #include "engine/codegen/leaf_source.hpp"
+#include "engine/source/code_mask.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln::codegen {
@@ -36,10 +40,87 @@ constexpr bool __kiln_is_lossless = !__kiln_converts<__kiln_P, __kiln_A> || __is
   }
 }
 
+// No option or pragma of the user's may make this warning an error, since such a launch has always run.
+constexpr std::string_view narrowing_head = R"(
+#ifdef __clang__
+#pragma clang diagnostic warning "-Wdeprecated-declarations"
+#else
+#pragma nv_diag_warning 1215
+#endif
+template <class __kiln_T> const __kiln_T& __kiln_given();
+template <class __kiln_T> constexpr char __kiln_kind = requires(__kiln_T __kiln_x) {
+  requires !__is_class(__kiln_T) && !__is_enum(__kiln_T); ~__kiln_x; } ? 'i' : 0;
+template <> constexpr char __kiln_kind<float> = 'f';
+template <> constexpr char __kiln_kind<double> = 'd';
+template <char __kiln_K, class> struct __kiln_only {
+  template <class __kiln_T> requires (__kiln_kind<__kiln_plain<__kiln_T>> == __kiln_K) operator __kiln_T() const;
+};
+)";
+
+/// The first word of a parameter's type.
+[[nodiscard]] std::string_view type_in(std::string_view parameter) {
+  if (parameter.starts_with("const ")) parameter.remove_prefix(parameter.find(' ') + 1);
+  return parameter.substr(0, source::word_end(parameter, 0));
+}
+
+/// False if the text shows that the parameter is floating, so that most kernels pay nothing for the check. Also false
+/// if an overload deduces it, since the call would take that overload and the check can't.
+[[nodiscard]] bool may_be_integer(const std::vector<EntryDeclaration>& declared, std::size_t position) {
+  bool all_floating = !declared.empty();
+  for (const EntryDeclaration& each : declared) {
+    const std::size_t last = each.parameters.size() - 1;
+    const std::string_view parameter =
+        each.parameters.empty() ? "" : std::string_view(each.parameters[std::min(position, last)]);
+    const std::string_view type = type_in(parameter);
+    const bool reaches = position <= last || parameter.find("...") != npos;
+    const bool deduced = has_word(parameter, "auto") ||
+                         (declared.size() > 1 && (has_word(each.head, "class") || has_word(each.head, "typename")) &&
+                          has_word(each.head, type));
+    if (reaches && deduced) return false;
+    all_floating &= position <= last && (type == "float" || type == "double");
+  }
+  return !all_floating;
+}
+
+/// NVRTC has no warning of its own for this, so the call is tried with values that convert only to an integer, a float
+/// or a double. They are in braces, which deduce nothing, so no template is instantiated with other types than the
+/// call's.
+[[nodiscard]] std::string narrowing_check(const CompileRequest& request, const Mirrors& mirrors) {
+  const std::vector<Shape>& arguments = request.spec().shape.children;
+  const auto is_floating = [](const Shape& shape) {
+    return shape.kind == Shape::Kind::scalar &&
+           (shape.type.scalar == layout::Scalar::float_ || shape.type.scalar == layout::Scalar::double_);
+  };
+  if (std::ranges::none_of(arguments, is_floating)) return "";
+  const std::vector<EntryDeclaration> declared = entry_declarations(request);
+  const auto rank = static_cast<std::size_t>(request.spec().form.rank);
+  std::vector<std::string> given(rank, "__kiln_x");
+  for (const std::string& type : mirrors.argument_types) given.push_back(concat("__kiln_given<", type, ">()"));
+  std::string warnings;
+  std::string checks;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    if (!is_floating(arguments[i]) || !may_be_integer(declared, rank + i)) continue;
+    const auto takes = [&](char kind) {
+      std::vector<std::string> values = given;
+      // The value's type must be dependent, or NVRTC reports a mismatch when it first reads the template.
+      values[rank + i] = concat("{__kiln_only<'", kind, "', __kiln_T>()}");
+      return concat("requires { ::", request.kernel().text().entry, '(', join(values, ", "), "); }");
+    };
+    warnings += concat("template <class __kiln_T> __attribute__((__deprecated__)) void ", narrowing_prefix, i,
+                       "(__kiln_T) {}\n");
+    checks += concat("  if constexpr (", takes('i'), ")\n    if constexpr (!", takes('f'), " && !", takes('d'),
+                     ")\n      ", narrowing_prefix, i, "(__kiln_x);\n");
+  }
+  if (checks.empty()) return "";
+  return concat(line_marker(generated_file), narrowing_head, warnings,
+                "template <class __kiln_T> auto __kiln_call_checked(__kiln_T __kiln_x) {\n", checks,
+                "}\nusing __kiln_checked = decltype(__kiln_call_checked(0L));\n");
+}
+
 }  // namespace
 
 std::string parameter_check(const CompileRequest& request, const Mirrors& mirrors) {
-  if (request.spec().form.rank != 0) return "";
+  if (request.spec().form.rank != 0) return narrowing_check(request, mirrors);
   const std::string& entry = request.kernel().text().entry;
   const std::size_t count = mirrors.argument_types.size();
   std::string head;
@@ -58,10 +139,10 @@ std::string parameter_check(const CompileRequest& request, const Mirrors& mirror
     checks += assertion("__kiln_is_lossless" + types, concat(fact, " would narrow. ", remedy_for(shape)));
   }
   const std::string given = concat("the launch gives ", layout::describe(request.spec().shape), ", but ", entry);
-  // Parameters that are left over may have defaults.
+  // Parameters that are left over may have defaults. This goes first, since a compiler stops after some errors.
   if (count != 0) {
-    checks += assertion(concat("sizeof...(__kiln_Rest) == 0 || requires { ::", entry, "(", values, "); }"),
-                        given + " has more parameters");
+    checks.insert(0, assertion(concat("sizeof...(__kiln_Rest) == 0 || requires { ::", entry, "(", values, "); }"),
+                               given + " has more parameters"));
   }
   return concat(line_marker(generated_file), parameter_traits, "template <class __kiln_List> struct __kiln_check {\n",
                 assertion("sizeof(__kiln_List) == 0", given + " has fewer parameters"), "};\ntemplate <", head,

@@ -1,11 +1,16 @@
 #include "engine/compile/manifest.hpp"
 
+#include <algorithm>
+
 #include "engine/support/bytes.hpp"
 
 namespace kiln::compile {
 namespace {
 
 constexpr std::uint32_t manifest_version = 1;
+/// No launch ABI has this number, so it marks a result that holds an output.
+constexpr std::uint32_t output_abi = 0;
+constexpr std::uint32_t output_version = 1;
 
 void write(ByteWriter& out, const cache::Digest& digest) {
   out.number(digest.high);
@@ -23,6 +28,30 @@ void write(ByteWriter& out, const std::vector<std::string>& texts) {
   std::vector<std::string> texts;
   for (std::size_t count = in.count(); count > 0; --count) texts.emplace_back(in.text());
   return texts;
+}
+
+/// The results as they are stored, with each output after its artifact.
+[[nodiscard]] std::vector<Manifest::Result> with_outputs_apart(const std::vector<Manifest::Result>& results) {
+  std::vector<Manifest::Result> stored;
+  for (const Manifest::Result& result : results) {
+    stored.push_back(result);
+    if (result.output.empty()) continue;
+    ByteWriter out;
+    write(out, cache::Digest::of(result.artifact));
+    out.text(result.output);
+    stored.push_back({output_abi, output_version, result.compiler, out.take()});
+  }
+  return stored;
+}
+
+/// An earlier release may have replaced the artifact and kept its output, which is then dropped.
+void attach_output(const Manifest::Result& output, std::vector<Manifest::Result>& results) {
+  ByteReader in(output.artifact);
+  const cache::Digest artifact = read_digest(in);
+  const auto owner = std::ranges::find_if(results, [&](const Manifest::Result& result) {
+    return result.compiler == output.compiler && cache::Digest::of(result.artifact) == artifact;
+  });
+  if (owner != results.end()) owner->output = in.text();
 }
 
 }  // namespace
@@ -60,8 +89,9 @@ std::string encode(const Manifest& manifest) {
     write(out, header.digest);
   }
   write(out, manifest.include_dirs);
-  out.number(manifest.results.size());
-  for (const Manifest::Result& result : manifest.results) {
+  const std::vector<Manifest::Result> results = with_outputs_apart(manifest.results);
+  out.number(results.size());
+  for (const Manifest::Result& result : results) {
     out.number(result.abi);
     out.number(result.generator);
     out.text(result.compiler);
@@ -81,8 +111,13 @@ Manifest decode_manifest(std::string_view bytes) {
     manifest.headers.push_back({std::string(in.text()), read_digest(in)});
   manifest.include_dirs = read_texts(in);
   for (std::size_t count = in.count(); count > 0; --count) {
-    manifest.results.push_back(
-        {in.number<std::uint32_t>(), in.number<std::uint32_t>(), std::string(in.text()), std::string(in.text())});
+    Manifest::Result result{in.number<std::uint32_t>(), in.number<std::uint32_t>(), std::string(in.text()),
+                            std::string(in.text())};
+    if (result.abi == output_abi && result.generator == output_version) {
+      attach_output(result, manifest.results);
+    } else {
+      manifest.results.push_back(std::move(result));
+    }
   }
   if (!in.at_end()) manifest.file = in.text();
   ByteReader::require(in.at_end());
@@ -109,9 +144,10 @@ std::string encode(const Artifact& artifact) {
   return out.take();
 }
 
-Artifact decode_artifact(std::string_view bytes) {
-  ByteReader in(bytes);
+Artifact decode_artifact(const Manifest::Result& result) {
+  ByteReader in(result.artifact);
   Artifact artifact;
+  artifact.output = result.output;
   for (std::size_t count = in.count(); count > 0; --count) {
     artifact.assignments.push_back({in.number(Space::global), in.number(layout::Reason::writable_globals)});
   }

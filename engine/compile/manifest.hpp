@@ -15,10 +15,14 @@
 //
 //   manifest = version request:text target:text count (name:text digest)* count include_dir:text* count result*
 //              [file:text]
-//   result   = abi generator compiler:text artifact:text
+//   result   = abi generator compiler:text artifact:text | 0 output_version compiler:text output:text
 //   artifact = count (space reason)* count computed_include:text* headers:digest
 //              (0 failure:text | 1 code:text registers local_bytes shared_bytes has_writable_globals)
+//   output   = artifact:digest text
 //   digest   = high low
+//
+// An output is what the compiler said of the artifact with that hash. It has the form of a result whose ABI is 0, so
+// that a release which knows nothing of outputs still uses the artifact, and keeps the output without reading it.
 //
 // The key's id is XXH3-128 of `request:text target:text headers:digest path:text*`, and its group is XXH3-128 of
 // the name of the kernel's entry. Only code with line information has paths in its key, and a `file`.
@@ -43,6 +47,7 @@ struct Manifest {
     std::uint32_t generator = generator_version;
     std::string compiler;  ///< Its identity.
     std::string artifact;  ///< Encoded, so that a result of another ABI is kept without being understood.
+    std::string output{};  ///< The artifact's, which its encoding leaves out.
 
     /// Whether this version of kiln may run it.
     [[nodiscard]] bool is_runnable() const { return abi == launch_abi && generator >= oldest_sound_generator; }
@@ -72,6 +77,6 @@ struct Manifest {
 [[nodiscard]] std::string encode(const Artifact& artifact);
 /// These two throw Error on bytes that `encode` didn't give.
 [[nodiscard]] Manifest decode_manifest(std::string_view bytes);
-[[nodiscard]] Artifact decode_artifact(std::string_view bytes);
+[[nodiscard]] Artifact decode_artifact(const Manifest::Result& result);
 
 }  // namespace kiln::compile

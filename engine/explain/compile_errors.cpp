@@ -2,10 +2,16 @@
 
 #include <algorithm>
 #include <charconv>
+#include <ranges>
+#include <set>
 #include <utility>
 
+#include "engine/codegen/entry_declarations.hpp"
 #include "engine/codegen/leaf_source.hpp"
 #include "engine/codegen/module_source.hpp"
+#include "engine/explain/call_messages.hpp"
+#include "engine/explain/messages.hpp"
+#include "engine/explain/places.hpp"
 #include "engine/source/code_mask.hpp"
 #include "engine/support/text.hpp"
 
@@ -16,68 +22,55 @@ using codegen::Mirrors;
 
 constexpr std::string_view mirror_prefix = "__kiln_mirror";
 constexpr std::string_view alias_prefix = "__kiln_type";
+constexpr std::string_view unplaced_note = "note: could not determine the original source location for ";
 constexpr std::size_t max_log_bytes = 16'384;
 
-[[nodiscard]] bool contains(std::string_view text, std::string_view part) { return text.find(part) != npos; }
-
-[[nodiscard]] std::vector<std::string_view> lines_of(std::string_view text) {
-  std::vector<std::string_view> lines;
-  while (!text.empty()) {
-    lines.push_back(text.substr(0, text.find('\n')));
-    text.remove_prefix(std::min(text.size(), lines.back().size() + 1));
-  }
-  return lines;
+[[nodiscard]] bool is_in_generated_code(const Message& message) {
+  const std::string_view file = message.file();
+  return file == codegen::generated_file || file == codegen::prelude_file || file.starts_with("kiln/cpu/") ||
+         file.starts_with("<kiln>/") || file.starts_with("__kiln_");
 }
 
-/// Both compilers quote a source line above a line that marks a column.
-[[nodiscard]] bool is_caret_line(std::string_view line) {
-  return contains(line, "^") && line.find_first_not_of(" \t|~^") == npos;
-}
-
-[[nodiscard]] bool is_about_generated_code(std::string_view line) {
-  return line.starts_with(codegen::generated_file) || line.starts_with(codegen::prelude_file);
-}
-
-/// NVRTC's list of instantiations ends in the entry point, which tells a user nothing.
+/// A list of instantiations ends in the entry point.
 [[nodiscard]] bool is_entry_point_instantiation(std::string_view line) {
   return contains(line, "instantiation of") && contains(line, "__kiln_call");
 }
 
-[[nodiscard]] bool is_about_copy_guard(std::string_view line) {
-  return contains(line, "note: ") && (contains(line, "__kiln_guard") || contains(line, "marked deleted here"));
+/// Whether a note tells a user nothing: it lists kiln's own calls, or the member that forbids a copy.
+[[nodiscard]] bool is_needless(const Message& note) {
+  if (note.words.starts_with(unplaced_note) || is_entry_point_instantiation(note.words)) return true;
+  return is_in_generated_code(note) &&
+         (note.words.starts_with("note: in instantiation of") || contains(note.words, "__kiln_guard") ||
+          contains(note.words, "marked deleted here") || contains(note.words, "__kiln_call_checked"));
 }
 
-[[nodiscard]] std::string without_generated_locations(std::string line) {
+[[nodiscard]] std::string without_generated_locations(std::string text) {
+  constexpr std::string_view declared = " (declared";
   const std::string file = concat(" of ", codegen::generated_file);
-  line = replace_all(line, concat(" of ", codegen::prelude_file), file);
-  for (std::size_t end = line.find(file); end != npos; end = line.find(file)) {
-    const std::size_t declared = line.rfind(" (declared at line ", end);
-    const std::size_t begin = declared != npos ? declared : std::min(line.rfind(" at line ", end), end);
-    line.erase(begin, end + file.size() + (declared != npos ? 1 : 0) - begin);
+  text = replace_all(text, concat(" of ", codegen::prelude_file), file);
+  for (std::size_t end = text.find(file); end != npos; end = text.find(file)) {
+    const std::size_t begin = std::min(text.rfind(" at line ", end), end);
+    const std::size_t lead = std::string_view(text).substr(0, begin).ends_with(declared) ? declared.size() : 0;
+    text.erase(begin - lead, end + file.size() + (lead != 0 ? 1 : 0) - (begin - lead));
   }
-  return line;
+  return text;
 }
 
-/// Drops what quotes generated code, and its line numbers.
-[[nodiscard]] std::string without_generated_text(std::string_view log) {
-  const std::vector<std::string_view> lines = lines_of(log);
-  std::string kept;
-  bool generated = false;
-  for (std::size_t i = 0; i < lines.size(); ++i) {
-    std::string_view line = lines[i];
-    const bool is_quote = is_caret_line(line) || (i + 1 < lines.size() && is_caret_line(lines[i + 1]));
-    if (!is_quote && !line.starts_with(' ')) generated = is_about_generated_code(line);
-    if ((is_quote && (generated || contains(line, "__kiln_"))) || is_entry_point_instantiation(line)) continue;
-    if (contains(line, "detected in the compilation of") || contains(line, "errors generated") ||
-        contains(line, "error generated"))
-      continue;
-    if (is_about_generated_code(line)) {
-      if (contains(line, "note: in instantiation of") || is_about_copy_guard(line)) continue;
-      line.remove_prefix(std::min(line.find(": ") + 2, line.size()));
-    }
-    kept += concat(without_generated_locations(std::string(line)), '\n');
+/// Drops what quotes generated code, and its line numbers. The message's own words always stay.
+[[nodiscard]] Message without_generated_text(Message message) {
+  // After a #line directive, Clang puts a remark at the start of its function, and the true place in a note.
+  if (message.severity == Severity::remark && !message.notes.empty() &&
+      message.notes.front().words.starts_with(unplaced_note)) {
+    message.place = message.notes.front().words.substr(unplaced_note.size());
+    message.quote = {};
   }
-  return kept;
+  if (is_in_generated_code(message)) message.place = message.quote = {};
+  if (contains(message.quote, "__kiln_")) message.quote = {};
+  std::erase_if(message.after,
+                [](std::string_view line) { return line.starts_with(' ') && is_entry_point_instantiation(line); });
+  std::erase_if(message.notes, is_needless);
+  for (Message& note : message.notes) note = without_generated_text(std::move(note));
+  return message;
 }
 
 /// Spells out each alias that the mirrors define.
@@ -155,32 +148,35 @@ constexpr std::size_t max_log_bytes = 16'384;
   return without_repeated_types(log);
 }
 
-/// The generated lines at which the compiler found an error, other than a forbidden copy.
-[[nodiscard]] std::vector<std::string_view> failed_generated_lines(std::string_view log) {
-  const std::vector<std::string_view> lines = lines_of(log);
-  std::vector<std::string_view> quotes;
-  bool wanted = false;
-  for (std::size_t i = 0; i + 1 < lines.size(); ++i) {
-    if (is_caret_line(lines[i + 1])) {
-      if (std::exchange(wanted, false)) quotes.push_back(lines[i]);
-    } else if (contains(lines[i], "error: ")) {
-      wanted = lines[i].starts_with(codegen::generated_file) && !contains(lines[i], "deleted");
-    }
+/// Joins the messages, each only once, in the user's terms. Files keep the names that the compiler has for them.
+[[nodiscard]] std::string in_plain_words(const std::vector<std::string>& messages, const Mirrors& mirrors) {
+  std::set<std::string_view> seen;
+  std::string text;
+  for (const std::string& message : messages) {
+    if (seen.insert(message).second) text += message;
   }
-  return quotes;
+  return with_plain_names(with_member_paths(without_generated_locations(std::move(text)), mirrors));
 }
 
-[[nodiscard]] bool has_word(std::string_view line, std::string_view word) {
-  for (std::size_t i = 0; i < line.size(); i = std::max(i + 1, source::word_end(line, i))) {
-    if (line.substr(i, source::word_end(line, i) - i) == word) return true;
-  }
-  return false;
+/// If an option made an error of a warning about kiln's own code, a line that names the option.
+[[nodiscard]] std::string refused_option(const Message& error) {
+  if (!is_in_generated_code(error) || !contains(error.words, "[-Werror,-W")) return "";
+  return concat("error: the option \"", error.kind(),
+                "\" can't be honoured as an error, since it applies to kiln's own ",
+                "code too. Add \"-Wno-error=", error.kind().substr(2), "\"\n");
 }
 
-[[nodiscard]] std::string advice_on_macros(std::string_view log, const codegen::CompileRequest& request) {
-  for (const std::string_view line : failed_generated_lines(log)) {
+/// Whether the compiler found this error in a generated line, and it isn't a forbidden copy.
+[[nodiscard]] bool is_at_generated_line(const Message& message) {
+  return message.severity == Severity::error && message.file() == codegen::generated_file &&
+         !contains(message.words, "deleted") && refused_option(message).empty();
+}
+
+[[nodiscard]] std::string advice_on_macros(const std::vector<Message>& messages,
+                                           const codegen::CompileRequest& request) {
+  for (const Message& message : messages) {
     for (const Define& define : request.kernel().text().defines) {
-      if (!has_word(line, define.name)) continue;
+      if (!is_at_generated_line(message) || !codegen::has_word(message.quote, define.name)) continue;
       return concat("The macro ", define.name, " also replaces a name in the closure's types. Rename the macro\n");
     }
   }
@@ -194,7 +190,8 @@ constexpr std::size_t max_log_bytes = 16'384;
 }
 
 [[nodiscard]] std::string advice_on_copies(std::string_view log, const Mirrors& mirrors) {
-  for (const std::string_view line : lines_of(log)) {
+  for (const auto& each : std::views::split(log, '\n')) {
+    const std::string_view line(each.begin(), each.end());
     const std::size_t at = line.find(mirror_prefix);
     if (at == npos || !contains(line, "deleted")) continue;
     const Mirrors::Type* type = mirror_at(line.substr(at), mirrors).first;
@@ -205,41 +202,65 @@ constexpr std::size_t max_log_bytes = 16'384;
   return "";
 }
 
-[[nodiscard]] std::string advice_on_call(std::string_view log, const codegen::CompileRequest& request) {
-  const std::string call = concat("::", request.kernel().text().entry, '(');
-  const auto is_call = [&](std::string_view line) { return contains(line, call); };
-  if (std::ranges::none_of(failed_generated_lines(log), is_call)) return "";
-  const int rank = request.spec().form.rank;
-  return concat("The launch calls ", request.kernel().text().entry, " with ", rank,
-                rank == 1 ? " kiln::index value" : " kiln::index values", " and then ",
-                layout::describe(request.spec().shape),
+[[nodiscard]] std::string advice_on_call(const std::vector<Message>& messages, const codegen::CompileRequest& request) {
+  const std::string& entry = request.kernel().text().entry;
+  const auto is_call = [&](const Message& message) {
+    return is_at_generated_line(message) && contains(message.quote, concat("::", entry, '('));
+  };
+  if (std::ranges::none_of(messages, is_call)) return "";
+  return concat("The launch calls ", entry, " with ", what_is_passed(request),
                 ". The source must define it, and can take each argument as const auto&\n");
+}
+
+/// What the user is to see of a message, which is nothing for a warning about kiln's own code.
+[[nodiscard]] std::string for_the_user(const Message& message, const codegen::CompileRequest& request) {
+  if (std::string line = narrowing(message, request); !line.empty()) return line;
+  if (std::string line = refused_option(message); !line.empty()) return line;
+  if (message.severity == Severity::warning && is_in_generated_code(message)) return "";
+  if (message.severity == Severity::note && is_needless(message)) return "";
+  return without_generated_text(message).text();
 }
 
 }  // namespace
 
 std::string explain_failure(std::string_view raw_log, const codegen::CompileRequest& request,
                             const source::HeaderSet& headers, const Mirrors& mirrors) {
-  const std::filesystem::path& file = request.kernel().file();
   const std::string log = without_aliases(raw_log, mirrors);
-  std::string text = headers.with_real_paths(with_plain_names(with_member_paths(without_generated_text(log), mirrors)));
+  std::vector<Message> messages = messages_in(log);
+  std::string count;
+  for (const Message& message : messages) {
+    if (count.empty()) count = wrong_count(message, request);
+  }
+  // Warnings in kiln's code may follow from any error, and its other errors follow from a wrong count.
+  std::erase_if(messages, [&](const Message& message) {
+    if (message.severity == Severity::warning) return is_in_generated_code(message);
+    return !count.empty() && (is_in_generated_code(message) || contains(message.quote, "__kiln_"));
+  });
+  // Errors go first, so that they are what stays of a long log.
+  std::ranges::stable_partition(messages, [](const Message& message) { return message.severity == Severity::error; });
+  std::vector<std::string> texts{count};
+  for (const Message& message : messages) texts.push_back(for_the_user(message, request));
+
+  const std::filesystem::path& file = request.kernel().file();
+  std::string text = headers.with_real_paths(in_plain_words(texts, mirrors));
   text = replace_all(text, codegen::kernel_file_name, file.empty() ? "source" : file.string());
-  if (text.size() > max_log_bytes) text = text.substr(0, text.rfind('\n', max_log_bytes) + 1) + "(and more)\n";
-  text += advice_on_copies(log, mirrors) + advice_on_call(log, request) + advice_on_macros(log, request) +
+  if (text.size() > max_log_bytes) text = text.substr(0, text.find('\n', max_log_bytes) + 1) + "(and more)\n";
+  text += advice_on_copies(log, mirrors) + advice_on_call(messages, request) + advice_on_macros(messages, request) +
           advice_on_constants(log);
   if (contains(log, "__kiln_unknown")) {
     text +=
         "A vector is empty, and its element's members can't be learnt from a default-constructed one. Give that "
         "type's adapt rule a `static T prototype()` that returns a sample, or loop with kiln::for_each\n";
   }
-  text = replace_all(text, "\n\n", "\n");
   while (text.ends_with('\n')) text.pop_back();
   return text;
 }
 
-std::string explain_output(std::string_view log, const codegen::CompileRequest& request,
-                           const source::HeaderSet& headers, const Mirrors& mirrors) {
-  return explain_failure(log, request, headers, mirrors);
+std::string explain_output(std::string_view raw_log, const codegen::CompileRequest& request, const Mirrors& mirrors) {
+  const std::string log = without_aliases(raw_log, mirrors);
+  std::vector<std::string> texts;
+  for (const Message& message : messages_in(log)) texts.push_back(for_the_user(message, request));
+  return without_host_files(in_plain_words(texts, mirrors), request.spec().shape);
 }
 
 }  // namespace kiln::explain

@@ -56,7 +56,7 @@ std::string PlanTable::text() const {
                 with_commas(plan_.constant_bytes), " constant, ", with_commas(plan_.global_bytes),
                 has_all_global_bytes_ ? " global; " : " global and what varies; ", plan_.registers, " registers, ",
                 with_commas(plan_.local_bytes), " bytes of stack, ", with_commas(plan_.shared_bytes),
-                " of shared memory\n");
+                " of shared memory\n", plan_.compiler_output);
 }
 
 }  // namespace kiln::explain

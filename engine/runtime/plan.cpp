@@ -5,6 +5,7 @@
 
 #include "engine/arguments/argument_buffer.hpp"
 #include "engine/codegen/module_source.hpp"
+#include "engine/explain/places.hpp"
 #include "engine/explain/shape_text.hpp"
 #include "engine/layout/packer.hpp"
 #include "engine/layout/placement.hpp"
@@ -99,6 +100,8 @@ Plan runtime::make_plan(detail::KernelState& kernel, std::string_view target, co
   plan.parts = parts_of(layout, program.pointed_bytes);
   plan.scratch = scratch_of(program.private_arrays.all(), in_shared_memory);
   plan.source = source_of(*variant, kernel.source(), *compiler);
+  plan.compiler_output =
+      explain::with_paths(variant->output(), codegen::CompileRequest(kernel.source(), variant->spec()));
   return plan;
 }
 
@@ -108,7 +111,8 @@ std::string runtime::source_of(const Variant& variant, const source::KernelSourc
                                  codegen::generate_mirrors(variant.layout(), kernel.text().entry), variant.entry());
 }
 
-explain::PlanTable runtime::outline_plan(const Variant& variant, std::string_view target, bool has_shared_memory) {
+explain::PlanTable runtime::outline_plan(const Variant& variant, std::string_view target, bool has_shared_memory,
+                                         std::string output) {
   const layout::Layout& layout = variant.layout();
   const backend::Image& image = variant.image();
   Plan plan = plan_of(variant, target);
@@ -132,6 +136,7 @@ explain::PlanTable runtime::outline_plan(const Variant& variant, std::string_vie
   }
   plan.scratch =
       scratch_of(arrays, has_shared_memory && backend::fits_shared_memory(block_bytes, image.shared_bytes, range(1)));
+  plan.compiler_output = std::move(output);
   return {plan, complete};
 }
 

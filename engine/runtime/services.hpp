@@ -9,6 +9,7 @@
 #include "engine/backends/registry.hpp"
 #include "engine/compile/artifact_cache.hpp"
 #include "engine/compile/recorder.hpp"
+#include "engine/explain/warnings.hpp"
 #include "engine/support/environment.hpp"
 #include "engine/support/log.hpp"
 
@@ -35,6 +36,7 @@ struct Services {
   const compile::ArtifactCache artifacts;
   const backend::Registry backends = backend::Registry::from_environment();
   compile::Recorder recorder;
+  explain::Warnings warnings;
   std::atomic<bool> warned_of_record = false;
 
   std::atomic<std::uint64_t> compiles = 0;

@@ -5,7 +5,11 @@
 namespace kiln::runtime {
 
 Variant::Variant(const source::KernelText& text, codegen::VariantSpec spec, compile::Artifact artifact)
-    : kernel_(text.entry), spec_(std::move(spec)), layout_(spec_.shape), image_(std::move(*artifact.image)) {
+    : kernel_(text.entry),
+      spec_(std::move(spec)),
+      layout_(spec_.shape),
+      image_(std::move(*artifact.image)),
+      output_(std::move(artifact.output)) {
   layout_.assign(artifact.assignments);
   entry_ = codegen::entry_spec(text, spec_, layout_);
 }

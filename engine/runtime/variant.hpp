@@ -22,6 +22,8 @@ class Variant {
   [[nodiscard]] const layout::Layout& layout() const { return layout_; }
   [[nodiscard]] const backend::Image& image() const { return image_; }
   [[nodiscard]] const backend::EntrySpec& entry() const { return entry_; }
+  /// What the compiler said, as it is stored.
+  [[nodiscard]] const std::string& output() const { return output_; }
 
   /// If the closure has constant bytes, each call loads a new module, so that the caller has its own constant bank.
   /// Otherwise the module is loaded once for each device.
@@ -32,6 +34,7 @@ class Variant {
   codegen::VariantSpec spec_;
   layout::Layout layout_;
   backend::Image image_;
+  std::string output_;
   backend::EntrySpec entry_;
 
   Mutex mutex_;

@@ -15,6 +15,8 @@ using Failure = compile::ArtifactCache::Failure;
 constexpr std::size_t names_in_warning = 8;
 /// The table holds this many variants beyond the budget, for the trial compiles of a demotion.
 constexpr std::size_t spare_items = 16;
+/// A new launch is compared with each that is kept. Without a compile to outweigh that, many would take quadratic time.
+constexpr std::size_t kept_in_dry_run = 64;
 
 /// The closure is still placed, so that a placement that no target could meet is reported.
 [[nodiscard]] std::shared_ptr<Variant> variant_without_code(const source::KernelText& text, codegen::VariantSpec spec,
@@ -43,7 +45,11 @@ constexpr std::size_t spare_items = 16;
 }  // namespace
 
 VariantTable::VariantTable(const source::KernelSource& source, Services& services, const KernelOptions& options)
-    : source_(source), services_(services), demote_(options.demote), budget_(options.variant_budget) {
+    : source_(source),
+      services_(services),
+      demote_(options.demote),
+      budget_(options.variant_budget),
+      worth_keeping_(budget_) {
   if (budget_ == 0) throw Error("variant_budget must be at least 1");
 }
 
@@ -52,6 +58,7 @@ std::shared_ptr<Variant> VariantTable::variant_for(const codegen::VariantSpec& w
   Demotions over_budget;
   Demotions demotions = choose_demotions(wanted, compiler.target(), over_budget);
   if (compiler.records_only()) {
+    worth_keeping_ = std::min(budget_, kept_in_dry_run);
     warn_over_budget(over_budget, demotions, " becomes a run-time value, if the kernel compiles so");
     return record_only(wanted, demotions, compiler);
   }
@@ -124,7 +131,8 @@ std::shared_ptr<Variant> VariantTable::record_only(const codegen::VariantSpec& w
   codegen::VariantSpec spec = compile::demoted(wanted, demotions);
   const std::shared_ptr<Item> item = item_for(key_of(spec, target));
   const std::unique_lock lock = lock_for_building(item->building);
-  if (item->recorded.size() >= budget_) {
+  const cache::Digest digest = cache::Digest::of(key_of(wanted, target));
+  if (item->recorded.size() >= budget_ && !item->recorded.contains(digest)) {
     if (!std::exchange(item->warned, true)) {
       services_.log.warn(concat("kernel ", in_quotes(source_.text().entry), ": the dry run records no more than ",
                                 budget_,
@@ -134,7 +142,7 @@ std::shared_ptr<Variant> VariantTable::record_only(const codegen::VariantSpec& w
     return variant_without_code(source_.text(), std::move(spec), compiler.max_param_bytes());
   }
   record(wanted, false, demotions);
-  item->recorded.insert(cache::Digest::of(key_of(wanted, target)));
+  item->recorded.insert(digest);
   return variant_without_code(source_.text(), wanted, compiler.max_param_bytes());
 }
 
@@ -148,15 +156,17 @@ void VariantTable::record(const codegen::VariantSpec& spec, bool demotion, const
 std::shared_ptr<VariantTable::Item> VariantTable::item_for(std::string key) {
   std::shared_ptr<Item> evicted;  // Unloaded after the lock is released.
   const std::lock_guard lock(mutex_);
-  std::shared_ptr<Item>& item = items_[std::move(key)];
-  if (!item) {
+  const auto [found, added] = items_.try_emplace(std::move(key));
+  std::shared_ptr<Item>& item = found->second;
+  if (added) {
     item = std::make_shared<Item>();
+    item->position = by_use_.insert(by_use_.end(), found->first);
     ++spent_;
   }
-  item->last_use = ++clock_;
+  by_use_.splice(by_use_.end(), by_use_, item->position);
   if (items_.size() > spare_items && items_.size() - spare_items > budget_) {
-    const auto oldest = std::ranges::min_element(items_, {}, [](const auto& each) { return each.second->last_use; });
-    evicted = std::move(items_.extract(oldest).mapped());
+    evicted = std::move(items_.extract(items_.find(by_use_.front())).mapped());
+    by_use_.pop_front();
   }
   return item;
 }
@@ -175,8 +185,9 @@ VariantTable::Outcome VariantTable::obtain(const codegen::VariantSpec& wanted,
     // The run's own results matter more than its record file, so it goes on.
     services_.warned_of_record.exchange(true) ? services_.log.info(error.what()) : services_.log.warn(error.what());
   }
-  auto [artifact, compiled, extra_demotions] = services_.artifacts.obtain(
-      codegen::CompileRequest(source_, spec), compiler, demotions.empty() ? Failure::forget : Failure::store);
+  const codegen::CompileRequest request(source_, spec);
+  auto [artifact, compiled, extra_demotions] =
+      services_.artifacts.obtain(request, compiler, demotions.empty() ? Failure::forget : Failure::store);
   ++(compiled ? services_.compiles : services_.disk_hits);
   services_.log.info(
       concat("kernel ", in_quotes(source_.text().entry), compiled ? ": compiled for " : ": found in the cache for ",
@@ -184,6 +195,7 @@ VariantTable::Outcome VariantTable::obtain(const codegen::VariantSpec& wanted,
              extra_demotions.empty() ? ""
                                      : concat(", with ", extra_demotions.front().path,
                                               extra_demotions.size() > 1 ? " and more" : "", " left to run time")));
+  services_.warnings.report(artifact.output, compiled, request, services_.log);
   if (!extra_demotions.empty()) spec = compile::demoted(std::move(spec), extra_demotions);
   if (!artifact.image) return item->outcome.emplace(nullptr, std::move(artifact.failure));
   return item->outcome.emplace(std::make_shared<Variant>(source_.text(), std::move(spec), std::move(artifact)));

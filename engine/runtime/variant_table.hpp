@@ -1,6 +1,7 @@
 #pragma once
 
-#include <cstdint>
+#include <atomic>
+#include <list>
 #include <map>
 #include <memory>
 #include <set>
@@ -24,7 +25,8 @@ class VariantTable {
   /// Finds or builds the variant, perhaps with fewer folds than were asked for. Throws Error if it doesn't compile.
   [[nodiscard]] std::shared_ptr<Variant> variant_for(const codegen::VariantSpec& wanted,
                                                      const backend::Compiler& compiler);
-  [[nodiscard]] std::size_t budget() const { return budget_; }
+  /// How many variants a launch cache should keep ready to launch.
+  [[nodiscard]] std::size_t budget() const { return worth_keeping_; }
 
  private:
   using Demotions = compile::Demotions;
@@ -37,7 +39,7 @@ class VariantTable {
   struct Item {
     Mutex building;
     std::optional<Outcome> outcome;
-    std::uint64_t last_use = 0;
+    std::list<std::string_view>::iterator position;  ///< In `by_use_`.
     std::set<cache::Digest> recorded;  ///< If nothing is compiled: the recorded variants that demote to this one.
     bool warned = false;
   };
@@ -60,11 +62,12 @@ class VariantTable {
   Services& services_;
   const bool demote_;
   const std::size_t budget_;
+  std::atomic<std::size_t> worth_keeping_;
 
   Mutex mutex_;
   layout::Demoter demoter_;
-  std::map<std::string, std::shared_ptr<Item>> items_;
-  std::uint64_t clock_ = 0;
+  std::map<std::string, std::shared_ptr<Item>, std::less<>> items_;
+  std::list<std::string_view> by_use_;  ///< The keys of the items, the least recently used first.
   bool warned_ = false;
   std::size_t spent_ = 0;  ///< Variants since the budget last forced a demotion.
 };

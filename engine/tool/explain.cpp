@@ -7,6 +7,7 @@
 
 #include "engine/backends/registry.hpp"
 #include "engine/compile/artifact_cache.hpp"
+#include "engine/explain/places.hpp"
 #include "engine/runtime/plan.hpp"
 #include "engine/tool/entry_lookup.hpp"
 #include "engine/tool/explanation.hpp"
@@ -94,7 +95,8 @@ class Explainer {
       found.note = "the cache has only this variant with fewer folds, which a run would take";
     spec = compile::demoted(std::move(spec), obtained.extra_demotions);
     const runtime::Variant variant(kernel.text(), spec, obtained.artifact);
-    outline(variant, compiler.target(), found);
+    outline(variant, compiler.target(), explain::with_paths(variant.output(), codegen::CompileRequest(kernel, spec)),
+            found);
     add_texts(variant, obtained.artifact, kernel, compiler, found);
   }
 
@@ -106,13 +108,13 @@ class Explainer {
     if (result == manifest.results.end())
       throw Error("it was built by a version of kiln that launches kernels another way");
     found.compiler = result->compiler;
-    const compile::Artifact artifact = compile::decode_artifact(result->artifact);
+    const compile::Artifact artifact = compile::decode_artifact(*result);
     if (!artifact.image) {
       found.note = concat(refused_demotion, ":\n", artifact.failure);
       return;
     }
     const runtime::Variant variant(text, spec, artifact);
-    outline(variant, manifest.target, found);
+    outline(variant, manifest.target, explain::with_short_names(variant.output()), found);
     if (!options_.source && !options_.ptx) return;
 
     std::vector<std::filesystem::path> include_dirs;
@@ -131,11 +133,11 @@ class Explainer {
       found.note = "the PTX isn't stored, and this is from another compiler: " + compiler->identity().value_or("");
   }
 
-  void outline(const runtime::Variant& variant, std::string_view target, Explanation& found) const {
+  void outline(const runtime::Variant& variant, std::string_view target, std::string output, Explanation& found) const {
     constexpr std::array debug_level{"", "line information", "debug checks"};
     found.debug_level = debug_level.at(static_cast<std::size_t>(variant.spec().debug_level));
-    found.table =
-        runtime::outline_plan(variant, compile::short_target(target), backends_.traits_of(target).has_shared_memory);
+    found.table = runtime::outline_plan(variant, compile::short_target(target),
+                                        backends_.traits_of(target).has_shared_memory, std::move(output));
   }
 
   void add_texts(const runtime::Variant& variant, const compile::Artifact& artifact, const source::KernelSource& kernel,

@@ -39,6 +39,7 @@ Json Explanation::json() const {
                                       {"shared_bytes", plan.shared_bytes}}) {
       all.add(name, count);
     }
+    if (!plan.compiler_output.empty()) all.add("compiler_output", plan.compiler_output);
   }
   for (const auto& [name, value] : {std::pair("compiler", &compiler),
                                     {"aids", &debug_level},

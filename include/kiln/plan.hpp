@@ -52,9 +52,10 @@ struct Plan {
   std::vector<ScratchArray> scratch;  ///< Lists the scratch arrays.
   std::string source;         ///< Holds the generated structs, the kernel's own source and the generated entry point.
   std::vector<Fold> folds{};  ///< Lists the folded values and lengths.
+  std::string compiler_output{};  ///< Holds the compiler's warnings and remarks, also if the code came from the cache.
 };
 
-/// Prints a table of the parts, the scratch arrays and the folds, then the totals.
+/// Prints a table of the parts, the scratch arrays and the folds, then the totals and the compiler's output.
 KILN_API std::ostream& operator<<(std::ostream& out, const Plan& plan);
 
 }  // namespace kiln

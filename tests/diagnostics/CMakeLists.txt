@@ -1,4 +1,4 @@
-set(sources bounds_test.cpp fault_test.cpp plan_test.cpp reasons_test.cpp)
+set(sources bounds_test.cpp fault_test.cpp messages_test.cpp plan_test.cpp reasons_test.cpp)
 if(KILN_HAS_CUDA)
   list(APPEND sources gpu_test.cpp)
 endif()

@@ -1,6 +1,8 @@
 #include <kiln/error.hpp>
 
 #include "engine/compile/manifest.hpp"
+#include "engine/explain/messages.hpp"
+#include "engine/explain/places.hpp"
 #include "engine/explain/shape_comparison.hpp"
 #include "engine/layout/demotion.hpp"
 #include "tests/fuzz/fuzz.hpp"
@@ -17,13 +19,17 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   try {
     manifest = decode_manifest({reinterpret_cast<const char*>(data), size});
     request = decode_request(manifest.request);
-    for (const Manifest::Result& result : manifest.results) artifacts.push_back(decode_artifact(result.artifact));
+    for (const Manifest::Result& result : manifest.results) artifacts.push_back(decode_artifact(result));
   } catch (const kiln::Error&) {
     return 0;
   }
   require(encode(decode_manifest(encode(manifest))) == encode(manifest), "a manifest is read as it was written");
-  for (const Artifact& artifact : artifacts)
-    require(encode(decode_artifact(encode(artifact))) == encode(artifact), "an artifact is read as it was written");
+  for (const Artifact& artifact : artifacts) {
+    require(encode(decode_artifact({.compiler = "", .artifact = encode(artifact)})) == encode(artifact),
+            "an artifact is read as it was written");
+    for (const Message& message : messages_in(with_short_names(artifact.output)))
+      require(message.text().size() > message.file().size() + message.kind().size(), "a message has its parts");
+  }
   const kiln::layout::Shape& shape = request.spec.shape;
   require(decode_request(encode_request(request.text, request.spec)).spec.shape == shape,
           "a shape is read as it was written");

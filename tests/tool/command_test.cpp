@@ -165,6 +165,21 @@ TEST_CASE("kiln doctor gives the remedy for what is missing") {
   CHECK_CONTAINS(sandbox.kiln({"doctor"}, {no_nvrtc, "KILN_CACHE_TIERS=gone"}), "correct KILN_CACHE_TIERS\n[failed]");
 }
 
+TEST_CASE("kiln doctor tries a write, and leaves nothing behind") {
+  const CommandSandbox sandbox;
+  const Strings no_compilers{no_nvrtc, no_llvm, "CUDA_VISIBLE_DEVICES="};
+  CHECK_CONTAINS(sandbox.kiln({"doctor"}, no_compilers), "ok       cache");
+  CHECK(std::filesystem::is_empty(sandbox.path()));
+
+  // A limit on the size of files stands in for a quota.
+  std::filesystem::create_directory(sandbox.path() / "cache");
+  const std::string full =
+      sandbox.start("/bin/sh", {"-c", R"(ulimit -f 8 && exec "$0" doctor)", KILN_COMMAND}, no_compilers).output();
+  CHECK_CONTAINS(full, "missing  cache");
+  CHECK_CONTAINS(full, "can't be written: File too large");
+  CHECK(std::filesystem::is_empty(sandbox.path() / "cache"));
+}
+
 TEST_CASE("every command has help with examples, and a wrong one fails") {
   const CommandSandbox sandbox;
   for (Strings command : {Strings{}, Strings{"warm"}, Strings{"doctor"}, Strings{"cache"}, Strings{"cache", "prune"}}) {

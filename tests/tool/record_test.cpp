@@ -113,7 +113,7 @@ TEST_CASE("the stored sample cache entry is read, written back unchanged, and fo
   CHECK(manifest.target == "sm_90");
   CHECK(manifest.headers.size() == 2);
   CHECK(compile::encode(manifest) == blob);
-  CHECK(compile::encode(compile::decode_artifact(manifest.results.at(0).artifact)) == manifest.results.at(0).artifact);
+  CHECK(compile::encode(compile::decode_artifact(manifest.results.at(0))) == manifest.results.at(0).artifact);
   const auto [text, spec] = codegen::decode_request(manifest.request);
   CHECK(text.entry == "step");
 

@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cstdlib>
 #include <memory>
+#include <utility>
 
 #include "engine/support/text.hpp"
 
@@ -62,18 +63,22 @@ std::uint64_t register_spill_bytes(std::string_view log) {
 }
 
 void read_diagnostics(std::string_view log, backend::CompileResult& result) {
+  bool in_report = false;
   while (!log.empty()) {
     const std::string_view line = log.substr(0, log.find('\n'));
     log.remove_prefix(std::min(line.size() + 1, log.size()));
-    if (line.starts_with("ptxas info") || line.find(" bytes stack frame, ") != npos) continue;
-    if (const std::string_view name = between(line, "Unresolved extern function '", "'"); !name.empty()) {
+    // Any other line may hold the user's own words, so only those of ptxas are dropped or reworded.
+    const bool follows_report = std::exchange(in_report, line.starts_with("ptxas info    : "));
+    if (in_report || (follows_report && line.ends_with(" bytes spill loads"))) continue;
+    const std::string_view from_ptxas = line.starts_with("ptxas ") ? line : "";
+    if (const std::string_view name = between(from_ptxas, "Unresolved extern function '", "'"); !name.empty()) {
       result.log += concat("error: the function ", demangled(name),
                            " is called but defined nowhere: define it in the kernel's source or in a header\n");
       continue;
     }
     result.log += concat(line, '\n');
-    if (result.image) continue;
-    if (const std::string_view used = between(line, "too much global constant data (0x", " "); !used.empty()) {
+    if (result.image || line.starts_with(' ')) continue;
+    if (const std::string_view used = between(from_ptxas, "too much global constant data (0x", " "); !used.empty()) {
       result.constant_excess = to_number(used, 16) - to_number(between(line, "bytes, 0x", " "), 16);
     }
     for (const char* failure : {"error: cannot open source file \"", "error: could not open source file \""}) {

@@ -113,6 +113,9 @@ Flags clang_flags(const backend::CompileJob& job) {
     } else if (matches(option, clang_patterns) && !matches(option, refused_patterns) && !matches(option, "-D -U")) {
       user_flags.push_back(option);
       flags.inexact |= matches(option, "-ffp-contract=fast* -freciprocal-math -fassociative-math");
+    } else if (matches(name, "std=* std")) {
+      flags.errors += "error: the option \"" + option +
+                      "\" can't be honoured: kiln's own code needs C++20 or later, as in \"-std=c++20\"\n";
     } else {
       flags.errors += "error: the option \"" + option +
                       "\" is unknown to the CPU back end, which takes the optimisation, warning and floating-point "
@@ -121,6 +124,10 @@ Flags clang_flags(const backend::CompileJob& job) {
   }
   flags.inexact |= fast_math;
   flags.arguments = own_flags(fast_math, fma);
+  // Clang looks for reads of uninitialised variables only if asked. Where kiln asks, -Werror mustn't fail the compile.
+  const auto asks = [](const std::string& flag) { return matches(flag, "-Wall -Wmost -Weverything -Wuninitialized"); };
+  if (std::ranges::none_of(user_flags, asks))
+    flags.arguments.insert(flags.arguments.end(), {"-Wuninitialized", "-Wno-error=uninitialized"});
   flags.arguments.insert(flags.arguments.end(), user_flags.begin(), user_flags.end());
   return flags;
 }
