@@ -1,6 +1,7 @@
 #include "engine/codegen/parameter_check.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "engine/codegen/entry_declarations.hpp"
 #include "engine/codegen/leaf_source.hpp"
@@ -63,9 +64,24 @@ template <char __kiln_K, class> struct __kiln_only {
   return parameter.substr(0, source::word_end(parameter, 0));
 }
 
+/// Whether the word is "float" or "double", or an alias or a macro that is plainly spelled as one of them.
+[[nodiscard]] bool names_floating(std::string_view word, const CompileRequest& request) {
+  const source::KernelText& kernel = request.kernel().text();
+  return std::ranges::any_of(std::array<std::string_view, 2>{"float", "double"}, [&](std::string_view type) {
+    const auto is_macro = [&](const Define& define) { return define.name == word && define.value == type; };
+    const auto has_alias = [&](std::string_view text) {
+      return text.find(concat("using ", word, " = ", type, ';')) != npos ||
+             text.find(concat("typedef ", type, ' ', word, ';')) != npos;
+    };
+    return word == type || std::ranges::any_of(kernel.defines, is_macro) || has_alias(kernel.source) ||
+           std::ranges::any_of(request.headers().files(), has_alias, &source::SourceFile::text);
+  });
+}
+
 /// False if the text shows that the parameter is floating, so that most kernels pay nothing for the check. Also false
 /// if an overload deduces it, since the call would take that overload and the check can't.
-[[nodiscard]] bool may_be_integer(const std::vector<EntryDeclaration>& declared, std::size_t position) {
+[[nodiscard]] bool may_be_integer(const std::vector<EntryDeclaration>& declared, std::size_t position,
+                                  const CompileRequest& request) {
   bool all_floating = !declared.empty();
   for (const EntryDeclaration& each : declared) {
     const std::size_t last = each.parameters.size() - 1;
@@ -77,7 +93,7 @@ template <char __kiln_K, class> struct __kiln_only {
                          (declared.size() > 1 && (has_word(each.head, "class") || has_word(each.head, "typename")) &&
                           has_word(each.head, type));
     if (reaches && deduced) return false;
-    all_floating &= position <= last && (type == "float" || type == "double");
+    all_floating &= position <= last && names_floating(type, request);
   }
   return !all_floating;
 }
@@ -99,7 +115,7 @@ template <char __kiln_K, class> struct __kiln_only {
   std::string warnings;
   std::string checks;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
-    if (!is_floating(arguments[i]) || !may_be_integer(declared, rank + i)) continue;
+    if (!is_floating(arguments[i]) || !may_be_integer(declared, rank + i, request)) continue;
     const auto takes = [&](char kind) {
       std::vector<std::string> values = given;
       // The value's type must be dependent, or NVRTC reports a mismatch when it first reads the template.

@@ -112,7 +112,7 @@ TEST_CASE("a floating argument for an integer parameter draws a warning, and no 
     void plain(kiln::index, int steps, double dt = 1) {}
     auto generic(kiln::index, const auto& x, const long& steps) { return x + steps; }
     constexpr auto object = [](kiln::index, double, int) {};
-    using real = float;
+    using real = decltype(1.0F);
     void fine(kiln::index, real, kiln::Complex<double>, auto... rest) { ((void)(rest * 2), ...); }
     void each(kiln::index, int) {}
     void each(kiln::index, real) {}
