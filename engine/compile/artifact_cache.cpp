@@ -32,7 +32,7 @@ constexpr std::size_t every_entry = std::numeric_limits<std::size_t>::max();
   for (const Manifest::Result& result : manifest.results) {
     if (!result.is_runnable()) continue;
     if (compiler && result.compiler != compiler) continue;
-    Artifact artifact = decode_artifact(result.artifact);
+    Artifact artifact = decode_artifact(result);
     if ((artifact.image || failure == ArtifactCache::Failure::store) && has_same_headers(artifact, request))
       return artifact;
   }
@@ -113,7 +113,7 @@ ArtifactCache::Obtained ArtifactCache::obtain(const CompileRequest& request, con
     log_.info(
         "it isn't stored: an #include takes an absolute path from a macro, so kiln wouldn't notice edits to that file");
   } else if (store_ && (artifact.image || failure == Failure::store)) {
-    manifest.results.push_back({.compiler = *identity, .artifact = encode(artifact)});
+    manifest.results.push_back({.compiler = *identity, .artifact = encode(artifact), .output = artifact.output});
     add_earlier_results(manifest, store_->peek_own(key));
     store_->put(key, encode(manifest));
   }

@@ -38,7 +38,7 @@ class Builder {
       backend::CompileResult result = compile(mirrors);
       if (result.image ? learn_from_code(result) : learn_from_failure(result)) continue;
       if (!result.image) artifact_.failure = explain::explain_failure(result.log, request_, headers_, mirrors);
-      if (result.image) artifact_.output = explain::explain_output(result.log, request_, headers_, mirrors);
+      if (result.image) artifact_.output = explain::explain_output(result.log, request_, mirrors);
       artifact_.image = std::move(result.image);
       artifact_.assignments = layout_.assignments();
       artifact_.headers = headers_.digest();

@@ -9,6 +9,7 @@
 
 #include "engine/backends/registry.hpp"
 #include "engine/compile/artifact_cache.hpp"
+#include "engine/explain/warnings.hpp"
 #include "engine/tool/progress_bar.hpp"
 #include "engine/tool/warm_jobs.hpp"
 #include "engine/tool/workers.hpp"
@@ -141,14 +142,22 @@ class Warming {
     std::string message;
     if (verdict_of(end) == Verdict::failed) {
       message = end.crashed ? "the compiling process " + end.text : end.text.substr(1);
-    } else if (const source::KernelSource source = job.source();
-               !cache_.find(codegen::CompileRequest(source, job.variant.spec), *target.compiler, Failure::store)) {
+    } else if (!is_stored(job, *target.compiler)) {
       message =
           "it was built, but isn't in the cache. Check that the folder can be written and has room, and raise "
           "KILN_CACHE_MAX_BYTES or KILN_CACHE_MAX_ENTRIES";
     }
     ++target.counts[message.empty() ? verdict_of(end) : Verdict::failed];
     if (!message.empty()) failures_.push_back({job.place, job.variant.text.entry, target.name, message});
+  }
+
+  /// Also logs those of the variant's warnings that mean a wrong result.
+  [[nodiscard]] bool is_stored(const WarmJob& job, const backend::Compiler& compiler) {
+    const source::KernelSource source = job.source();
+    const codegen::CompileRequest request(source, job.variant.spec);
+    const std::optional<compile::Artifact> artifact = cache_.find(request, compiler, Failure::store);
+    if (artifact) warnings_.report(artifact->output, false, request, log_);
+    return artifact.has_value();
   }
 
   void warn_of_missing_folders() const {
@@ -186,6 +195,7 @@ class Warming {
   }
 
   Log log_;
+  explain::Warnings warnings_;
   WarmJobs work_;
   std::vector<WarmTarget> targets_;
   compile::ArtifactCache cache_;

@@ -251,9 +251,10 @@ bool check_nvrtc(backend::Checkup& checkup) {
                   backend::describe_limits(NvrtcCompiler(known_to_every_version)));
   });
   if (!works) return false;
-  checkup.check("cuda headers", [] {
+  checkup.check("cuda headers", [&] {
     const std::vector<std::filesystem::path> folders = find_nvrtc()->headers.folders();
     if (folders.size() < 2) throw Error(std::string(missing_headers_advice));
+    checkup.try_headers("sm_80");
     return concat(folders[0].string(), " and ", folders[1].string());
   });
   return true;
