@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 
 #include "engine/layout/shape.hpp"
@@ -13,5 +14,9 @@ namespace kiln::codegen {
 [[nodiscard]] std::string methods_source(const layout::Shape& shape, const std::string& path);
 /// The members that kiln gives a mirror: its type's name, and access to what an optional, tuple or variant holds.
 [[nodiscard]] std::string built_in_methods(const layout::Shape& shape);
+/// The method through which `kiln::for_each` visits the members, or nothing if they have no positions.
+/// `stored_types` has the type of each member that lies in the mirror itself, and "" for the others.
+[[nodiscard]] std::string for_each_method(const layout::Shape& shape, std::span<const std::string> stored_types,
+                                          bool has_references);
 
 }  // namespace kiln::codegen

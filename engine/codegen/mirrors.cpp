@@ -1,8 +1,11 @@
 #include "engine/codegen/mirrors.hpp"
 
+#include <kiln/error.hpp>
+
 #include <algorithm>
 #include <set>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 
 #include "engine/codegen/leaf_source.hpp"
@@ -21,6 +24,10 @@ using Kind = Shape::Kind;
 
 /// Stands for a mirror's own name in its text, so that mirrors with equal text can be given one name.
 constexpr std::string_view self = "__kiln_self";
+/// Compilers recurse along a chain of `&&`, so a long one is cut into several assertions.
+constexpr std::size_t members_per_assertion = 64;
+/// A mirror of this many references takes NVRTC about a minute, and twice as many would take eight.
+constexpr std::size_t max_references = 4096;
 
 [[nodiscard]] std::string initializer(const Shape& shape) {
   return shape.kind == Kind::scalar ? concat(" = ", literal(shape.type, *shape.constant)) : "{}";
@@ -37,14 +44,13 @@ class Generator {
   enum class Splits : bool { ignored, shown };
 
   /// The objects in `as_if_split` get mirrors of references, although each lies in one space.
-  Generator(Splits splits, std::span<const Slot* const> probed, std::set<const Slot*> as_if_split)
-      : splits_(splits), probed_(probed), as_if_split_(std::move(as_if_split)) {}
+  Generator(Splits splits, std::set<const Slot*> as_if_split) : splits_(splits), as_if_split_(std::move(as_if_split)) {}
 
   /// The objects outside arrays that would have the same mirror as a split object if nothing were split. They must keep
   /// the same mirror, or `c ? model.u : model.v` would stop compiling at the size where only one of them spills.
   [[nodiscard]] static std::set<const Slot*> objects_like_split_ones(const Slot& root) {
     if (std::ranges::none_of(root.children, &Slot::split)) return {};
-    Generator whole(Splits::ignored, {}, {});
+    Generator whole(Splits::ignored, {});
     std::vector<const Slot*> objects;
     for (std::size_t i = 0; i < root.children.size(); ++i) {
       (void)whole.type_of(root.children[i], root.shape->child_path("", i));
@@ -58,13 +64,11 @@ class Generator {
     return {objects.begin(), objects.end()};
   }
 
-  [[nodiscard]] Mirrors generate(const layout::Layout& layout, std::string_view entry) {
+  [[nodiscard]] Mirrors generate(const layout::Layout& layout, std::string_view entry,
+                                 std::span<const Slot* const> probed) {
     const Slot& root = layout.root();
     has_private_ = layout::private_use_of(*root.shape).any;
-    for (std::size_t i = 0; i < probed_.size(); ++i) {
-      out_.definitions +=
-          concat("extern \"C\" { __constant__ __align__(16) unsigned char ", probe_symbol(i), "[16]; }\n");
-    }
+    if (!probed.empty()) define_probe_symbols(layout, probed);
     std::string arguments;
     for (std::size_t i = 0; i < root.children.size(); ++i) {
       const Slot& argument = root.children[i];
@@ -85,6 +89,25 @@ class Generator {
   }
 
  private:
+  /// A wide object moves as a whole, so all of it is read from the symbol of its first table.
+  void define_probe_symbols(const layout::Layout& layout, std::span<const Slot* const> tables) {
+    std::unordered_map<const Slot*, const Slot*> read_with;
+    const Slot* wide = nullptr;
+    bool is_whole = false;
+    for (const layout::Part& part : layout.parts()) {
+      if (part.wide_object != wide) {
+        wide = part.wide_object;
+        is_whole = wide != nullptr && !holds_references(*wide);
+      }
+      read_with[part.slot] = is_whole ? wide : part.slot;
+    }
+    for (std::size_t i = 0; i < tables.size(); ++i) {
+      if (!probed_.try_emplace(read_with.at(tables[i]), probe_symbol(i)).second) continue;
+      out_.definitions +=
+          concat("extern \"C\" { __constant__ __align__(16) unsigned char ", probe_symbol(i), "[16]; }\n");
+    }
+  }
+
   /// Defines the slot's type, unless that has been done, and returns its name.
   [[nodiscard]] std::string type_of(const Slot& slot, const std::string& path) {
     const Shape& shape = *slot.shape;
@@ -102,9 +125,7 @@ class Generator {
     if (layout::is_private(shape)) type = private_type(shape, members_types_[&slot] = type, in_vector_);
     // An object's preamble follows those of its members, since it may use them.
     for (const std::string& preamble : shape.preambles) {
-      if (std::ranges::find(out_.preambles, preamble, &Mirrors::Preamble::text) == out_.preambles.end()) {
-        out_.preambles.push_back({path, preamble});
-      }
+      if (preambles_.insert(preamble).second) out_.preambles.push_back({path, preamble});
     }
     return types_[&slot] = alias(type);
   }
@@ -135,10 +156,10 @@ class Generator {
     } else {
       const std::string values = define(concat(" {\n  static constexpr ", element, " __kiln_elements[", *shape.length,
                                                "] = {", elements_of(shape), "};\n"),
-                                        "", slot, path);
+                                        {}, slot, path);
       body = concat(" : __kiln_array<__kiln_folded<", values, ", ", parameters, ">> {\n");
     }
-    return define(body, "", slot, path);
+    return define(body, {}, slot, path);
   }
 
   [[nodiscard]] static std::string elements_of(const Shape& array) {
@@ -158,11 +179,25 @@ class Generator {
     return references ? "  __kiln_uncopyable __kiln_guard{};\n" : concat("  ", self, "(const ", self, "&) = delete;\n");
   }
 
+  static void check_references(const Slot& slot, const std::string& path) {
+    const auto count = static_cast<std::size_t>(
+        std::ranges::count_if(slot.children, [](const Slot& member) { return member.bytes != 0; }));
+    if (count <= max_references) return;
+    throw Error(concat(path, " has ", with_commas(count),
+                       " members that can't all lie in one space, and the limit for that is ",
+                       with_commas(max_references),
+                       ". Move its scratch arrays, its slices and the members that ask for a space out of it"));
+  }
+
   [[nodiscard]] std::string struct_type(const Slot& slot, const std::string& path) {
     const Shape& shape = *slot.shape;
     const bool references = holds_references(slot);
     std::string body = " {\n";
-    std::string checks;
+    if (references) check_references(slot, path);
+    std::vector<std::string> checks;
+    if (!references) checks.push_back(concat("sizeof(", self, "<>) == ", std::max<std::size_t>(slot.bytes, 1)));
+    std::vector<std::string> stored_types(slot.children.size());
+    std::size_t stored = 0;
     for (std::size_t i = 0; i < slot.children.size(); ++i) {
       const Slot& member = slot.children[i];
       const std::string name = member_name(shape, i);
@@ -174,32 +209,43 @@ class Generator {
         body += concat("  const ", type, "& ", name, ";\n");
       } else {
         body += concat("  ", type, " ", name, ";\n");
-        checks += concat(" && __kiln_offset(", self, "<>, ", name, ") == ", member.offset);
+        stored_types[i] = type;
+        const std::string check = concat("__kiln_offset(", self, "<>, ", name, ") == ", member.offset);
+        if (++stored % members_per_assertion == 0) {
+          checks.push_back(check);
+        } else {
+          checks.back() += " && " + check;
+        }
       }
     }
     body += copy_guard(slot, references);
     body += built_in_methods(shape);
-    if (!references) checks = concat("sizeof(", self, "<>) == ", std::max<std::size_t>(slot.bytes, 1), checks);
+    body += for_each_method(shape, stored_types, references);
     return define(body, checks, slot, path);
   }
 
   /// Defines a struct from its text after the name, unless an equal one exists. Returns the struct's name.
-  [[nodiscard]] std::string define(const std::string& body, const std::string& checks, const Slot& slot,
+  [[nodiscard]] std::string define(const std::string& body, std::span<const std::string> checks, const Slot& slot,
                                    const std::string& path) {
     const std::string& methods = slot.shape->methods;
     const auto [found, added] =
         structs_.try_emplace(concat(body, '\0', methods), concat("__kiln_mirror", out_.types.size()));
     const std::string& name = found->second;
     if (added) {
+      if ((members_ += slot.children.size()) > layout::max_distinct_members) {
+        throw Error(concat(
+            path, " takes the closure past ", with_commas(layout::max_distinct_members),
+            " members, even with objects of one type counted once. Put members that are alike in a std::vector"));
+      }
       out_.types.push_back({path, slot.bytes});
       out_.definitions +=
           concat("template <class __kiln_D = __kiln_dependent>\nstruct ", name, replace_all(body, self, name));
       if (!methods.empty())
         out_.definitions += concat(methods_source(*slot.shape, path), "\n", line_marker(generated_file));
       out_.definitions += "};\n";
-      if (!checks.empty()) {
+      for (const std::string& check : checks) {
         out_.definitions +=
-            assertion(replace_all(checks, self, name),
+            assertion(replace_all(check, self, name),
                       concat("the mirror of ", path, " has an unexpected layout: methods can't add data members"));
       }
     }
@@ -214,8 +260,7 @@ class Generator {
     if (slot.split || as_if_split_.contains(&slot)) return true;
     if (probed_.empty() && as_if_split_.empty() && !has_locals) return false;
     return std::ranges::any_of(slot.children, [&](const Slot& member) {
-      return (has_locals && layout::is_private(*member.shape)) ||
-             std::ranges::find(probed_, &member) != probed_.end() || holds_references(member);
+      return (has_locals && layout::is_private(*member.shape)) || probed_.contains(&member) || holds_references(member);
     });
   }
 
@@ -231,14 +276,12 @@ class Generator {
   [[nodiscard]] std::string members_of(const Slot& slot, const std::string& type, std::size_t parent_offset) {
     const std::size_t offset = slot.split ? 0 : parent_offset + slot.offset;
     if (!holds_references(slot)) {
-      const auto probe = std::ranges::find(probed_, &slot);
+      const auto probe = probed_.find(&slot);
       const std::string_view base = slot.space == Space::param      ? "__kiln_param"
                                     : slot.space == Space::constant ? "__kiln_constant"
                                                                     : "__kiln_spill";
       return concat("*reinterpret_cast<const ", type, "*>(",
-                    probe == probed_.end() ? concat(base, " + ", offset)
-                                           : probe_symbol(static_cast<std::size_t>(probe - probed_.begin())),
-                    ")");
+                    probe == probed_.end() ? concat(base, " + ", offset) : probe->second, ")");
     }
     std::string members;
     for (const Slot& member : slot.children) {
@@ -257,12 +300,14 @@ class Generator {
   }
 
   Splits splits_;
-  std::span<const Slot* const> probed_;
+  std::unordered_map<const Slot*, std::string> probed_;  ///< The symbol that each is read from.
   std::set<const Slot*> as_if_split_;
   Mirrors out_;
+  std::unordered_set<std::string_view> preambles_;
   NamedTypes named_types_;
   std::string locals_;
   std::size_t locals_count_ = 0;
+  std::size_t members_ = 0;  ///< Of all the mirrors so far.
   bool has_private_ = false;
   bool in_vector_ = false;
   std::unordered_map<const Slot*, std::string> types_;
@@ -280,8 +325,8 @@ std::string Mirrors::call(bool returns_term) const {
 }
 
 Mirrors generate_mirrors(const layout::Layout& layout, std::string_view entry, std::span<const Slot* const> probed) {
-  return Generator(Generator::Splits::shown, probed, Generator::objects_like_split_ones(layout.root()))
-      .generate(layout, entry);
+  return Generator(Generator::Splits::shown, Generator::objects_like_split_ones(layout.root()))
+      .generate(layout, entry, probed);
 }
 
 std::string probe_symbol(std::size_t position) { return concat("__kiln_probe", position); }

@@ -81,13 +81,22 @@ Slot measure(const Shape& shape, Context context) {
 
 [[nodiscard]] bool is_part(const Slot& slot) { return slot.shape->kind == Kind::array || slot.children.empty(); }
 
-void collect_parts(Slot& slot, const std::string& path, std::optional<Space> asked, std::vector<Part>& parts) {
-  if (slot.bytes == 0) return;
+/// Returns how many references the slot would add to a split parent. A wide object isn't split, so it adds only one.
+std::size_t collect_parts(Slot& slot, const std::string& path, std::optional<Space> asked, std::vector<Part>& parts) {
+  if (slot.bytes == 0) return 0;
   if (slot.shape->place) asked = slot.shape->place;
-  if (is_part(slot)) return parts.push_back({&slot, path, asked, {}});
-  for (std::size_t i = 0; i < slot.children.size(); ++i) {
-    collect_parts(slot.children[i], slot.shape->child_path(path, i), asked, parts);
+  if (is_part(slot)) {
+    parts.push_back({&slot, path, asked, {}});
+    return 1;
   }
+  const std::size_t first = parts.size();
+  std::size_t references = 0;
+  for (std::size_t i = 0; i < slot.children.size(); ++i) {
+    references += collect_parts(slot.children[i], slot.shape->child_path(path, i), asked, parts);
+  }
+  if (references <= max_cheap_references || slot.shape->kind == Kind::arguments) return 1 + references;
+  for (Part& part : std::span(parts).subspan(first)) part.wide_object = &slot;
+  return 1;
 }
 
 /// Marks the objects that are split, and gathers their unsplit members: the pieces that lie directly in a space.

@@ -52,12 +52,17 @@ struct Slot {
   [[nodiscard]] bool points_to_global() const { return form == ArrayForm::indirect || form == ArrayForm::dynamic; }
 };
 
+/// An object is wide if splitting it would take more references than this. Optimisers remove a mirror of references
+/// only while it has under about a thousand loads and stores. Past that, their time grows with the cube of its size.
+inline constexpr std::size_t max_cheap_references = 500;
+
 /// What is placed as a whole: a scalar, a pointer, a span or an array, outside any array.
 struct Part {
   Slot* slot = nullptr;
   std::string path;
   std::optional<Space> asked;  ///< By kiln::place or kiln::by_ref.
   Assignment assignment;
+  const Slot* wide_object = nullptr;  ///< The outermost one that holds it, if any.
 
   /// Whether it is an array whose elements lie in the part's own space.
   [[nodiscard]] bool is_table() const {

@@ -65,6 +65,35 @@ void check_request(const Part& part, const PlacementFacts& facts) {
   throw Error(message + "\nDrop kiln::place from them, or use kiln::by_ref");
 }
 
+/// Parts that go to the same space: one alone, or all those of a wide object that have no space yet.
+struct Group {
+  std::vector<std::size_t> parts;
+  std::size_t bytes = 0;
+  std::size_t cost = 0;
+  bool follows_to_global = false;  ///< Another part of its wide object is there.
+};
+
+[[nodiscard]] std::vector<Group> groups_of(const std::vector<Part>& parts, const std::vector<Assignment>& assignments,
+                                           std::size_t alignment) {
+  std::vector<Group> groups;
+  for (std::size_t i = 0; i < parts.size();) {
+    const std::size_t first = i;
+    const Slot* wide = parts[first].wide_object;
+    Group group;
+    for (; i == first || (wide != nullptr && i < parts.size() && parts[i].wide_object == wide); ++i) {
+      group.follows_to_global |= assignments[i].space == Space::global;
+      if (assignments[i].reason != Reason::fits) continue;
+      group.parts.push_back(i);
+      group.bytes += parts[i].slot->bytes;
+      group.cost += cost_of(parts[i], alignment);
+    }
+    // The padding of an object that stays whole is known.
+    if (wide != nullptr && group.parts.size() == i - first) group.cost = round_up(wide->bytes, alignment);
+    if (!group.parts.empty()) groups.push_back(std::move(group));
+  }
+  return groups;
+}
+
 /// Chooses the space of a part that leaves parameter space.
 [[nodiscard]] Assignment spill(std::size_t cost, const PlacementFacts& facts, Reason why, std::size_t& constant_room) {
   if (facts.weight == Weight::light) return {Space::global, Reason::light};
@@ -83,7 +112,6 @@ void place(Layout& layout, const PlacementFacts& facts) {
   const std::size_t alignment = layout.root().alignment;
   std::size_t param_room = closure_limit;
   std::size_t constant_room = facts.constant_limit;
-  std::size_t staying = 0;
   std::vector<Assignment> assignments(parts.size());
   for (std::size_t i = 0; i < parts.size(); ++i) {
     const Part& part = parts[i];
@@ -94,18 +122,24 @@ void place(Layout& layout, const PlacementFacts& facts) {
       if (part.asked == Space::constant) constant_room = room_left(constant_room, cost_of(part, alignment));
     } else if (facts.divergent.contains(i)) {
       assignments[i] = {Space::global, Reason::divergent};
-    } else {
-      staying += cost_of(part, alignment);
     }
   }
 
+  std::vector<Group> groups = groups_of(parts, assignments, alignment);
+  std::ranges::stable_sort(groups, std::greater(), &Group::bytes);
+  std::size_t staying = 0;
+  for (const Group& group : groups) staying += group.follows_to_global ? 0 : group.cost;
   param_room = std::min(param_room, cheap_param_bytes);
-  for (const std::size_t i : largest_first(parts)) {
-    const bool heavy = facts.weight == Weight::heavy && parts[i].slot->bytes > small_table_bytes;
-    if (assignments[i].reason != Reason::fits || (staying <= param_room && !heavy)) continue;
-    assignments[i] =
-        spill(cost_of(parts[i], alignment), facts, heavy ? Reason::heavy : Reason::too_large, constant_room);
-    staying -= cost_of(parts[i], alignment);
+  for (const Group& group : groups) {
+    const bool heavy = facts.weight == Weight::heavy && group.bytes > small_table_bytes;
+    Assignment assignment;
+    if (group.follows_to_global) {
+      assignment = {Space::global, Reason::too_large};
+    } else if (staying > param_room || heavy) {
+      assignment = spill(group.cost, facts, heavy ? Reason::heavy : Reason::too_large, constant_room);
+      staying -= group.cost;
+    }
+    for (const std::size_t i : group.parts) assignments[i] = assignment;
   }
   layout.assign(assignments);
 

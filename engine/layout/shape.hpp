@@ -3,6 +3,7 @@
 #include <kiln/detail/tokens.hpp>
 #include <kiln/space.hpp>
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -15,6 +16,9 @@
 namespace kiln::layout {
 
 using detail::Scalar;
+
+/// The most members that a compiler is given. Objects of one type share a mirror, so they count once.
+inline constexpr std::size_t max_distinct_members = 100'000;
 
 /// An enum that KILN_ENUM names.
 struct EnumType {

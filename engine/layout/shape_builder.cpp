@@ -175,6 +175,10 @@ class Builder {
     if (draft.first == nullptr) {
       draft.first = &value;
       draft.constant = constant_of(value);
+      if (value.position == max_distinct_members && value.parent->token == Token::object) {
+        throw Error(concat(value.path(), " takes its object past ", with_commas(max_distinct_members),
+                           " members. Put members that are alike in a std::vector"));
+      }
       if (++members_ > max_members) {
         throw Error(concat(value.path(), " takes the closure past ", with_commas(max_members),
                            " members. Put members that are alike in a std::vector"));

@@ -49,17 +49,6 @@ constexpr bool is_named(const char* name) {
   }
 }
 
-/// Recurses on halves of the range, since NVRTC nests only 200 instantiations.
-template <int Begin, int End, class Parts, class F>
-constexpr void for_members(const Parts& parts, F& f) {
-  if constexpr (End - Begin == 1) {
-    f(parts.__kiln_get(At<Begin>{}));
-  } else if constexpr (End - Begin > 1) {
-    detail::for_members<Begin, (Begin + End) / 2>(parts, f);
-    detail::for_members<(Begin + End) / 2, End>(parts, f);
-  }
-}
-
 }  // namespace detail
 
 /// The type of a member wherever it lives, for constant expressions: `kiln::type_of<decltype(m.grid)>::nx`.
@@ -157,7 +146,7 @@ constexpr void for_each(const Parts& parts, F&& f) {
       for (const auto& element : parts) f(element);
     }
   } else {
-    detail::for_members<0, Parts::__kiln_count>(parts, f);
+    parts.__kiln_for_each(f);
   }
 }
 
