@@ -113,11 +113,11 @@ std::string for_each_method(const Shape& shape, std::span<const std::string> sto
       bodies.emplace_back();
       visited = 0;
     }
-    visited += 1 + members_within(shape.children[i]);
+    visited += (end - i) * (1 + members_within(shape.children[i]));
     const std::string name = member_name(shape, i);
     bodies.back() += end == i + 1 ? concat(" __kiln_f(", name, ");")
                                   : concat(" for (int __kiln_i = 0; __kiln_i < ", end - i,
-                                           "; ++__kiln_i) __kiln_f(__builtin_addressof(", name, ")[__kiln_i]);");
+                                           "; ++__kiln_i) __kiln_f(__kiln_after(", name, ", __kiln_i));");
   }
   if (bodies.size() == 1) return visitor("", "__kiln_for_each", bodies.front());
 

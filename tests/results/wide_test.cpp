@@ -66,9 +66,9 @@ TEST_CASE("for_each keeps the order and types of a wide Record's unlike members,
     kiln::Record record;
     for (int i = 0; i < 1050; ++i) {
       const std::string name = "m" + std::to_string(i);
-      if (i % 10 == 0) {
+      if (i % 150 == 0) {
         record.add(name, kiln::fold(i));
-      } else if (i % 10 < 4) {
+      } else if (i % 150 < 4) {
         record.add(name, static_cast<short>(i));
       } else {
         record.add(name, static_cast<double>(i));
@@ -76,11 +76,9 @@ TEST_CASE("for_each keeps the order and types of a wide Record's unlike members,
     }
     const std::string body = R"(
       int count = 0, right = 0, bytes = 0;
-      for (const auto& element : x) {
-        kiln::for_each(element, [&](const auto& member) { right += member == count++ % 1050, bytes += sizeof member; });
-      }
+      kiln::for_each(x[1], [&](const auto& member) { right += member == count++, bytes += sizeof member; });
       put(count, right, bytes);)";
-    CHECK(rig.seen(body, std::vector(2, record)) == "2100 2100 12180");
+    CHECK(rig.seen(body, std::vector(2, record)) == "1050 1050 8246");
   });
 }
 

@@ -182,6 +182,12 @@ struct __kiln_dependent {
 template <class D, class T>
 using __kiln_deferred = typename D::template __kiln_same<T>;
 
+/// The member `steps` places after `first`, among neighbours of one type. That type may have an `operator&`.
+template <class T>
+const T& __kiln_after(const T& first, int steps) {
+  return reinterpret_cast<const T*>(&reinterpret_cast<const char&>(first))[steps];
+}
+
 struct __kiln_uncopyable {
   __kiln_uncopyable() = default;
   __kiln_uncopyable(const __kiln_uncopyable&) = delete;
