@@ -1,4 +1,4 @@
-# The plug-in is looked for beside the library, wherever a parent project has its libraries built.
+# The plug-in and the worker are looked for beside the library, wherever a parent project has its libraries built.
 if(NOT CMAKE_LIBRARY_OUTPUT_DIRECTORY)
   set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 endif()
@@ -30,6 +30,16 @@ function(kiln_add_folders)
 endfunction()
 
 kiln_add_folders(runtime compile explain codegen layout arguments backends source support support/process)
+
+# The kiln command links the engine statically, so it looks for the plug-in and the worker relative to its own folder.
+# It needs that relative path both as installed and as built.
+get_filename_component(bin "${CMAKE_INSTALL_BINDIR}" ABSOLUTE BASE_DIR "${CMAKE_INSTALL_PREFIX}")
+get_filename_component(lib "${CMAKE_INSTALL_LIBDIR}" ABSOLUTE BASE_DIR "${CMAKE_INSTALL_PREFIX}")
+file(RELATIVE_PATH as_installed "${bin}" "${lib}")
+set(as_built "$<PATH:RELATIVE_PATH,$<TARGET_FILE_DIR:kiln>,$<TARGET_FILE_DIR:kiln_command>>")
+set_property(SOURCE support/installation.cpp PROPERTY COMPILE_DEFINITIONS
+  "KILN_BIN_TO_LIB=\"${as_installed}\"" "KILN_BUILT_BIN_TO_LIB=\"$<$<TARGET_EXISTS:kiln_command>:${as_built}>\"")
+
 add_subdirectory(codegen)
 add_subdirectory(backends)
 kiln_compile_by_folder(kiln_engine)

@@ -10,6 +10,7 @@
 #include <iostream>
 
 #include "engine/backends/limits.hpp"
+#include "engine/support/process/worker_main.hpp"
 #include "engine/tool/cache_commands.hpp"
 #include "engine/tool/doctor.hpp"
 #include "engine/tool/explain.hpp"
@@ -174,6 +175,7 @@ class CommandLine {
 
 int main(int argc, char** argv) {
   try {
+    kiln::serve_if_worker({argv, argv + argc}, kiln::tool::answer_warm_request);
     return kiln::tool::CommandLine().run(argc, argv);
   } catch (const std::exception& error) {
     std::cerr << "kiln: " << error.what() << '\n';

@@ -4,15 +4,21 @@
 #include <kiln/error.hpp>
 
 #include <algorithm>
+#include <atomic>
+#include <future>
 #include <map>
+#include <mutex>
 #include <set>
+#include <sstream>
 
 #include "engine/backends/registry.hpp"
 #include "engine/compile/artifact_cache.hpp"
 #include "engine/explain/warnings.hpp"
+#include "engine/support/bytes.hpp"
+#include "engine/support/process/worker_pool.hpp"
 #include "engine/tool/progress_bar.hpp"
+#include "engine/tool/record_reader.hpp"
 #include "engine/tool/warm_jobs.hpp"
-#include "engine/tool/workers.hpp"
 
 namespace kiln::tool {
 namespace {
@@ -21,8 +27,12 @@ using Failure = compile::ArtifactCache::Failure;
 
 constexpr std::size_t failures_shown = 20;
 
-/// A worker replies with one of these characters, followed by the message if the job failed.
-enum class Verdict : char { built = 'b', present = 'p', failed = 'f' };
+enum class Verdict : std::uint8_t { built, present, failed };
+
+struct JobEnd {
+  Verdict verdict = Verdict::failed;
+  std::string failure;
+};
 
 struct WarmTarget {
   std::string name;
@@ -70,6 +80,7 @@ class Warming {
       : work_(read_jobs(options)),
         targets_(targets_named(options.targets)),
         cache_({.cache_dir = options.cache_dir, .cache_only = false}, log_),
+        cache_dir_(options.cache_dir),
         directory_(cache::settings_from_environment(options.cache_dir).directory.string()),
         failures_(std::move(work_.bad_lines)) {
     if (directory_.empty()) throw Error("there is no cache to warm. Give --cache-dir, or set KILN_CACHE_DIR");
@@ -81,12 +92,19 @@ class Warming {
   void run(unsigned processes, bool show_progress) {
     std::vector<JobEnd> ends(work_.jobs.size() * targets_.size());
     ProgressBar progress(ends.size(), show_progress);
-    run_in_processes(
-        ends.size(), processes, [this](std::size_t task) { return attempt(task); },
-        [&](std::size_t task, const JobEnd& end) {
-          ends[task] = end;
-          progress.advance(verdict_of(end) == Verdict::failed);
-        });
+    WorkerPool workers({std::filesystem::read_symlink("/proc/self/exe"), true}, processes);
+    std::atomic<std::size_t> next = 0;
+    std::mutex progress_mutex;
+    const auto keep_a_worker_busy = [&] {
+      for (std::size_t task = next++; task < ends.size(); task = next++) {
+        ends[task] = attempt(workers, task);
+        const std::lock_guard lock(progress_mutex);
+        progress.advance(ends[task].verdict == Verdict::failed);
+      }
+    };
+    std::vector<std::future<void>> threads(std::min<std::size_t>(processes, ends.size()));
+    for (std::future<void>& thread : threads) thread = std::async(std::launch::async, keep_a_worker_busy);
+    for (std::future<void>& thread : threads) thread.get();
     for (std::size_t task = 0; task < ends.size(); ++task) count_result(task, ends[task]);
   }
 
@@ -121,16 +139,20 @@ class Warming {
  private:
   [[nodiscard]] const WarmJob& job_of(std::size_t task) const { return work_.jobs[task % work_.jobs.size()]; }
   [[nodiscard]] WarmTarget& target_of(std::size_t task) { return targets_[task / work_.jobs.size()]; }
-  [[nodiscard]] static Verdict verdict_of(const JobEnd& end) {
-    return end.crashed ? Verdict::failed : static_cast<Verdict>(end.text.front());
-  }
 
-  /// Runs in a worker.
-  [[nodiscard]] std::string attempt(std::size_t task) {
+  /// The request is the cache's folder, the target, and the job as a record file.
+  [[nodiscard]] JobEnd attempt(WorkerPool& workers, std::size_t task) {
+    const WarmJob& job = job_of(task);
+    ByteWriter request;
+    request.text(cache_dir_);
+    request.text(target_of(task).name);
+    request.text(concat(compile::record_line(job.variant), '\n', join(job.undemoted, "\n", compile::record_line)));
     try {
-      return concat(static_cast<char>(build_job(job_of(task), *target_of(task).compiler, cache_)));
-    } catch (const std::exception& error) {
-      return concat(static_cast<char>(Verdict::failed), error.what());
+      return {ByteReader(workers.ask(request.take())).number(Verdict::failed), {}};
+    } catch (const NoWorker& error) {
+      throw Error(concat("can't start a worker; try fewer --jobs: ", error.what()));
+    } catch (const Error& error) {
+      return {Verdict::failed, error.what()};
     }
   }
 
@@ -140,14 +162,14 @@ class Warming {
     const WarmJob& job = job_of(task);
     WarmTarget& target = target_of(task);
     std::string message;
-    if (verdict_of(end) == Verdict::failed) {
-      message = end.crashed ? "the compiling process " + end.text : end.text.substr(1);
+    if (end.verdict == Verdict::failed) {
+      message = end.failure;
     } else if (!is_stored(job, *target.compiler)) {
       message =
           "it was built, but isn't in the cache. Check that the folder can be written and has room, and raise "
           "KILN_CACHE_MAX_BYTES or KILN_CACHE_MAX_ENTRIES";
     }
-    ++target.counts[message.empty() ? verdict_of(end) : Verdict::failed];
+    ++target.counts[message.empty() ? end.verdict : Verdict::failed];
     if (!message.empty()) failures_.push_back({job.place, job.variant.text.entry, target.name, message});
   }
 
@@ -199,6 +221,7 @@ class Warming {
   WarmJobs work_;
   std::vector<WarmTarget> targets_;
   compile::ArtifactCache cache_;
+  std::string cache_dir_;  ///< As on the command line.
   std::string directory_;
   std::vector<WarmFailure> failures_;
 };
@@ -206,20 +229,28 @@ class Warming {
 }  // namespace
 
 std::string default_target() {
-  std::string target;
-  // A child opens the device, since this process forks later and so mustn't have the driver's threads.
-  const auto find_target = [](std::size_t /*job*/) {
-    try {
-      return Engine({.disk_cache = false}).device().target();
-    } catch (const Error&) {
-      return std::string();
-    }
-  };
-  run_in_processes(1, 1, find_target, [&](std::size_t /*job*/, const JobEnd& end) {
-    if (!end.crashed) target = end.text;
-  });
-  if (target.empty()) throw Error("this machine's device can't be opened. Name a target with --arch");
-  return target;
+  try {
+    return Engine({.disk_cache = false}).device().target();
+  } catch (const Error&) {
+    throw Error("this machine's device can't be opened. Name a target with --arch");
+  }
+}
+
+std::string answer_warm_request(std::string_view request) {
+  ByteReader reader(request);
+  // Every request names the same cache.
+  const std::string cache_dir(reader.text());
+  static const Log log;
+  static const compile::ArtifactCache cache({.cache_dir = cache_dir, .cache_only = false}, log);
+  const auto compiler = backend::compiler_for(reader.text());
+
+  std::stringbuf record{std::string(reader.text())};
+  std::vector<compile::RecordedVariant> variants;
+  read_record(record, {.variant = [&](std::size_t /*line*/, auto variant) { variants.push_back(std::move(variant)); },
+                       .bad_line = [](std::size_t /*line*/, const std::string& why) { throw Error(why); }});
+  ByteWriter reply;
+  reply.number(build_job({{}, variants.at(0), {variants.begin() + 1, variants.end()}}, *compiler, cache));
+  return reply.take();
 }
 
 Report warm(const WarmOptions& options) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "engine/tool/report.hpp"
@@ -24,5 +25,8 @@ struct WarmOptions {
 
 /// Builds every recorded variant for every target into the cache. Throws Error only if it can't begin.
 [[nodiscard]] Report warm(const WarmOptions& options);
+
+/// Builds one variant for `warm`, whose workers are copies of this command. Throws Error if that fails.
+[[nodiscard]] std::string answer_warm_request(std::string_view request);
 
 }  // namespace kiln::tool

@@ -20,7 +20,7 @@ void exit_from_a_thread_if_asked(const std::string& variation) {
   if (variation.ends_with("from a thread")) std::thread([] { std::exit(0); }).join();
 }
 
-TEST_CASE("a static's destructor launches what is built, and is told that it can't compile") {
+TEST_CASE("a static's destructor launches what is built, and can compile only for a GPU") {
   const std::vector<std::string> variations = devices({"", " from a thread"});
   const std::string printed = output_of(variations, [](const std::string& variation) {
     const std::string name = first_word(variation);
@@ -34,7 +34,7 @@ TEST_CASE("a static's destructor launches what is built, and is told that it can
       const std::string failure = error_of([&] { EXPECT(work->runs(2) && work->runs(3, 1) && Work(name).runs(4)); });
       // The CUDA driver may or may not have shut down by now.
       EXPECT(failure == "(nothing was thrown)" || (name == "cuda" && failure.find("exiting") != std::string::npos));
-      EXPECT_ERROR(work->launch(5, 2), "process is exiting");
+      if (name == "cpu") EXPECT_ERROR(work->launch(5, 2), "process is exiting");
       EXPECT_ERROR(work->prepare(3).get(), "process is exiting");
       std::printf(".");
     };
@@ -43,14 +43,15 @@ TEST_CASE("a static's destructor launches what is built, and is told that it can
   CHECK(printed == std::string(variations.size(), '.'));
 }
 
-TEST_CASE("a static's destructor plans from the cache, after the compiler has shut down") {
+TEST_CASE("a static's destructor plans from the cache, and a worker still compiles") {
   const std::vector<std::string> variations = targets();
   const std::string printed = output_of(variations, [](const std::string& target) {
     static AtExit at_exit;
     plan_fill(Engine(), target, 0);
     at_exit.action = [target] {
       plan_fill(Engine(), target, 0);
-      EXPECT_ERROR(plan_fill(Engine(), target, 1), "process is exiting");
+      if (target == "cpu") EXPECT_ERROR(plan_fill(Engine(), target, 1), "process is exiting");
+      if (target != "cpu") plan_fill(Engine(), target, 1);
       std::printf(".");
     };
   });
@@ -96,7 +97,9 @@ TEST_CASE("exit while the host's threads compile" * doctest::test_suite("threads
     // A host's slow destructor, which leaves those threads time to try another compile.
     static AtExit at_exit;
     static std::atomic<int> refused = 0;
-    at_exit.action = [] { wait_until([] { return refused == 2; }); };
+    at_exit.action = [is_cpu = first_word(variation) == "cpu"] {
+      wait_until([&, begun = compiles_begun.load()] { return is_cpu ? refused == 2 : compiles_begun >= begun + 3; });
+    };
     for (const int first : {0, 1000}) {
       std::thread([first, target = first_word(variation)] {
         const auto compile_for_ever = [&] {

@@ -4,10 +4,10 @@
 #include <utility>
 
 #include "engine/backends/cpu/cpu_device.hpp"
-#include "engine/backends/cpu/fork_watch.hpp"
 #include "engine/backends/cpu/plugin_loader.hpp"
 #include "engine/backends/workspace.hpp"
 #include "engine/source/identifiers.hpp"
+#include "engine/support/process/toolchain_call.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln::cpu {
@@ -102,15 +102,28 @@ class CpuCompiler final : public backend::Compiler {
     if (plugin_ == nullptr) throw Error(remedy_);
     backend::CompileJob whole = job;
     whole.headers.push_back(used_names_header(job));
-    const InsideLlvm inside;
     try {
-      return plugin_->compile(whole);
+      backend::CompileResult result;
+      ToolchainCall::compile([&] { result = plugin_->compile(whole); });
+      if (result.image) refuse_undefined_symbols(result);
+      return result;
     } catch (const std::runtime_error& failure) {
       throw Error(concat("Clang can't be run: ", failure.what()));
     }
   }
 
  private:
+  /// This takes the dynamic loader's lock, so it stays on the calling thread: in a library's constructor, that holds
+  /// it.
+  void refuse_undefined_symbols(backend::CompileResult& result) const {
+    const ToolchainCall call;
+    for (const std::string& name : plugin_->undefined_symbols(result.image->code)) {
+      result.log +=
+          concat("error: '", name, "' is used but defined nowhere: define it in the kernel's source or in a header\n");
+      result.image.reset();
+    }
+  }
+
   const Plugin* plugin_;
   std::string remedy_;
   std::string target_;

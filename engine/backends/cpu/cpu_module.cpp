@@ -8,11 +8,11 @@
 #include <vector>
 
 #include "engine/backends/cpu/cpu_queue.hpp"
-#include "engine/backends/cpu/fork_watch.hpp"
 #include "engine/backends/cpu/invocation.hpp"
 #include "engine/backends/cpu/plugin_loader.hpp"
 #include "engine/backends/cpu/scheduler.hpp"
 #include "engine/backends/cpu/workspace_launch.hpp"
+#include "engine/support/process/toolchain_call.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln::cpu {
@@ -23,8 +23,8 @@ static_assert(__STDCPP_DEFAULT_NEW_ALIGNMENT__ >= backend::space_alignment,
 
 struct Unload {
   void operator()(LoadedCode* code) const {
-    if (!llvm_is_usable()) return;
-    const InsideLlvm inside(InsideLlvm::Work::load);
+    if (ToolchainCall::is_lost_to_fork()) return;
+    const ToolchainCall call;
     delete code;
   }
 };
@@ -37,7 +37,7 @@ struct Linked {
 };
 
 [[nodiscard]] Linked link(const Plugin& plugin, const std::string& object, const std::string& symbol) {
-  const InsideLlvm inside(InsideLlvm::Work::load);
+  const ToolchainCall call;
   Linked linked;
   linked.code.reset(plugin.load(object).release());
   linked.entry = reinterpret_cast<__kiln_entry_function*>(linked.code->find(symbol));

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <cstdlib>
 
+#include "engine/support/floating_point.hpp"
 #include "engine/support/process/exit.hpp"
 #include "engine/support/process/mutex.hpp"
 
@@ -42,6 +43,7 @@ void hide_from_tbb_in_child() {
   struct NoPieces final : Pieces {
     void run(std::int64_t /*first*/, std::int64_t /*last*/, int /*slot*/) noexcept override {}
   } nothing;
+  const SavedFloatingPoint floating_point;
   const ThreadKeys before = keys_with_values();
   plugin.run_parallel(nothing, 0, 0);
   (void)std::atexit(hide_from_tbb_in_child);

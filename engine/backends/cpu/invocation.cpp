@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "engine/support/arithmetic.hpp"
+#include "engine/support/floating_point.hpp"
 
 namespace kiln::cpu {
 
@@ -33,6 +34,8 @@ void Invocation::run(index first, index last, int slot) noexcept {
 }
 
 void Invocation::run_iterations(index first, index last, int slot) noexcept {
+  // A vectorised loop also computes the branches that aren't taken, so a trap would be no fault of the kernel's.
+  const DefaultFloatingPoint floating_point;
   if (!catches_faults_) [[likely]]
     return call_entry(first, last, slot);
   const std::optional<HardwareFault> fault = SignalGuard::run([&] { call_entry(first, last, slot); });

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "engine/backends/compiler.hpp"
 
@@ -10,7 +11,7 @@
 namespace kiln::cpu {
 
 /// Increase this with any change to this file, or to the types it names.
-inline constexpr std::uint32_t plugin_version = 2;
+inline constexpr std::uint32_t plugin_version = 3;
 
 /// An object file in executable memory, which is freed when this is destroyed.
 class LoadedCode {
@@ -37,6 +38,8 @@ class Plugin {
   [[nodiscard]] virtual const std::string& target() const = 0;
   [[nodiscard]] virtual const std::string& identity() const = 0;
   [[nodiscard]] virtual backend::CompileResult compile(const backend::CompileJob& job) const = 0;
+  /// The demangled symbols that the object file uses, and that neither it nor a system library defines.
+  [[nodiscard]] virtual std::vector<std::string> undefined_symbols(const std::string& object) const = 0;
   [[nodiscard]] virtual std::unique_ptr<LoadedCode> load(const std::string& object) const = 0;
 
   /// When this thread calls `run_parallel`, every slot is less than this number.

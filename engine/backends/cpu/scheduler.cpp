@@ -2,17 +2,19 @@
 
 #include <algorithm>
 #include <chrono>
+#include <limits>
 #include <thread>
 
 #include "engine/backends/cpu/fork_watch.hpp"
 #include "engine/support/arithmetic.hpp"
+#include "engine/support/floating_point.hpp"
 
 namespace kiln::cpu {
 namespace {
 
 constexpr index pieces_per_thread = 8;
 /// A launch shorter than this stays on the calling thread, since it would end before a worker could help.
-constexpr double inline_nanoseconds = 15'000;
+constexpr index inline_nanoseconds = 15'000;
 /// The cost of timing a piece, on a thread whose caches are cold.
 constexpr index timing_nanoseconds = 200;
 /// A multiple of the iterations in one turn of any vectorised loop.
@@ -51,13 +53,14 @@ class TimedPieces final : public Pieces {
   /// oneTBB already synchronises this thread with the workers, before and after their work. The atomics here repeat
   /// that in a form that ThreadSanitizer can see.
   void run_in_parallel(const Plugin& plugin, index first) {
+    const SavedFloatingPoint floating_point;  // oneTBB clears the flags when it switches modes.
     workers_started_.store(true, std::memory_order_release);
     plugin.run_parallel(*this, first, count_);
     (void)nanoseconds_.load(std::memory_order_acquire);
   }
 
   [[nodiscard]] index count() const { return count_; }
-  [[nodiscard]] double nanoseconds() const { return static_cast<double>(nanoseconds_.load()); }
+  [[nodiscard]] index nanoseconds() const { return nanoseconds_.load(); }
 
  private:
   Invocation& invocation_;
@@ -82,20 +85,21 @@ void Scheduler::run(Invocation& invocation, index iterations) {
   if (iterations == 1) return invocation.run(0, 1, 0);
 
   TimedPieces pieces(invocation, iterations, most_pieces_, fixed_pieces_);
-  const auto count = static_cast<double>(iterations);
-  double expected = nanoseconds_each_.load(std::memory_order_relaxed) * count;
+  bool is_long = iterations >= inline_iterations_.load(std::memory_order_relaxed);
   index next = 0;
-  if (expected < inline_nanoseconds) {
+  if (!is_long) {
     // New arguments can make a fast kernel slow, so time the first piece before deciding.
     pieces.run(0, ++next, 0);
-    expected = pieces.nanoseconds() * static_cast<double>(pieces.count() - next);
+    is_long = pieces.nanoseconds() * (pieces.count() - next) >= inline_nanoseconds;
   }
-  if (expected >= inline_nanoseconds && may_use_workers(plugin_)) {
+  if (is_long && may_use_workers(plugin_)) {
     pieces.run_in_parallel(plugin_, next);
   } else {
     pieces.run(next, pieces.count(), 0);
   }
-  nanoseconds_each_.store(pieces.nanoseconds() / count, std::memory_order_relaxed);
+  const index counted = std::min(iterations, std::numeric_limits<index>::max() / (2 * inline_nanoseconds));
+  inline_iterations_.store(divide_up(counted * inline_nanoseconds, std::max<index>(pieces.nanoseconds(), 1)),
+                           std::memory_order_relaxed);
 }
 
 }  // namespace kiln::cpu

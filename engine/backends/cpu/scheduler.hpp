@@ -3,7 +3,6 @@
 #include <kiln/range.hpp>
 
 #include <atomic>
-#include <limits>
 
 #include "engine/backends/cpu/invocation.hpp"
 #include "engine/backends/cpu/plugin_api.hpp"
@@ -25,7 +24,9 @@ class Scheduler {
   const Plugin& plugin_;
   bool fixed_pieces_;
   index most_pieces_;
-  std::atomic<double> nanoseconds_each_{std::numeric_limits<double>::infinity()};
+  /// A launch with fewer iterations than this is expected to be too short for the workers. It is an integer, since
+  /// floating-point arithmetic here would raise the host's flags.
+  std::atomic<index> inline_iterations_{0};
 };
 
 }  // namespace kiln::cpu

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cfenv>
 #include <csetjmp>
 #include <csignal>
 
@@ -97,9 +96,6 @@ SignalGuard::~SignalGuard() {
 }
 
 std::optional<HardwareFault> SignalGuard::run(const std::function<void()>& action) {
-  // A signal handler starts with the default floating-point modes, and jumping out of it doesn't restore the old ones.
-  std::fenv_t floating_point{};
-  std::fegetenv(&floating_point);
   const HandlerStack stack;
   JumpTarget here{};
   if (sigsetjmp(here.resume, 1) == 0) {
@@ -108,7 +104,6 @@ std::optional<HardwareFault> SignalGuard::run(const std::function<void()>& actio
   }
   jump_target = nullptr;
   if (here.signal == 0) return std::nullopt;
-  std::fesetenv(&floating_point);
   return HardwareFault{guarded(here.signal).what, here.address, here.signal == SIGSEGV || here.signal == SIGBUS};
 }
 

@@ -1,63 +1,120 @@
 #include "engine/backends/cuda/nvrtc_library.hpp"
 
-#include <dlfcn.h>
-#include <nvrtc.h>
-#include <kiln/error.hpp>
+#include <pthread.h>
 
 #include <algorithm>
+#include <array>
+#include <csignal>
 #include <map>
-#include <memory>
+#include <thread>
 
+#include "engine/backends/cuda/nvrtc_request.hpp"
 #include "engine/backends/cuda/nvrtc_search.hpp"
-#include "engine/support/process/mutex.hpp"
+#include "engine/support/bytes.hpp"
+#include "engine/support/installation.hpp"
 #include "engine/support/process/toolchain_call.hpp"
+#include "engine/support/process/worker_main.hpp"
+#include "engine/support/process/worker_pool.hpp"
 #include "engine/support/text.hpp"
 
-#define KILN_NVRTC(name) function<decltype(name)>(#name)
-
 namespace kiln::cuda {
+namespace {
 
-// NVRTC also looks for headers in the program's folder. A folder that doesn't exist keeps it out of the working one.
-constexpr const char* program_name = "<kiln>/generated";
+constinit NoDestructor<WorkerPool> nvrtc_workers;
 
-template <class Function>
-Function* NvrtcLibrary::function(const char* name) const {
-  void* address = ::dlsym(handle_, name);
-  if (address == nullptr) {
-    throw Error(
-        concat(in_quotes(path_.string()), " is not NVRTC 12 or 13, since it lacks ", name, "; ", nvrtc_remedy()));
-  }
-  return reinterpret_cast<Function*>(address);
+[[maybe_unused]] const int watching_nvrtc_workers = ::pthread_atfork(nullptr, nullptr, [] {
+  if (WorkerPool* workers = nvrtc_workers.if_made()) workers->forget_workers();
+});
+
+[[nodiscard]] WorkerPool make_nvrtc_workers() {
+  // There are at least two, so that one long compile holds up no other.
+  return {{find_installed(KILN_WORKER_NAME).value_or(own_folder() / KILN_WORKER_NAME)},
+          std::max(std::thread::hardware_concurrency(), 2U)};
 }
 
-NvrtcLibrary::NvrtcLibrary(std::filesystem::path path)
-    : path_(std::move(path)), handle_(::dlopen(path_.c_str(), RTLD_LAZY | RTLD_LOCAL)) {
-  if (handle_ == nullptr) throw Error(concat("can't load NVRTC (", ::dlerror(), "); ", nvrtc_remedy()));
-  KILN_NVRTC(nvrtcVersion)(&major_, &minor_);
-  if (major_ < 12) throw Error(concat("NVRTC ", version(), " is too old for C++20; ", nvrtc_remedy()));
-
-  // NVRTC opens its built-ins by bare name. If they aren't on the loader's path, that works only once they are loaded.
-  const std::string builtins = "libnvrtc-builtins.so." + version();
-  std::error_code ignored;
-  for (const std::filesystem::path& library : {std::filesystem::canonical(path_, ignored), path_}) {
-    if (::dlopen((library.parent_path() / builtins).c_str(), RTLD_LAZY | RTLD_LOCAL) != nullptr) break;
+/// NVRTC replaces two signal handlers while it compiles, and puts them back without their flags. This restores them
+/// when the last of the compiles that overlap has ended.
+class SavedHandlers {
+ public:
+  SavedHandlers() {
+    const ProcessLock lock(mutex);
+    if (count++ != 0) return;
+    for (Handler& handler : handlers) ::sigaction(handler.number, nullptr, &handler.action);
+  }
+  SavedHandlers(const SavedHandlers&) = delete;
+  SavedHandlers& operator=(const SavedHandlers&) = delete;
+  ~SavedHandlers() {
+    const ProcessLock lock(mutex);
+    if (--count != 0) return;
+    for (const Handler& handler : handlers) ::sigaction(handler.number, &handler.action, nullptr);
   }
 
-  int count = 0;
-  KILN_NVRTC(nvrtcGetNumSupportedArchs)(&count);
-  architectures_.resize(static_cast<std::size_t>(count));
-  KILN_NVRTC(nvrtcGetSupportedArchs)(architectures_.data());
+ private:
+  struct Handler {
+    int number;
+    struct sigaction action;
+  };
+
+  static inline constinit Mutex mutex;
+  static inline constinit int count = 0;
+  static inline constinit std::array<Handler, 2> handlers{{{SIGINT, {}}, {SIGTERM, {}}}};
+};
+
+[[nodiscard]] std::string answer_in_this_process(std::string_view request) {
+  std::string reply;
+  ToolchainCall::compile([&] {
+    const SavedHandlers handlers;
+    reply = answer_nvrtc_request(request);
+  });
+  return reply;
+}
+
+[[nodiscard]] std::string ask_nvrtc(std::string_view request) {
+  if (is_worker()) return answer_nvrtc_request(request);
+  try {
+    // Exit waits for a compile that has begun, so that its result can still reach the cache.
+    const ExitDelay delay(ExitDelay::Kind::until_done);
+    return nvrtc_workers.get(make_nvrtc_workers).ask(request);
+  } catch (const NoWorker&) {
+    return answer_in_this_process(request);
+  }
+}
+
+[[nodiscard]] ByteWriter begin_request(const std::filesystem::path& library, NvrtcTask task) {
+  std::error_code ignored;
+  ByteWriter request;
+  request.number(nvrtc_protocol);
+  request.text(std::filesystem::current_path(ignored).native());
+  request.text(library.native());
+  request.text(nvrtc_remedy());
+  request.number(task);
+  return request;
+}
+
+}  // namespace
+
+NvrtcLibrary::NvrtcLibrary(std::filesystem::path path)
+    : path_(std::move(path)), include_dirs_(toolkit_include_dirs(path_)) {
+  const std::string reply = ask_nvrtc(begin_request(path_, NvrtcTask::describe).take());
+  ByteReader reader(reply);
+  major_ = reader.number<int>();
+  minor_ = reader.number<int>();
+  architectures_.resize(reader.count());
+  for (int& architecture : architectures_) architecture = reader.number<int>();
   std::ranges::sort(architectures_);
-  include_dirs_ = toolkit_include_dirs(path_);
 }
 
 const NvrtcLibrary& NvrtcLibrary::open(const std::filesystem::path& path) {
   static constinit Mutex mutex;
-  static constinit NoDestructor<std::map<std::filesystem::path, NvrtcLibrary>> loaded;
+  static constinit NoDestructor<std::map<std::filesystem::path, NvrtcLibrary>> known;
+  {
+    const ProcessLock lock(mutex);
+    if (const auto found = known.get().find(path); found != known.get().end()) return found->second;
+  }
+  // The lock isn't held meanwhile, since a fork would wait for it.
+  NvrtcLibrary library(path);
   const ProcessLock lock(mutex);
-  if (const auto found = loaded.get().find(path); found != loaded.get().end()) return found->second;
-  const ToolchainCall call(ToolchainCall::Library::nvrtc, ToolchainCall::Work::load);
-  return loaded.get().emplace(path, NvrtcLibrary(path)).first->second;
+  return known.get().emplace(path, std::move(library)).first->second;
 }
 
 std::string NvrtcLibrary::version() const { return concat(major_, '.', minor_); }
@@ -65,47 +122,19 @@ std::string NvrtcLibrary::version() const { return concat(major_, '.', minor_); 
 NvrtcLibrary::Output NvrtcLibrary::compile(const std::string& source,
                                            std::span<const backend::SourceFile* const> headers,
                                            std::span<const std::string> options) const {
-  std::vector<const char*> names;
-  std::vector<const char*> texts;
+  ByteWriter request = begin_request(path_, NvrtcTask::compile);
+  request.text(source);
+  request.number(headers.size());
   for (const backend::SourceFile* header : headers) {
-    names.push_back(header->name.c_str());
-    texts.push_back(header->text.c_str());
+    request.text(header->name);
+    request.text(header->text);
   }
-  std::vector<const char*> flags(options.size());
-  std::ranges::transform(options, flags.begin(), [](const std::string& option) { return option.c_str(); });
+  request.number(options.size());
+  for (const std::string& option : options) request.text(option);
 
-  const ToolchainCall call(ToolchainCall::Library::nvrtc, ToolchainCall::Work::compile);
-  Output output;
-  const auto require = [&](nvrtcResult result) {
-    if (result == NVRTC_SUCCESS) return;
-    throw Error(concat("NVRTC ", version(), " at ", in_quotes(path_.string()), " failed with ",
-                       KILN_NVRTC(nvrtcGetErrorString)(result),
-                       result == NVRTC_ERROR_BUILTIN_OPERATION_FAILURE
-                           ? concat(": put libnvrtc-builtins.so.", version(), " beside it")
-                           : "",
-                       output.log.empty() ? "" : "\n", output.log));
-  };
-  nvrtcProgram program = nullptr;
-  require(KILN_NVRTC(nvrtcCreateProgram)(&program, source.c_str(), program_name, static_cast<int>(headers.size()),
-                                         texts.data(), names.data()));
-  const std::unique_ptr<nvrtcProgram, decltype(&nvrtcDestroyProgram)> owner(&program, KILN_NVRTC(nvrtcDestroyProgram));
-  const auto fetch = [&](auto* get_size, auto* get) {
-    std::size_t size = 0;
-    if (get_size(program, &size) != NVRTC_SUCCESS || size == 0) return std::string();
-    std::string bytes(size, '\0');
-    require(get(program, bytes.data()));
-    return bytes;
-  };
-
-  const nvrtcResult result = KILN_NVRTC(nvrtcCompileProgram)(program, static_cast<int>(flags.size()), flags.data());
-  output.log = fetch(KILN_NVRTC(nvrtcGetProgramLogSize), KILN_NVRTC(nvrtcGetProgramLog));
-  std::erase(output.log, '\0');
-  if (result != NVRTC_ERROR_COMPILATION && result != NVRTC_ERROR_INVALID_OPTION) require(result);
-  output.ptx = fetch(KILN_NVRTC(nvrtcGetPTXSize), KILN_NVRTC(nvrtcGetPTX));
-  std::erase(output.ptx, '\0');
-  output.compiled = result == NVRTC_SUCCESS;
-  if (output.compiled) output.cubin = fetch(KILN_NVRTC(nvrtcGetCUBINSize), KILN_NVRTC(nvrtcGetCUBIN));
-  return output;
+  const std::string reply = ask_nvrtc(request.take());
+  ByteReader reader(reply);
+  return {reader.number<bool>(), std::string(reader.text()), std::string(reader.text()), std::string(reader.text())};
 }
 
 }  // namespace kiln::cuda

@@ -10,7 +10,7 @@
 
 namespace kiln::cuda {
 
-/// A loaded copy of NVRTC. It stays loaded until the process ends.
+/// A copy of NVRTC. It runs in workers, and is loaded into this process only if none can be started.
 class NvrtcLibrary {
  public:
   struct Output {
@@ -20,7 +20,7 @@ class NvrtcLibrary {
     std::string cubin;
   };
 
-  /// Loads a file on its first use. Throws Error if it isn't a version of NVRTC that kiln can use.
+  /// Asks a file for its version on its first use. Throws Error if it isn't a version of NVRTC that kiln can use.
   [[nodiscard]] static const NvrtcLibrary& open(const std::filesystem::path& path);
 
   [[nodiscard]] bool is_at_least(int major, int minor) const {
@@ -32,17 +32,14 @@ class NvrtcLibrary {
   [[nodiscard]] const std::vector<int>& architectures() const { return architectures_; }
   [[nodiscard]] const std::vector<std::filesystem::path>& include_dirs() const { return include_dirs_; }
 
-  /// Throws Error if NVRTC fails for another reason than the source or the options.
+  /// Throws Error if NVRTC dies, or fails for another reason than the source or the options.
   [[nodiscard]] Output compile(const std::string& source, std::span<const backend::SourceFile* const> headers,
                                std::span<const std::string> options) const;
 
  private:
   explicit NvrtcLibrary(std::filesystem::path path);
-  template <class Function>
-  [[nodiscard]] Function* function(const char* name) const;
 
   std::filesystem::path path_;
-  void* handle_ = nullptr;
   int major_ = 0;
   int minor_ = 0;
   std::vector<int> architectures_;

@@ -4,55 +4,56 @@
 
 #include <pthread.h>
 
-#include <array>
 #include <atomic>
 #include <bit>
+#include <cstdint>
+#include <thread>
 
-#include "engine/support/text.hpp"
+#include "engine/support/process/compiler_thread.hpp"
 
 namespace kiln {
 namespace {
 
-struct LibraryUse {
-  std::atomic<int> threads_inside = 0;
-  std::atomic<bool> lost = false;
-  std::atomic<std::uint64_t> calls = 0;
-};
-
-constinit std::array<LibraryUse, 2> library_uses;
-
-[[nodiscard]] LibraryUse& use_of(ToolchainCall::Library library) {
-  return library_uses[static_cast<std::size_t>(library)];
-}
+constinit std::atomic<int> threads_in_toolchain = 0;
+constinit std::atomic<bool> toolchain_is_lost = false;
+constinit std::atomic<std::uint64_t> toolchain_calls = 0;
 
 [[maybe_unused]] const int watching_toolchains = ::pthread_atfork(nullptr, nullptr, [] {
-  for (LibraryUse& use : library_uses) {
-    if (use.threads_inside != 0) use.lost = true;
-  }
+  if (threads_in_toolchain != 0) toolchain_is_lost = true;
 });
 
 }  // namespace
 
-bool ToolchainCall::is_lost_to_fork(Library library) noexcept { return use_of(library).lost; }
+bool ToolchainCall::is_lost_to_fork() noexcept { return toolchain_is_lost; }
 
-ToolchainCall::ToolchainCall(Library library, Work work) : library_(library) {
-  if (is_lost_to_fork(library)) {
-    throw Error(concat("this process was forked while another thread was compiling, so it can't ",
-                       library == Library::llvm ? "compile or load a kernel for the CPU" : "compile for a GPU",
-                       ". Fork when no kernel is being built, or call exec"));
-  }
-  if (work == Work::compile && !exit_delay_.holds()) {
+ToolchainCall::ToolchainCall() {
+  if (is_lost_to_fork()) {
     throw Error(
-        "the process is exiting, and its compilers have shut down. Launch or prepare this variant before main returns");
+        "this process was forked while another thread was compiling, so it can't compile or load a kernel. Fork when "
+        "no kernel is being built, or call exec");
   }
-  ++use_of(library).threads_inside;
+  ++threads_in_toolchain;
 }
 
 ToolchainCall::~ToolchainCall() {
-  LibraryUse& use = use_of(library_);
-  --use.threads_inside;
+  --threads_in_toolchain;
   // Nearly all of a compiler's statics are made in its first calls.
-  if (std::has_single_bit(++use.calls)) renew_exit_handler();
+  if (std::has_single_bit(++toolchain_calls)) renew_exit_handler();
+}
+
+void ToolchainCall::compile(const std::function<void()>& task) {
+  watch_exit_of_this_thread();
+  // The compiler thread holds the call, so that exit waits for it even in a signal handler on the calling thread.
+  run_on_compiler_thread([&task, caller = std::this_thread::get_id()] {
+    if (std::this_thread::get_id() != caller) mark_own_thread();
+    const ToolchainCall call;
+    if (!call.exit_delay_.holds()) {
+      throw Error(
+          "the process is exiting, and its compilers have shut down. Launch or prepare this variant before main "
+          "returns");
+    }
+    task();
+  });
 }
 
 }  // namespace kiln

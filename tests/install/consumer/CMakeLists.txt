@@ -28,4 +28,7 @@ set_target_properties(consumer PROPERTIES INSTALL_RPATH $ORIGIN/../${CMAKE_INSTA
 install(TARGETS consumer)
 if(ROUTE STREQUAL add_subdirectory)
   install(TARGETS kiln kiln_cpu_plugin LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+  if(TARGET kiln_worker)
+    install(TARGETS kiln_worker RUNTIME DESTINATION ${CMAKE_INSTALL_LIBDIR})
+  endif()
 endif()

@@ -48,10 +48,25 @@ bool catches_errors() {
   return false;
 }
 
+/// Compiles for a GPU, so that `loaded_from` can see whether a worker did it.
+void plan_for_gpu() {
+  try {
+    const kiln::Engine engine({.disk_cache = false, .cache_only = false});
+    (void)engine.kernel("void nothing(kiln::index) {}", "nothing").plan("sm_90", kiln::range(1));
+  } catch (const kiln::Error& error) {
+    if (std::string(error.what()).find("the compiling process") != std::string::npos) throw;
+    std::cout << "Skipped the worker: " << error.what() << '\n';
+  }
+}
+
 bool loaded_from(const std::string& folder) {
   std::ifstream maps("/proc/self/maps");
   bool has_plugin = false;
   for (std::string line; std::getline(maps, line);) {
+    if (line.find("/libnvrtc") != std::string::npos) {
+      std::cout << "NVRTC is in this process, so the worker wasn't found\n";
+      return false;
+    }
     if (line.find("/libkiln") == std::string::npos) continue;
     if (line.find(folder) == std::string::npos) {
       std::cout << "loaded from outside " << folder << ": " << line << '\n';
@@ -79,6 +94,7 @@ int main(int argc, char** argv) {
       return EXIT_SUCCESS;
     }
     run_kernels();
+    if (std::getenv("KILN_RECORD") == nullptr) plan_for_gpu();
     return catches_errors() && loaded_from(std::filesystem::canonical(argv[2])) ? EXIT_SUCCESS : EXIT_FAILURE;
   } catch (const kiln::Error& error) {
     std::cout << error.what() << '\n';

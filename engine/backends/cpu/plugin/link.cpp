@@ -100,17 +100,21 @@ class JitCode final : public LoadedCode {
 
 }  // namespace
 
-ObjectFacts inspect_object(const std::string& object) {
+std::uint64_t stack_bytes_of(const std::string& object) {
   const std::unique_ptr<ObjectFile> file = parse(object);
-  ObjectFacts facts;
-  for (const std::string& name : imports(*file)) {
-    if (find_system_symbol(name) == nullptr) facts.undefined.push_back(llvm::demangle(name));
-  }
+  std::uint64_t bytes = 0;
   for (const llvm::object::SectionRef& section : file->sections()) {
-    if (or_throw(section.getName()) != ".stack_sizes") continue;
-    facts.stack_bytes += sum_stack_sizes(or_throw(section.getContents()));
+    if (or_throw(section.getName()) == ".stack_sizes") bytes += sum_stack_sizes(or_throw(section.getContents()));
   }
-  return facts;
+  return bytes;
+}
+
+std::vector<std::string> find_undefined_symbols(const std::string& object) {
+  std::vector<std::string> undefined;
+  for (const std::string& name : imports(*parse(object))) {
+    if (find_system_symbol(name) == nullptr) undefined.push_back(llvm::demangle(name));
+  }
+  return undefined;
 }
 
 std::unique_ptr<LoadedCode> link_object(const std::string& object) {

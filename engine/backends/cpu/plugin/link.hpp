@@ -9,12 +9,11 @@
 
 namespace kiln::cpu {
 
-struct ObjectFacts {
-  std::vector<std::string> undefined;  ///< Demangled symbols that no system library has.
-  std::uint64_t stack_bytes = 0;       ///< The sum of the stack frames of all its functions.
-};
+/// The sum of the stack frames of all the object file's functions.
+[[nodiscard]] std::uint64_t stack_bytes_of(const std::string& object);
 
-[[nodiscard]] ObjectFacts inspect_object(const std::string& object);
+/// The demangled symbols that the object file needs and no system library has.
+[[nodiscard]] std::vector<std::string> find_undefined_symbols(const std::string& object);
 
 /// Links an object file into this process.
 [[nodiscard]] std::unique_ptr<LoadedCode> link_object(const std::string& object);

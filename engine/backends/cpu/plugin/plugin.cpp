@@ -17,6 +17,9 @@ class LlvmPlugin final : public Plugin {
   [[nodiscard]] backend::CompileResult compile(const backend::CompileJob& job) const override {
     return compile_object(toolchain_, job);
   }
+  [[nodiscard]] std::vector<std::string> undefined_symbols(const std::string& object) const override {
+    return find_undefined_symbols(object);
+  }
   [[nodiscard]] std::unique_ptr<LoadedCode> load(const std::string& object) const override {
     return link_object(object);
   }
