@@ -141,6 +141,18 @@ TEST_CASE("a host may close its descriptors, and use their numbers again") {
   });
 }
 
+TEST_CASE("a worker compiles a deep kernel under a small limit on stacks") {
+  run_silently(with_nvrtc(), [](const std::string& target) {
+    const rlimit small{256 << 10, 256 << 10};
+    EXPECT(::setrlimit(RLIMIT_STACK, &small) == 0);
+    const std::string deep = std::string(400, '(') + "1" + std::string(400, ')');
+    (void)Engine()
+        .kernel("void f(kiln::index i, int* out) { out[i] = " + deep + "; }", "f")
+        .plan(target, range(1), Buffer<int>());
+    EXPECT(!has_nvrtc_loaded());
+  });
+}
+
 std::atomic<int> signals_caught = 0;
 
 void catch_termination() {

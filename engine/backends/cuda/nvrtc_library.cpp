@@ -1,6 +1,7 @@
 #include "engine/backends/cuda/nvrtc_library.hpp"
 
 #include <pthread.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <array>
@@ -32,20 +33,22 @@ constinit NoDestructor<WorkerPool> nvrtc_workers;
           std::max(std::thread::hardware_concurrency(), 2U)};
 }
 
-/// NVRTC replaces two signal handlers while it compiles, and puts them back without their flags. This restores them
-/// when the last of the compiles that overlap has ended.
-class SavedHandlers {
+/// While it compiles, NVRTC raises the stack's limit and replaces two signal handlers, which it puts back without their
+/// flags. This restores them all when the last of the compiles that overlap has ended.
+class SavedHostSettings {
  public:
-  SavedHandlers() {
+  SavedHostSettings() {
     const ProcessLock lock(mutex);
     if (count++ != 0) return;
+    ::getrlimit(RLIMIT_STACK, &stack_limit);
     for (Handler& handler : handlers) ::sigaction(handler.number, nullptr, &handler.action);
   }
-  SavedHandlers(const SavedHandlers&) = delete;
-  SavedHandlers& operator=(const SavedHandlers&) = delete;
-  ~SavedHandlers() {
+  SavedHostSettings(const SavedHostSettings&) = delete;
+  SavedHostSettings& operator=(const SavedHostSettings&) = delete;
+  ~SavedHostSettings() {
     const ProcessLock lock(mutex);
     if (--count != 0) return;
+    ::setrlimit(RLIMIT_STACK, &stack_limit);
     for (const Handler& handler : handlers) ::sigaction(handler.number, &handler.action, nullptr);
   }
 
@@ -57,13 +60,14 @@ class SavedHandlers {
 
   static inline constinit Mutex mutex;
   static inline constinit int count = 0;
+  static inline constinit rlimit stack_limit{};
   static inline constinit std::array<Handler, 2> handlers{{{SIGINT, {}}, {SIGTERM, {}}}};
 };
 
 [[nodiscard]] std::string answer_in_this_process(std::string_view request) {
   std::string reply;
   ToolchainCall::compile([&] {
-    const SavedHandlers handlers;
+    const SavedHostSettings saved;
     reply = answer_nvrtc_request(request);
   });
   return reply;

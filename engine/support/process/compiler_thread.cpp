@@ -3,7 +3,6 @@
 #include <pthread.h>
 
 #include <clocale>
-#include <cstddef>
 #include <exception>
 
 #include "engine/support/floating_point.hpp"
@@ -11,9 +10,6 @@
 
 namespace kiln {
 namespace {
-
-/// Four times what Clang asks for, and small enough for glibc to keep for the next thread.
-constexpr std::size_t compiler_stack_bytes = std::size_t{32} << 20U;
 
 struct CompilerTask {
   const std::function<void()>& task;

@@ -3,6 +3,7 @@
 #include <malloc.h>
 #include <poll.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -39,7 +40,7 @@ void close_inherited_descriptors() {
   ::mallopt(M_ARENA_MAX, 1);
   ::mallopt(M_MMAP_THRESHOLD, 32 << 20);
   ::mallopt(M_TRIM_THRESHOLD, 64 << 20);
-  run_on_compiler_thread([&] {
+  const auto serve = [&] {
     while (const std::optional<WorkerMessage> request = receive_message(worker_socket)) {
       send_message(worker_socket, WorkerMessage::Kind::accepted);
       try {
@@ -48,7 +49,11 @@ void close_inherited_descriptors() {
         send_message(worker_socket, WorkerMessage::Kind::error, error.what());
       }
     }
-  });
+  };
+  // NVRTC lets the main thread's stack grow to the hard limit, which is usually more than any other thread can have.
+  rlimit stack{};
+  ::getrlimit(RLIMIT_STACK, &stack);
+  stack.rlim_max > compiler_stack_bytes ? serve() : run_on_compiler_thread(serve);
   ::_exit(EXIT_SUCCESS);
 }
 
