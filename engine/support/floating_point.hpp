@@ -13,57 +13,55 @@ class SavedFloatingPoint {
   SavedFloatingPoint& operator=(const SavedFloatingPoint&) = delete;
 
 #ifdef __x86_64__
-  // fegetenv and fesetenv take longer than a whole launch. So this reads the registers, and writes those that differ.
-  SavedFloatingPoint() noexcept : saved_(read()) {}
+  // fegetenv and fesetenv take longer than a whole launch, so this uses the registers. Loading MXCSR with the value
+  // that it has costs less than reading it.
+  SavedFloatingPoint() noexcept { asm volatile("stmxcsr %0" : "=m"(sse_) : : "memory"); }
   ~SavedFloatingPoint() {
-    const Registers now = read();
-    if (now.sse != saved_.sse) set_sse(saved_.sse);
-    if (((now.x87_status ^ saved_.x87_status) & x87_flags) != 0) [[unlikely]] {
+    set_sse(sse_);
+    if (((read_x87_status() ^ x87_status_) & x87_flags) != 0) [[unlikely]] {
       // The status word can be written only as a part of the whole environment.
       std::array<std::uint32_t, 7> environment{};
       asm volatile("fnstenv %0" : "=m"(environment));
-      environment[0] = saved_.x87_control;
-      environment[1] = (environment[1] & ~x87_flags) | (saved_.x87_status & x87_flags);
+      environment[0] = x87_control_;
+      environment[1] = (environment[1] & ~x87_flags) | (x87_status_ & x87_flags);
       asm volatile("fldenv %0" : : "m"(environment) : "memory");
-    } else if (now.x87_control != saved_.x87_control) {
-      set_x87_control(saved_.x87_control);
+    } else if (read_x87_control() != x87_control_) {
+      set_x87_control(x87_control_);
     }
   }
 
  protected:
   void use_defaults() const noexcept {
-    if ((saved_.sse & ~sse_flags) != default_sse) set_sse(default_sse | (saved_.sse & sse_flags));
-    if (saved_.x87_control == default_x87_control) return;
+    if ((sse_ & ~sse_flags) != default_sse) set_sse(default_sse | (sse_ & sse_flags));
+    if (x87_control_ == default_x87_control) return;
     // An exception that is pending would trap in the next instruction.
-    if ((saved_.x87_status & x87_pending) != 0) asm volatile("fnclex");
+    if ((x87_status_ & x87_pending) != 0) asm volatile("fnclex");
     set_x87_control(default_x87_control);
   }
 
  private:
-  struct Registers {
-    std::uint32_t sse;
-    std::uint16_t x87_control;
-    std::uint16_t x87_status;
-  };
-
   static constexpr std::uint32_t default_sse = 0x1F80;
   static constexpr std::uint32_t sse_flags = 0x3F;
   static constexpr std::uint16_t default_x87_control = 0x37F;
   static constexpr std::uint32_t x87_flags = 0xFF;
   static constexpr std::uint32_t x87_pending = 0x80;
 
-  [[nodiscard]] static Registers read() noexcept {
-    Registers now{};
-    asm volatile("stmxcsr %0; fnstcw %1; fnstsw %2"
-                 : "=m"(now.sse), "=m"(now.x87_control), "=a"(now.x87_status)
-                 :
-                 : "memory");
-    return now;
+  [[nodiscard]] static std::uint16_t read_x87_status() noexcept {
+    std::uint16_t word = 0;
+    asm volatile("fnstsw %0" : "=a"(word) : : "memory");
+    return word;
+  }
+  [[nodiscard]] static std::uint16_t read_x87_control() noexcept {
+    std::uint16_t word = 0;
+    asm volatile("fnstcw %0" : "=m"(word));
+    return word;
   }
   static void set_sse(std::uint32_t word) noexcept { asm volatile("ldmxcsr %0" : : "m"(word) : "memory"); }
   static void set_x87_control(std::uint16_t word) noexcept { asm volatile("fldcw %0" : : "m"(word) : "memory"); }
 
-  Registers saved_;
+  std::uint32_t sse_ = 0;
+  std::uint16_t x87_control_ = read_x87_control();
+  std::uint16_t x87_status_ = read_x87_status();
 #else
   SavedFloatingPoint() noexcept { std::fegetenv(&saved_); }
   ~SavedFloatingPoint() { std::fesetenv(&saved_); }

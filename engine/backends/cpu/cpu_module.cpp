@@ -92,7 +92,7 @@ class CpuModule final : public backend::Module {
         kernel_(std::move(kernel)) {
     if (linked_.start == nullptr) return;
     Invocation start(linked_.start, launch_of(range(1)), nullptr, nullptr, nullptr);
-    start.run(0, 1, 0);
+    scheduler_.run(start, 1);
     if (const auto failure = start.failure()) throw Error(concat("a check failed in an initializer: ", *failure));
   }
 

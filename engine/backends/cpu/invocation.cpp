@@ -33,9 +33,12 @@ void Invocation::run(index first, index last, int slot) noexcept {
   }
 }
 
-void Invocation::run_iterations(index first, index last, int slot) noexcept {
-  // A vectorised loop also computes the branches that aren't taken, so a trap would be no fault of the kernel's.
+void Invocation::combine_partial_results() noexcept {
   const DefaultFloatingPoint floating_point;
+  run_iterations(-1, 0, 0);
+}
+
+void Invocation::run_iterations(index first, index last, int slot) noexcept {
   if (!catches_faults_) [[likely]]
     return call_entry(first, last, slot);
   const std::optional<HardwareFault> fault = SignalGuard::run([&] { call_entry(first, last, slot); });

@@ -28,6 +28,7 @@ class Invocation {
       : entry_(entry), launch_(launch), params_(params), constant_bank_(constant_bank), spill_(spill) {}
 
   /// Runs the iterations, or units, from `first` up to `last`. A failed check ends only the iteration that it is in.
+  /// The caller holds a DefaultFloatingPoint, since a vectorised loop also computes the branches that aren't taken.
   void run(index first, index last, int slot) noexcept;
 
   /// Makes a hardware fault end only the current call of the entry function. A SignalGuard must exist meanwhile.
@@ -36,7 +37,7 @@ class Invocation {
   /// Makes `run` count in units, and returns how many there are.
   [[nodiscard]] index use_units(const Units& units);
   /// Finishes a reduction. A negative `first` asks the entry function for this.
-  void combine_partial_results() noexcept { run_iterations(-1, 0, 0); }
+  void combine_partial_results() noexcept;
 
   /// The length of the inner loop, or 1 when counting in units.
   [[nodiscard]] index row_length() const { return units_.length == 0 ? launch_.extent[0] : 1; }

@@ -43,11 +43,17 @@ class TimedPieces final : public Pieces {
 
   void run(index first, index last, int slot) noexcept override {
     (void)workers_started_.load(std::memory_order_acquire);
-    const index start = now();
-    for (const index step = one_by_one_ ? 1 : last - first; first < last; first += step) {
-      invocation_.run(first * length_, first + step == count_ ? iterations_ : (first + step) * length_, slot);
-    }
-    nanoseconds_.fetch_add(std::max<index>(now() - start - timing_nanoseconds, 0), std::memory_order_release);
+    const DefaultFloatingPoint floating_point;
+    (void)run_since(now(), first, last, slot);
+  }
+
+  /// Runs the first piece, and the others too if that shows the launch to be short. Returns how many it has run.
+  [[nodiscard]] index run_if_short() {
+    const DefaultFloatingPoint floating_point;
+    const index first_ended = run_since(now(), 0, 1, 0);
+    if (nanoseconds() * (count_ - 1) >= inline_nanoseconds) return 1;
+    (void)run_since(first_ended, 1, count_, 0);
+    return count_;
   }
 
   /// oneTBB already synchronises this thread with the workers, before and after their work. The atomics here repeat
@@ -63,6 +69,16 @@ class TimedPieces final : public Pieces {
   [[nodiscard]] index nanoseconds() const { return nanoseconds_.load(); }
 
  private:
+  /// Returns the time at which the pieces ended.
+  [[nodiscard]] index run_since(index start, index first, index last, int slot) noexcept {
+    for (const index step = one_by_one_ ? 1 : last - first; first < last; first += step) {
+      invocation_.run(first * length_, first + step == count_ ? iterations_ : (first + step) * length_, slot);
+    }
+    const index end = now();
+    nanoseconds_.fetch_add(std::max<index>(end - start - timing_nanoseconds, 0), std::memory_order_release);
+    return end;
+  }
+
   Invocation& invocation_;
   index iterations_;
   index length_;
@@ -82,21 +98,16 @@ Scheduler::Scheduler(const Plugin& plugin, bool fixed_pieces)
 int Scheduler::slots() const { return may_use_workers(plugin_) ? plugin_.slots() : 1; }
 
 void Scheduler::run(Invocation& invocation, index iterations) {
-  if (iterations == 1) return invocation.run(0, 1, 0);
+  if (iterations == 1) {
+    const DefaultFloatingPoint floating_point;
+    return invocation.run(0, 1, 0);
+  }
 
   TimedPieces pieces(invocation, iterations, most_pieces_, fixed_pieces_);
-  bool is_long = iterations >= inline_iterations_.load(std::memory_order_relaxed);
-  index next = 0;
-  if (!is_long) {
-    // New arguments can make a fast kernel slow, so time the first piece before deciding.
-    pieces.run(0, ++next, 0);
-    is_long = pieces.nanoseconds() * (pieces.count() - next) >= inline_nanoseconds;
-  }
-  if (is_long && may_use_workers(plugin_)) {
-    pieces.run_in_parallel(plugin_, next);
-  } else {
-    pieces.run(next, pieces.count(), 0);
-  }
+  // New arguments can make a fast kernel slow, so the first piece is timed before deciding.
+  const index next = iterations < inline_iterations_.load(std::memory_order_relaxed) ? pieces.run_if_short() : 0;
+  if (next != pieces.count())
+    may_use_workers(plugin_) ? pieces.run_in_parallel(plugin_, next) : pieces.run(next, pieces.count(), 0);
   const index counted = std::min(iterations, std::numeric_limits<index>::max() / (2 * inline_nanoseconds));
   inline_iterations_.store(divide_up(counted * inline_nanoseconds, std::max<index>(pieces.nanoseconds(), 1)),
                            std::memory_order_relaxed);
