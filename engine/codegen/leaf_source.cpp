@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "engine/support/floating_point.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln::codegen {
@@ -15,6 +16,7 @@ using layout::Scalar;
 
 template <class Float, class Bits>
 [[nodiscard]] std::string float_literal(std::string_view bytes, std::string_view suffix) {
+  const DefaultFloatingPoint floating_point;
   Bits bits = 0;
   bytes.copy(reinterpret_cast<char*>(&bits), sizeof bits);
   const auto value = std::bit_cast<Float>(bits);

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "cache/hex.hpp"
+#include "engine/support/floating_point.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln::explain {
@@ -15,6 +16,7 @@ using layout::Shape;
 
 template <std::floating_point Real>
 [[nodiscard]] std::string real_text(std::string_view bytes) {
+  const DefaultFloatingPoint floating_point;
   Real value{};
   bytes.copy(reinterpret_cast<char*>(&value), sizeof value);
   std::array<char, 32> digits{};

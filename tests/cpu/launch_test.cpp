@@ -8,7 +8,7 @@
 #include <limits>
 #include <numeric>
 
-#include "engine/backends/cpu/fork_watch.hpp"
+#include "engine/support/process/toolchain_call.hpp"
 #include "tests/cpu/harness.hpp"
 
 namespace kiln::test {
@@ -202,7 +202,7 @@ KERNEL_TEST("a forked child launches and compiles") {
 
 KERNEL_TEST("a child forked during a compile launches, and is told that it can't compile") {
   const Program before({count_visits});
-  const cpu::InsideLlvm as_if_compiling;
+  const ToolchainCall as_if_compiling;
   CHECK(holds_in_child([&] {
     long visits = 0;
     before(range(1), &visits);

@@ -10,7 +10,7 @@
 #include <future>
 #include <thread>
 
-#include "tests/hosting/processes.hpp"
+#include "tests/support/processes.hpp"
 #include "tests/hosting/work.hpp"
 
 namespace kiln::test {

@@ -1,5 +1,6 @@
 add_executable(tool_host host.cpp)
 target_link_libraries(tool_host PRIVATE kiln::kiln)
+target_include_directories(tool_host PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_options(tool_host PRIVATE -O0)
 set_target_properties(tool_host PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 kiln_set_strict(tool_host)

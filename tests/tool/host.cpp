@@ -15,7 +15,8 @@
 #include <fstream>
 #include <iostream>
 #include <map>
-#include <sstream>
+
+#include "tests/support/processes.hpp"
 
 namespace {
 
@@ -82,11 +83,7 @@ namespace {
   return file.empty() ? engine.kernel(default_source, "step", options) : engine.kernel_file(file, "step", options);
 }
 
-[[nodiscard]] bool has_loaded(std::string_view library) {
-  std::ostringstream maps;
-  maps << std::ifstream("/proc/self/maps").rdbuf();
-  return maps.str().find(library) != std::string::npos;
-}
+[[nodiscard]] bool uses_nvrtc() { return kiln::test::has_nvrtc_loaded() || !kiln::test::worker_processes().empty(); }
 
 void run(const Arguments& arguments) {
   const kiln::Engine engine(engine_options(arguments.one("before_compile")));
@@ -118,7 +115,7 @@ void run(const Arguments& arguments) {
   rusage usage{};
   ::getrusage(RUSAGE_SELF, &usage);
   std::cout << "compiles=" << engine.stats().compiles << " hits=" << engine.stats().disk_hits
-            << " nvrtc=" << has_loaded("libnvrtc") << " megabytes=" << usage.ru_maxrss / 1024 << '\n';
+            << " nvrtc=" << uses_nvrtc() << " megabytes=" << usage.ru_maxrss / 1024 << '\n';
 }
 
 }  // namespace

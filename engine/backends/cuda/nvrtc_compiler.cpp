@@ -1,5 +1,6 @@
 #include "engine/backends/cuda/nvrtc_compiler.hpp"
 
+#include <unistd.h>
 #include <kiln/error.hpp>
 
 #include <algorithm>
@@ -251,6 +252,12 @@ bool check_nvrtc(backend::Checkup& checkup) {
                   backend::describe_limits(NvrtcCompiler(known_to_every_version)));
   });
   if (!works) return false;
+  checkup.check("worker", [] {
+    const std::filesystem::path program = worker_program();
+    if (::access(program.c_str(), X_OK) == 0) return program.string();
+    throw Error(concat("can't run ", in_quotes(program.string()),
+                       ", so NVRTC runs within each host. Install that program beside kiln's library"));
+  });
   checkup.check("cuda headers", [&] {
     const std::vector<std::filesystem::path> folders = find_nvrtc()->headers.folders();
     if (folders.size() < 2) throw Error(std::string(missing_headers_advice));

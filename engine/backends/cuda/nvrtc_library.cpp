@@ -29,8 +29,7 @@ constinit NoDestructor<WorkerPool> nvrtc_workers;
 
 [[nodiscard]] WorkerPool make_nvrtc_workers() {
   // There are at least two, so that one long compile holds up no other.
-  return {{find_installed(KILN_WORKER_NAME).value_or(own_folder() / KILN_WORKER_NAME)},
-          std::max(std::thread::hardware_concurrency(), 2U)};
+  return {{worker_program()}, std::max(std::thread::hardware_concurrency(), 2U)};
 }
 
 /// While it compiles, NVRTC raises the stack's limit and replaces two signal handlers, which it puts back without their
@@ -97,8 +96,11 @@ class SavedHostSettings {
 
 }  // namespace
 
-NvrtcLibrary::NvrtcLibrary(std::filesystem::path path)
-    : path_(std::move(path)), include_dirs_(toolkit_include_dirs(path_)) {
+std::filesystem::path worker_program() {
+  return find_installed(KILN_WORKER_NAME).value_or(own_folder() / KILN_WORKER_NAME);
+}
+
+NvrtcLibrary::NvrtcLibrary(std::filesystem::path path) : path_(std::move(path)) {
   const std::string reply = ask_nvrtc(begin_request(path_, NvrtcTask::describe).take());
   ByteReader reader(reply);
   major_ = reader.number<int>();

@@ -10,6 +10,9 @@
 
 namespace kiln::cuda {
 
+/// Where the workers' program is, or should be.
+[[nodiscard]] std::filesystem::path worker_program();
+
 /// A copy of NVRTC. It runs in workers, and is loaded into this process only if none can be started.
 class NvrtcLibrary {
  public:
@@ -30,7 +33,6 @@ class NvrtcLibrary {
   [[nodiscard]] std::string version() const;
   /// In rising order, 90 for sm_90.
   [[nodiscard]] const std::vector<int>& architectures() const { return architectures_; }
-  [[nodiscard]] const std::vector<std::filesystem::path>& include_dirs() const { return include_dirs_; }
 
   /// Throws Error if NVRTC dies, or fails for another reason than the source or the options.
   [[nodiscard]] Output compile(const std::string& source, std::span<const backend::SourceFile* const> headers,
@@ -43,7 +45,6 @@ class NvrtcLibrary {
   int major_ = 0;
   int minor_ = 0;
   std::vector<int> architectures_;
-  std::vector<std::filesystem::path> include_dirs_;
 };
 
 }  // namespace kiln::cuda

@@ -156,6 +156,4 @@ std::string nvrtc_remedy() {
          "KILN_NVRTC to the file libnvrtc.so.13 or .12";
 }
 
-Paths toolkit_include_dirs(const fs::path& library) { return headers_for(library).folders(); }
-
 }  // namespace kiln::cuda

@@ -24,7 +24,4 @@ struct NvrtcFile {
 /// What the user should do if NVRTC is missing or can't be used.
 [[nodiscard]] std::string nvrtc_remedy();
 
-/// The folders of the toolkit's and CCCL's headers that go with the library, as far as they are installed.
-[[nodiscard]] std::vector<std::filesystem::path> toolkit_include_dirs(const std::filesystem::path& library);
-
 }  // namespace kiln::cuda

@@ -107,17 +107,10 @@ template <class Function>
   return ::dladdr(reinterpret_cast<void*>(function), &info) != 0 ? version_of(info.dli_fname) : "";
 }
 
-[[nodiscard]] std::string link_errors(const ObjectFacts& facts) {
-  std::string errors;
-  for (const std::string& name : facts.undefined) {
-    errors += "error: '" + name + "' is used but defined nowhere: define it in the kernel's source or in a header\n";
-  }
-  if (facts.stack_bytes > max_stack_bytes) {
-    errors += "error: the kernel's local variables take " + std::to_string(facts.stack_bytes) +
-              " bytes of stack, and a thread has " + std::to_string(max_stack_bytes) +
-              ": keep large arrays in buffers\n";
-  }
-  return errors;
+[[nodiscard]] std::string stack_error(std::uint64_t bytes) {
+  if (bytes <= max_stack_bytes) return "";
+  return "error: the kernel's local variables take " + std::to_string(bytes) + " bytes of stack, and a thread has " +
+         std::to_string(max_stack_bytes) + ": keep large arrays in buffers\n";
 }
 
 }  // namespace
@@ -177,10 +170,9 @@ backend::CompileResult compile_object(const Toolchain& toolchain, const backend:
   if (!compiler.ExecuteAction(action) || log.getNumErrors() != 0) return result;
 
   backend::Image image{std::string(object)};
-  const ObjectFacts facts = inspect_object(image.code);
-  image.local_bytes = facts.stack_bytes;
+  image.local_bytes = stack_bytes_of(image.code);
   image.has_writable_globals = state.has_writable_globals;
-  const std::string errors = link_errors(facts);
+  const std::string errors = stack_error(image.local_bytes);
   result.log += errors;
   if (errors.empty()) result.image = std::move(image);
   return result;

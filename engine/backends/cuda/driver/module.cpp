@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "engine/backends/cuda/driver/workspace_grid.hpp"
+#include "engine/support/floating_point.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln::cuda {
@@ -24,6 +25,8 @@ constexpr unsigned finish_threads = 512;
 }
 
 [[nodiscard]] std::shared_ptr<CUmod_st> load(const std::shared_ptr<Context>& context, const backend::Image& image) {
+  // The driver compiles the code if it is PTX.
+  const DefaultFloatingPoint floating_point;
   CUmodule module = nullptr;
   const CUresult result = api().module_load(&module, image.code.c_str());
   if (result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION || result == CUDA_ERROR_INVALID_IMAGE ||
