@@ -18,13 +18,6 @@ constexpr std::size_t max_results = 8;
 constexpr std::size_t entries_compared_for_log = 256;
 constexpr std::size_t every_entry = std::numeric_limits<std::size_t>::max();
 
-[[nodiscard]] bool has_same_headers(const Artifact& artifact, const CompileRequest& request) {
-  if (artifact.computed_includes.empty()) return true;
-  source::HeaderSet headers = request.headers();
-  for (const std::string& spelling : artifact.computed_includes) (void)headers.add(spelling);
-  return headers.digest() == artifact.headers;
-}
-
 /// With no compiler installed, any compiler's result serves.
 [[nodiscard]] std::optional<Artifact> usable_artifact(const Manifest& manifest, const CompileRequest& request,
                                                       const std::optional<std::string>& compiler,
@@ -109,10 +102,7 @@ ArtifactCache::Obtained ArtifactCache::obtain(const CompileRequest& request, con
                      short_target(compiler.target()), ". ", why_missed(request, compiler, entries_compared_for_log)));
   }
   Artifact artifact = build_artifact(request, compiler);
-  if (request.headers().may_miss_a_header()) {
-    log_.info(
-        "it isn't stored: an #include takes an absolute path from a macro, so kiln wouldn't notice edits to that file");
-  } else if (store_ && (artifact.image || failure == Failure::store)) {
+  if (store_ && (artifact.image || failure == Failure::store)) {
     manifest.results.push_back({.compiler = *identity, .artifact = encode(artifact), .output = artifact.output});
     add_earlier_results(manifest, store_->peek_own(key));
     store_->put(key, encode(manifest));

@@ -9,6 +9,7 @@
 #include "engine/compile/nvtx_range.hpp"
 #include "engine/explain/compile_errors.hpp"
 #include "engine/layout/placement.hpp"
+#include "engine/source/computed_includes.hpp"
 #include "engine/support/arithmetic.hpp"
 #include "engine/support/text.hpp"
 
@@ -17,6 +18,20 @@ namespace {
 
 using layout::Part;
 
+/// Line information holds the paths of headers that only a lookup finds, and the cache key lacks those.
+[[nodiscard]] cache::Digest headers_digest(const source::ComputedIncludes& includes, const CompileRequest& request,
+                                           std::span<const std::string> lookups) {
+  if (!request.spec().has_lines() || std::ranges::none_of(lookups, source::ComputedIncludes::is_lookup))
+    return includes.digest();
+  std::string listing = includes.digest().hex();
+  for (const auto& header : includes.headers().headers()) listing += codegen::line_info_path(header.path) + '\n';
+  return cache::Digest::of(listing);
+}
+
+[[nodiscard]] bool may_hide_messages(const std::string& option) {
+  return option == "-w" || option.starts_with("-W") || option.find("disable-warnings") != npos;
+}
+
 class Builder {
  public:
   Builder(const CompileRequest& request, const backend::Compiler& compiler)
@@ -24,7 +39,7 @@ class Builder {
         text_(request.kernel().text()),
         compiler_(compiler),
         layout_(request.spec().shape),
-        headers_(request.headers()) {
+        includes_(request.headers()) {
     facts_.weight = text_.weight;
     facts_.param_limit = request.spec().param_limit_under(compiler.max_param_bytes());
     facts_.param_limit -= std::min(facts_.param_limit, entry().extra_param_bytes());
@@ -35,35 +50,79 @@ class Builder {
     for (;;) {
       layout::place(layout_, facts_);
       const codegen::Mirrors mirrors = codegen::generate_mirrors(layout_, text_.entry);
+      find_computed_includes(mirrors);
       backend::CompileResult result = compile(mirrors);
       if (result.image ? learn_from_code(result) : learn_from_failure(result)) continue;
-      if (!result.image) artifact_.failure = explain::explain_failure(result.log, request_, headers_, mirrors);
-      if (result.image) artifact_.output = explain::explain_output(result.log, request_, mirrors);
+      if (result.image) {
+        artifact_.output = explain::explain_output(result.log, request_, mirrors);
+      } else {
+        artifact_.failure = explain::explain_failure(result.log, request_, includes_.headers(), mirrors);
+      }
       artifact_.image = std::move(result.image);
       artifact_.assignments = layout_.assignments();
-      artifact_.headers = headers_.digest();
+      artifact_.headers = headers_digest(includes_, request_, artifact_.computed_includes);
       return std::move(artifact_);
     }
   }
 
   [[nodiscard]] backend::CompileResult compile_again(const Artifact& built) {
     layout_.assign(built.assignments);
-    for (const std::string& spelling : built.computed_includes) (void)headers_.add(spelling);
-    if (headers_.digest() != built.headers) throw Error("its headers have changed or moved since it was built");
-    return compile(codegen::generate_mirrors(layout_, text_.entry));
+    const bool same = built.computed_includes.empty() ? request_.headers().digest() == built.headers
+                                                      : has_same_headers(built, request_);
+    if (!same) throw Error("its headers have changed or moved since it was built");
+    for (const std::string& spelling : built.computed_includes) {
+      if (!source::ComputedIncludes::is_lookup(spelling)) (void)is_wanted_by_toolchain(spelling);
+    }
+    const codegen::Mirrors mirrors = codegen::generate_mirrors(layout_, text_.entry);
+    find_computed_includes(mirrors);
+    return compile(mirrors);
   }
 
  private:
   [[nodiscard]] backend::EntrySpec entry() const { return codegen::entry_spec(text_, request_.spec(), layout_); }
 
+  [[nodiscard]] backend::CompileJob job_for(const codegen::Mirrors& mirrors) const {
+    return codegen::compile_job(request_, includes_.headers(), compiler_, mirrors, entry());
+  }
+
+  [[nodiscard]] bool has_computed_includes() const {
+    return !includes_.headers().computed().empty() || includes_.headers().has_test_in_macro();
+  }
+
   [[nodiscard]] backend::CompileResult compile(const codegen::Mirrors& mirrors) const {
-    return compiler_.compile(codegen::compile_job(request_, headers_, compiler_, mirrors, entry()));
+    backend::CompileJob job = job_for(mirrors);
+    if (has_computed_includes()) includes_.apply(job.source, job.headers);
+    return compiler_.compile(job);
+  }
+
+  /// Afterwards only the lookups that the compiler makes are left, so a hit depends on no guess.
+  void find_computed_includes(const codegen::Mirrors& mirrors) {
+    if (!has_computed_includes() || std::exchange(includes_found_, true)) return;
+    std::optional<std::vector<std::string>> lookups;
+    while (!lookups) {
+      includes_.guess();
+      backend::CompileJob job = job_for(mirrors);
+      std::erase_if(job.options, may_hide_messages);
+      includes_.write_probe(job.source, job.headers);
+      lookups = includes_.read_probe(compiler_.compile(job).log);
+    }
+    artifact_.computed_includes = wanted_by_toolchain_;
+    artifact_.computed_includes.insert(artifact_.computed_includes.end(), lookups->begin(), lookups->end());
+    includes_ = source::ComputedIncludes(request_.headers(), artifact_.computed_includes);
+  }
+
+  /// A header of the toolchain may include one of the user's. Returns whether this is one that the compile lacked.
+  [[nodiscard]] bool is_wanted_by_toolchain(const std::string& spelling) {
+    if (includes_.was_not_found(spelling) || !includes_.headers().add(spelling)) return false;
+    wanted_by_toolchain_.push_back(spelling);
+    artifact_.computed_includes.push_back(spelling);
+    includes_found_ = false;
+    return true;
   }
 
   /// This and `learn_from_code` return true if they learnt something that calls for another compile.
   [[nodiscard]] bool learn_from_failure(const backend::CompileResult& result) {
-    if (!result.missing_header.empty() && headers_.add(result.missing_header)) {
-      artifact_.computed_includes.push_back(result.missing_header);
+    if (!result.missing_header.empty() && is_wanted_by_toolchain(result.missing_header)) {
       return true;
     }
     const std::size_t used = layout_.bytes(Space::constant);
@@ -132,9 +191,11 @@ class Builder {
   const backend::Compiler& compiler_;
   layout::Layout layout_;
   layout::PlacementFacts facts_;
-  source::HeaderSet headers_;
+  source::ComputedIncludes includes_;
   Artifact artifact_;
   bool probed_ = false;
+  bool includes_found_ = false;
+  std::vector<std::string> wanted_by_toolchain_;
 };
 
 }  // namespace
@@ -142,6 +203,12 @@ class Builder {
 Artifact build_artifact(const CompileRequest& request, const backend::Compiler& compiler) {
   const CompileRange range(concat("compile ", request.kernel().text().entry, " for ", short_target(compiler.target())));
   return Builder(request, compiler).build();
+}
+
+bool has_same_headers(const Artifact& artifact, const CompileRequest& request) {
+  if (artifact.computed_includes.empty()) return true;
+  const source::ComputedIncludes includes(request.headers(), artifact.computed_includes);
+  return headers_digest(includes, request, artifact.computed_includes) == artifact.headers;
 }
 
 std::string assembly_of(const Artifact& artifact, const CompileRequest& request, const backend::Compiler& compiler) {

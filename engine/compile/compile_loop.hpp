@@ -18,7 +18,7 @@ struct Artifact {
   std::optional<backend::Image> image;          ///< Absent if the source doesn't compile.
   std::string failure;                          ///< The errors, if it doesn't.
   std::vector<layout::Assignment> assignments;  ///< One for each part of the layout.
-  /// Headers that are included through a macro, which kiln learnt of only when the compiler asked for them.
+  /// The lookups that macros caused, found or not, and the user's headers that the toolchain's own asked for.
   std::vector<std::string> computed_includes;
   cache::Digest headers;  ///< Of all headers, with those.
   std::string output{};   ///< What the compiler said of a compile that succeeded, in the user's terms.
@@ -27,6 +27,8 @@ struct Artifact {
 /// Places, compiles, inspects and places again until the layout suits the code. Throws Error if a request for a
 /// space can't be met or the compiler can't be run.
 [[nodiscard]] Artifact build_artifact(const CompileRequest& request, const backend::Compiler& compiler);
+/// Whether the artifact's computed includes still find the same text. The cache key covers all other headers.
+[[nodiscard]] bool has_same_headers(const Artifact& artifact, const CompileRequest& request);
 /// Compiles once more with the artifact's layout, for the PTX, which isn't stored. Throws Error if that can't be done.
 [[nodiscard]] std::string assembly_of(const Artifact& artifact, const CompileRequest& request,
                                       const backend::Compiler& compiler);

@@ -23,6 +23,7 @@ class DirectiveScanner {
   [[nodiscard]] Directives run() && {
     for (std::size_t line = 0; line < mask_.size(); line = line_end_ + 1) {
       line_end_ = mask_.find('\n', line);
+      line_ = line;
       const std::size_t first = skip_blanks(line);
       if (mask_[first] == '#') {
         directive(skip_blanks(first + 1));
@@ -47,16 +48,64 @@ class DirectiveScanner {
   void directive(std::size_t at) {
     const std::string_view name = word(at);
     const std::size_t operand = skip_blanks(at + name.size());
+    if (name == "if" || name == "ifdef" || name == "ifndef") open_ifs_.push_back(line_);
+    if (name == "endif" && !open_ifs_.empty()) open_ifs_.pop_back();
+    if (name == "error" || (name == "pragma" && word(skip_blanks(word_end(mask_, operand))) == "system_header"))
+      found_.silencers.emplace_back(original_offset(at), original_offset(line_end_));
     if (name == "include" || name == "include_next") {
       include(at, operand);
+      if (text_[operand] == '"' || text_[operand] == '<' || operand == line_end_) return;
+      found_.computed_includes.push_back(
+          {original_offset(at), original_offset(line_end_), code(operand, line_end_), name == "include" ? 'i' : 'I'});
     } else if (name == "pragma") {
       found_.once = found_.once || word(operand) == "once";
     } else if (name == "define") {
       found_.macros.emplace_back(word(operand), rest_of_line(word_end(mask_, operand)));
       has_includes(operand);
+      (void)computed_tests(word_end(mask_, operand), true);
     } else if (name == "if" || name == "elif") {
       has_includes(operand);
+      const std::size_t known = found_.computed_includes.size();
+      std::string text = computed_tests(operand, false);
+      if (open_ifs_.empty()) return;
+      const std::size_t first_if = open_ifs_.back() == 0 ? 0 : original_offset(open_ifs_.back() - 1) + 1;
+      found_.conditions.push_back({first_if, std::move(text), found_.computed_includes.size() != known});
     }
+  }
+
+  /// A part of the line, without its comments.
+  [[nodiscard]] std::string code(std::size_t begin, std::size_t end) const {
+    std::string part = text_.substr(begin, end - begin);
+    for (std::size_t i = begin; i < end; ++i) {
+      if (mask_[i] == ' ') part[i - begin] = ' ';
+    }
+    return part.erase(part.find_last_not_of(" \t") + 1);
+  }
+
+  /// Notes each computed `__has_include` in the rest of the line, and returns that text as a Condition holds it.
+  [[nodiscard]] std::string computed_tests(std::size_t at, bool in_macro) {
+    const bool has_parameters = in_macro && mask_[at] == '(';
+    std::string text;
+    std::size_t copied = at;
+    for (; at < line_end_; at = std::max(at + 1, word_end(mask_, at))) {
+      if (word(at) != "__has_include" && word(at) != "__has_include_next") continue;
+      const std::size_t end = word_end(mask_, at);
+      const std::size_t open = skip_blanks(end);
+      const bool called = mask_[open] == '(';
+      const char first = called ? text_[skip_blanks(open + 1)] : ' ';
+      if (called ? first == '"' || (first == '<' && !has_parameters) : !in_macro || open != line_end_) continue;
+      std::size_t close = open;
+      for (int depth = 0; close < line_end_; ++close) {
+        if (mask_[close] == '(') ++depth;
+        if (mask_[close] == ')' && --depth == 0) break;
+      }
+      const bool next = word(at).ends_with("_next");
+      found_.computed_includes.push_back({original_offset(at), original_offset(end - 1) + 1,
+                                          called ? code(open + 1, close) : "", next ? 'T' : 't', in_macro});
+      text += concat(code(copied, at), next ? " __kiln_test_next" : " __kiln_test");
+      copied = end;
+    }
+    return text + code(copied, line_end_);
   }
 
   void has_includes(std::size_t at) {
@@ -88,6 +137,8 @@ class DirectiveScanner {
   std::string text_;  ///< The text, with continued lines joined.
   std::string mask_;
   std::vector<std::size_t> splices_;  ///< Where in `text_` a backslash and a line break were removed.
+  std::vector<std::size_t> open_ifs_;
+  std::size_t line_ = 0;
   std::size_t line_end_ = 0;
   Directives found_;
 };

@@ -19,11 +19,32 @@ struct Include {
   bool test = false;    ///< `__has_include`.
 };
 
+/// An `#include` or a `__has_include` whose header macros name.
+struct ComputedInclude {
+  /// The keyword, and the operand of an `#include`, as offsets into the text.
+  std::size_t begin = 0;
+  std::size_t end = 0;
+  std::string operand;
+  char kind = 'i';  ///< 'i' for `#include` and 't' for `__has_include`, or the capital for their `_next` forms.
+  bool in_macro = false;
+};
+
+/// The condition of an `#if` or an `#elif`.
+struct Condition {
+  std::size_t first_if = 0;  ///< The offset of the line that opens its chain, where the same macros are in force.
+  std::string text;          ///< With `__kiln_test` in the place of each computed `__has_include`.
+  bool has_test = false;
+};
+
 /// The preprocessor directives of a file that decide which headers it reads.
 struct Directives {
   std::vector<Include> includes;
-  /// The operands of computed includes, such as `#include MACRO`.
+  /// The operands of computed includes, such as `#include MACRO`, as cache keys are made from them.
   std::vector<std::string> computed;
+  std::vector<ComputedInclude> computed_includes;
+  std::vector<Condition> conditions;
+  /// The directives that would end a compile or hide its messages, from their keyword to the end of their line.
+  std::vector<std::pair<std::size_t, std::size_t>> silencers;
   /// Each `#define`: its name, and the rest of its line.
   std::vector<std::pair<std::string, std::string>> macros;
   bool once = false;  ///< It has `#pragma once`.

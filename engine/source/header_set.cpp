@@ -40,14 +40,6 @@ constexpr std::string_view name_characters = "abcdefghijklmnopqrstuvwxyzABCDEFGH
   return concat("#error \"", message, "\"\n");
 }
 
-/// Finds a path as in `-DROOT=/opt/model`. A macro can turn it into a header's name in ways that no scan foresees.
-[[nodiscard]] bool has_bare_absolute_path(std::string_view text) {
-  for (std::size_t at = text.find('/'); at != std::string_view::npos; at = text.find('/', at + 1)) {
-    if (at == 0 || std::string_view(" \t(,").find(text[at - 1]) != std::string_view::npos) return true;
-  }
-  return false;
-}
-
 }  // namespace
 
 HeaderSet::HeaderSet(std::vector<fs::path> include_dirs, std::span<const Define> defines,
@@ -57,19 +49,37 @@ HeaderSet::HeaderSet(std::vector<fs::path> include_dirs, std::span<const Define>
     std::error_code ignored;
     if (!memory_) folder = fs::absolute(folder.empty() ? "." : folder, ignored);
   }
-  for (const Define& define : defines) macros_.emplace(define.name.substr(0, define.name.find('(')), define.value);
+  for (const Define& define : defines) {
+    const std::size_t name_end = std::min(define.name.find('('), define.name.size());
+    macros_.emplace(define.name.substr(0, name_end), concat(define.name.substr(name_end), ' ', define.value));
+    if (name_end < define.name.size()) defined_values_.insert(concat(define.name.substr(name_end), ' ', define.value));
+    has_test_in_macro_ |= define.value.find("__has_include") != npos;
+  }
 }
 
 std::string HeaderSet::resolve(std::string_view text) {
-  std::string rewritten = rewrite(text, {});
+  std::string rewritten = rewrite(text, 0);
   scan_all();
   return rewritten;
 }
 
 bool HeaderSet::add(std::string_view spelling) {
-  const bool added = add_forwarding_header(spelling, true);
+  const bool added = add_forwarding_header(spelling, true) || foreseen_.erase(std::string(spelling)) != 0;
   scan_all();
   return added;
+}
+
+std::optional<std::string> HeaderSet::look_up(std::string_view spelling, bool quoted, bool next, std::size_t from) {
+  const std::optional<Place> place = find(spelling, quoted, next, places_[from]);
+  if (!place) return std::nullopt;
+  std::string name = load(*place);
+  scan_new_headers();
+  return name;
+}
+
+std::size_t HeaderSet::number_of(std::string_view name) const {
+  const auto found = numbers_.find(name);
+  return found == numbers_.end() ? 0 : found->second;
 }
 
 cache::Digest HeaderSet::digest() const {
@@ -84,7 +94,7 @@ std::optional<std::vector<MemoryFile>> HeaderSet::needed_from_memory() const {
   if (!memory_) return std::nullopt;
   std::vector<MemoryFile> files = memory_->list();
   // Only the compile shows which file a computed include names.
-  if (computed_from_.empty()) {
+  if (computed_.empty() && !has_test_in_macro_) {
     std::erase_if(files, [&](const MemoryFile& file) {
       return std::ranges::find(headers_, fs::path(file.name), &Header::path) == headers_.end();
     });
@@ -155,14 +165,21 @@ std::string HeaderSet::load(const Place& place) {
 
   std::string text = read_header(place);
   loaded_.emplace(scan_directives(text).once ? anywhere : here, name);
-  unscanned_.push_back({files_.size(), headers_.size(), place});
+  unscanned_.push_back({files_.size(), headers_.size()});
+  numbers_.emplace(name, places_.size());
+  places_.push_back(place);
   files_.push_back({name, std::move(text)});
   headers_.push_back({name, place.path.is_absolute() ? place.path : place.path.lexically_normal(), {}});
   return name;
 }
 
-std::string HeaderSet::rewrite(std::string_view text, const Place& from) {
+std::string HeaderSet::rewrite(std::string_view text, std::size_t number) {
+  const Place from = places_[number];
   const Directives directives = scan_directives(text);
+  for (const ComputedInclude& include : directives.computed_includes) {
+    has_test_in_macro_ |= include.in_macro;
+    if (!include.in_macro) computed_.push_back({include.kind, number, include.operand});
+  }
   macros_.insert(directives.macros.begin(), directives.macros.end());
   computed_operands_.insert(computed_operands_.end(), directives.computed.begin(), directives.computed.end());
   if (!directives.computed.empty()) computed_from_.push_back(from);
@@ -204,26 +221,34 @@ bool HeaderSet::add_forwarding_header(std::string_view spelling, bool quoted) {
   return !known;
 }
 
+void HeaderSet::scan_new_headers() {
+  while (!unscanned_.empty()) {
+    const Unscanned next = unscanned_.back();
+    unscanned_.pop_back();
+    const std::string text = std::move(files_[next.file].text);
+    std::string rewritten = rewrite(text, next.header + 1);
+    headers_[next.header].digest = cache::Digest::of(rewritten);
+    files_[next.file].text = std::move(rewritten);
+  }
+}
+
+// Stored cache keys were made from what this foresees, so it must not change.
 void HeaderSet::scan_all() {
   do {
-    while (!unscanned_.empty()) {
-      const Unscanned next = std::move(unscanned_.back());
-      unscanned_.pop_back();
-      const std::string text = std::move(files_[next.file].text);
-      std::string rewritten = rewrite(text, next.place);
-      headers_[next.header].digest = cache::Digest::of(rewritten);
-      files_[next.file].text = std::move(rewritten);
-    }
+    scan_new_headers();
     // Any definition of a macro that a computed include reaches may be the one in force.
     std::set<std::string> followed;
     for (std::vector<std::string> texts = computed_operands_; !texts.empty();) {
       const HeaderCandidates candidates = scan_header_candidates(texts.back());
-      may_miss_a_header_ |= has_bare_absolute_path(texts.back());
       texts.pop_back();
-      for (const auto& [spelling, quoted] : candidates.spellings) (void)add_forwarding_header(spelling, quoted);
+      for (const auto& [spelling, quoted] : candidates.spellings) {
+        if (add_forwarding_header(spelling, quoted)) foreseen_.insert(spelling);
+      }
       for (const std::string& name : candidates.names) {
         if (!followed.insert(name).second) continue;
-        for (auto [macro, end] = macros_.equal_range(name); macro != end; ++macro) texts.push_back(macro->second);
+        for (auto [macro, end] = macros_.equal_range(name); macro != end; ++macro)
+          texts.push_back(defined_values_.contains(macro->second) ? macro->second.substr(macro->second.find(')') + 1)
+                                                                  : macro->second);
       }
     }
   } while (!unscanned_.empty());

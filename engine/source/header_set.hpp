@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "cache/digest.hpp"
+#include "engine/source/macro_guesses.hpp"
 #include "engine/source/memory_files.hpp"
 #include "engine/source/source_file.hpp"
 
@@ -34,6 +35,13 @@ class HeaderSet {
     cache::Digest digest;  ///< The hash of the text that is compiled.
   };
 
+  /// A computed include, and the number of its file.
+  struct Computed {
+    char kind;  ///< As in ComputedInclude.
+    std::size_t from;
+    std::string operand;
+  };
+
   /// If `memory` is given, relative folders are looked up there, and not in the working directory.
   HeaderSet(std::vector<std::filesystem::path> include_dirs, std::span<const Define> defines,
             std::shared_ptr<const MemoryFiles> memory = nullptr);
@@ -42,8 +50,20 @@ class HeaderSet {
   /// changed to virtual names. Other includes are left to the compiler. A header that can't be read becomes an
   /// `#error`, so it fails the compile only if it is reached.
   [[nodiscard]] std::string resolve(std::string_view text);
-  /// Adds the header of a computed include that `resolve` couldn't foresee. Returns whether it is new and was found.
+  /// Adds a header under its own spelling, for an include in the toolchain. Returns whether it is new and was found.
   [[nodiscard]] bool add(std::string_view spelling);
+
+  /// Adds the header that an include in the file of that number finds, if any, and returns its virtual name.
+  [[nodiscard]] std::optional<std::string> look_up(std::string_view spelling, bool quoted, bool next, std::size_t from);
+  /// Headers are numbered from 1. The kernel's own text has the number 0, and an empty name.
+  [[nodiscard]] std::size_t number_of(std::string_view name) const;
+  [[nodiscard]] std::string name_of(std::size_t number) const { return number == 0 ? "" : headers_[number - 1].name; }
+  [[nodiscard]] const std::vector<Computed>& computed() const { return computed_; }
+  [[nodiscard]] const Macros& macros() const { return macros_; }
+  /// Whether a macro holds a computed `__has_include`, so that any condition may reach one.
+  [[nodiscard]] bool has_test_in_macro() const { return has_test_in_macro_; }
+  /// Whether the file only stands for a name that a computed include may give. Such files are part of the cache key.
+  [[nodiscard]] bool is_foreseen(std::string_view name) const { return foreseen_.contains(name); }
 
   /// The files to hand to the compiler.
   [[nodiscard]] const std::vector<SourceFile>& files() const { return files_; }
@@ -51,8 +71,6 @@ class HeaderSet {
   [[nodiscard]] const std::vector<Header>& headers() const { return headers_; }
   /// The hash of `files`. It depends on no absolute path and no modification time.
   [[nodiscard]] cache::Digest digest() const;
-  /// Whether a computed include may reach a file by its absolute path, which NVRTC would read without asking.
-  [[nodiscard]] bool may_miss_a_header() const { return may_miss_a_header_; }
   /// The files in memory that are needed to build this set again, or nothing if it was given no `memory`.
   [[nodiscard]] std::optional<std::vector<MemoryFile>> needed_from_memory() const;
   /// Replaces the virtual names in a compiler's log with the headers' paths.
@@ -68,7 +86,6 @@ class HeaderSet {
   struct Unscanned {
     std::size_t file;
     std::size_t header;
-    Place place;
   };
   /// Device and inode, or the hash of a path in memory.
   using FileId = std::pair<std::uint64_t, std::uint64_t>;
@@ -78,8 +95,9 @@ class HeaderSet {
   [[nodiscard]] std::optional<Place> find(std::string_view spelling, bool quoted, bool next, const Place& from) const;
   /// Reads the header unless it is already in the set, and returns its virtual name.
   [[nodiscard]] std::string load(const Place& place);
-  [[nodiscard]] std::string rewrite(std::string_view text, const Place& from);
+  [[nodiscard]] std::string rewrite(std::string_view text, std::size_t number);
   [[nodiscard]] bool add_forwarding_header(std::string_view spelling, bool quoted);
+  void scan_new_headers();
   void scan_all();
 
   std::vector<std::filesystem::path> include_dirs_;
@@ -92,10 +110,16 @@ class HeaderSet {
   std::map<std::pair<FileId, FileId>, std::string> loaded_;
   std::vector<Unscanned> unscanned_;
 
-  std::multimap<std::string, std::string, std::less<>> macros_;
+  Macros macros_;
   std::vector<std::string> computed_operands_;
   std::vector<Place> computed_from_;  ///< The files that have a computed include.
-  bool may_miss_a_header_ = false;
+  std::vector<Computed> computed_;
+  std::vector<Place> places_{Place{}};  ///< By the files' numbers.
+  std::map<std::string, std::size_t, std::less<>> numbers_;
+  std::set<std::string, std::less<>> foreseen_;
+  /// The function-like macros of `defines`. Their parameters have no part in the cache key.
+  std::set<std::string> defined_values_;
+  bool has_test_in_macro_ = false;
 };
 
 }  // namespace kiln::source

@@ -8,7 +8,7 @@
 namespace kiln::source {
 
 void Identifiers::add(std::string_view text) {
-  std::string& code = code_.emplace_front(code_mask(text));
+  std::string& code = code_.emplace_front(code_mask(replace_all(text, "\\\n", "")));
   std::erase(code, '\\');
   pastes_tokens_ |= code.find("##") != npos;
   std::string_view previous;

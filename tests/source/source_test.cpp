@@ -85,6 +85,10 @@ TEST_CASE("identifiers are found in code only, with how they are used") {
   CHECK(found.pastes_tokens());
 }
 
+TEST_CASE("every line of a continued macro may reach std") {
+  CHECK(source::Identifiers("#define APPLY(f) \\\n  std::f(x)\nAPPLY(sort);\n").may_mean_std("sort"));
+}
+
 TEST_CASE("Unicode spaces become plain ones in code only") {
   CHECK(normal("int\u00A0x\u200B= 1'000;\xA0") == "int x = 1'000; \n");
   const std::string literals = "f(\"\u00A0\", R\"x(\"\u00A0\\ \n)x\");\n";

@@ -40,6 +40,18 @@ class ToolchainFiles final : public vfs::ProxyFileSystem {
   std::vector<std::string> folders_;
 };
 
+/// The name of a computed include's file holds the user's spelling, in which ".." must not be taken for a step up.
+class JobFiles final : public vfs::InMemoryFileSystem {
+ public:
+  std::error_code makeAbsolute(llvm::SmallVectorImpl<char>& path) const override {
+    const std::size_t start = llvm::StringRef(path.data(), path.size()).find("__kiln_at:");
+    for (std::size_t i = start; i < path.size(); ++i) {
+      if (path[i] == '.') path[i] = '\1';
+    }
+    return InMemoryFileSystem::makeAbsolute(path);
+  }
+};
+
 /// Returns the header's text after a #line directive, so that messages show its name without the job's folder.
 [[nodiscard]] std::string under_own_name(const backend::SourceFile& header) {
   std::string text = "#line 1 \"";
@@ -53,7 +65,7 @@ class ToolchainFiles final : public vfs::ProxyFileSystem {
 
 llvm::IntrusiveRefCntPtr<vfs::FileSystem> job_files(const backend::CompileJob& job,
                                                     const std::vector<std::string>& include_dirs) {
-  const auto memory = llvm::makeIntrusiveRefCnt<vfs::InMemoryFileSystem>();
+  const auto memory = llvm::makeIntrusiveRefCnt<JobFiles>();
   auto files =
       llvm::makeIntrusiveRefCnt<vfs::OverlayFileSystem>(llvm::makeIntrusiveRefCnt<ToolchainFiles>(include_dirs));
   files->pushOverlay(memory);
