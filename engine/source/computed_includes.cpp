@@ -14,8 +14,8 @@ namespace {
 
 constexpr std::size_t max_lookups = 10'000;
 constexpr std::size_t max_guesses = max_lookups / 2;
-constexpr std::size_t budget_for_all_guesses = 2'000'000;
-constexpr std::size_t budget_for_one_operand = 50'000;
+constexpr std::size_t budget_for_all_guesses = 400'000;
+constexpr std::size_t budget_for_one_operand = 4'000;
 constexpr std::string_view lookup_start = "__kiln_lookup ";
 constexpr std::string_view lookup_end = "__kiln_end";
 
@@ -91,19 +91,23 @@ void ComputedIncludes::guess() {
   std::size_t budget = budget_for_all_guesses;
   for (std::size_t known = npos; known != headers_.headers().size();) {
     known = headers_.headers().size();
-    std::set<std::string> tried;
+    std::map<std::string, std::set<std::string>> names;
     for (std::size_t i = 0; i < headers_.computed().size(); ++i) {
       const HeaderSet::Computed computed = headers_.computed()[i];
       const std::string start =
           concat(place(computed.kind, headers_.name_of(computed.from)), operand_id(computed.operand), ' ');
-      if (!tried.insert(start).second) continue;
-      std::size_t share = std::min(budget, budget_for_one_operand);
-      budget -= share;
-      for (const std::string& name : guess_expansions(computed.operand, headers_.macros(), share)) {
+      if (too_costly_.contains(computed.operand)) continue;
+      if (!names.contains(computed.operand)) {
+        std::size_t share = std::min(budget, budget_for_one_operand);
+        budget -= share;
+        names[computed.operand] = guess_expansions(computed.operand, headers_.macros(), share);
+        budget += share;
+        if (share == 0) too_costly_.insert(computed.operand);
+      }
+      for (const std::string& name : names[computed.operand]) {
         if (found_.size() >= max_guesses) return;
         look_up(start + name);
       }
-      budget += share;
     }
   }
 }

@@ -64,6 +64,7 @@ class ComputedIncludes {
   void rewrite_all(std::string& source, std::vector<SourceFile>& files, bool probe) const;
 
   HeaderSet headers_;
+  std::set<std::string> too_costly_;                    ///< The operands that are left to probes.
   std::map<Lookup, std::optional<std::string>> found_;  ///< The virtual name, if it is one of the user's headers.
   std::map<std::string, Forms, std::less<>> forms_;     ///< What each operand has given.
 };
