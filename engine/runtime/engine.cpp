@@ -6,6 +6,7 @@
 
 #include "engine/runtime/device_state.hpp"
 #include "engine/runtime/kernel_state.hpp"
+#include "engine/source/computed_includes.hpp"
 #include "engine/support/bytes.hpp"
 #include "engine/support/environment.hpp"
 #include "engine/support/process/mutex.hpp"
@@ -21,6 +22,11 @@ constexpr std::size_t max_kernels = 256;
   ByteWriter out;
   out.text(codegen::encode_request(source.text(), {}));
   out.text(source.headers().digest().hex());
+  if (!source.headers().computed().empty()) {
+    source::ComputedIncludes includes(source.headers());
+    includes.guess();
+    out.text(includes.digest().hex());
+  }
   out.text(source.file().native());
   out.text(source.memory() ? source.memory()->digest().hex() : "");
   for (const std::filesystem::path& folder : source.include_dirs()) out.text(folder.native());

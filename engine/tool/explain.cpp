@@ -1,4 +1,5 @@
 #include "engine/tool/explain.hpp"
+#include "engine/source/computed_includes.hpp"
 
 #include <kiln/error.hpp>
 
@@ -123,7 +124,8 @@ class Explainer {
     const bool embedded = std::ranges::any_of(include_dirs, &std::filesystem::path::is_relative);
     const auto compiler = backends_.compiler_for(backend::target_name(manifest.target));
     const source::KernelSource kernel(text, std::move(include_dirs), manifest.file);
-    if (embedded && options_.ptx && kernel.headers().digest() != artifact.headers) {
+    if (embedded && options_.ptx &&
+        source::ComputedIncludes(kernel.headers(), artifact.computed_includes).digest() != artifact.headers) {
       found.note =
           "its headers were embedded, and no cache entry holds those. Explain a record file, or run this in their base "
           "folder";

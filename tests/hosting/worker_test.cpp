@@ -10,8 +10,8 @@
 #include <future>
 #include <thread>
 
-#include "tests/support/processes.hpp"
 #include "tests/hosting/work.hpp"
+#include "tests/support/processes.hpp"
 
 namespace kiln::test {
 namespace {
