@@ -1,5 +1,4 @@
 #include "engine/tool/explain.hpp"
-#include "engine/source/computed_includes.hpp"
 
 #include <kiln/error.hpp>
 
@@ -10,6 +9,7 @@
 #include "engine/compile/artifact_cache.hpp"
 #include "engine/explain/places.hpp"
 #include "engine/runtime/plan.hpp"
+#include "engine/source/computed_includes.hpp"
 #include "engine/tool/entry_lookup.hpp"
 #include "engine/tool/explanation.hpp"
 #include "engine/tool/folder_map.hpp"

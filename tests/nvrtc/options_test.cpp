@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "engine/backends/cuda/nvrtc_options.hpp"
 #include "tests/nvrtc/module.hpp"
 
