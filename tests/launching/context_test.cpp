@@ -77,6 +77,10 @@ TEST_CASE("a dropped buffer stays until another context has finished with it") {
       CHECK(also_reused.data()[0] == 0);
     }
     BARE_CUDA(cuCtxDestroy, own);
+    {
+      const auto dropped = owner.zeros<int>(1);
+    }
+    CHECK_NOTHROW(owner.synchronize());
   });
 }
 

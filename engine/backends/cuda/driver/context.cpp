@@ -13,19 +13,23 @@ namespace {
 constexpr std::size_t max_retired_bytes = std::size_t{256} << 20U;
 constexpr std::size_t max_retired_count = 1024;
 
-[[nodiscard]] bool has_id(CUcontext context, unsigned long long wanted) {
-  unsigned long long id = 0;
-  return api().context_id(context, &id) == CUDA_SUCCESS && id == wanted;
-}
-
 /// Waits for the current context by freeing memory, in relaxed capture mode. cuCtxSynchronize would break any capture
-/// that is under way, and no call tells whether the host has one. If even this much memory can't be had, each release
-/// still waits for itself.
-[[nodiscard]] CUresult wait_beside_captures() {
+/// that is under way, and no call tells whether the host has one.
+[[nodiscard]] CUresult wait_by_freeing() {
   CUdeviceptr memory = 0;
   const CUresult result = api().memory_allocate(&memory, 1);
-  if (result == CUDA_ERROR_OUT_OF_MEMORY) return CUDA_SUCCESS;
   return result == CUDA_SUCCESS ? api().memory_free(memory) : result;
+}
+
+/// On a full GPU this doesn't wait, but each of the context's own releases then waits for itself.
+[[nodiscard]] CUresult wait_beside_captures() {
+  const CUresult result = wait_by_freeing();
+  return result == CUDA_ERROR_OUT_OF_MEMORY ? CUDA_SUCCESS : result;
+}
+
+/// Waits for a context that uses another's memory. A fault there is for that context's own calls to report.
+void wait_as_user() {
+  if (wait_by_freeing() == CUDA_ERROR_OUT_OF_MEMORY) api().context_synchronize();
 }
 
 }  // namespace
@@ -40,6 +44,7 @@ Context::Context(CUcontext handle, CUdevice device, bool primary)
 Context::~Context() {
   if (!is_alive()) return;
   if_alive([this] {
+    if (is_user_) wait_as_user();  // The owners can't wait for this context any more.
     if (!retired_.empty() || faults_.is_open()) (void)wait_and_release(wait_beside_captures);
     faults_.close();
     api().stream_destroy(service_stream_);
@@ -62,7 +67,10 @@ int Context::attribute(CUdevice_attribute which) const {
   return value;
 }
 
-bool Context::is_alive() const { return has_id(handle_, id_); }
+bool Context::is_alive() const {
+  unsigned long long id = 0;
+  return api().context_id(handle_, &id) == CUDA_SUCCESS && id == id_;
+}
 
 void Context::push() const {
   unsigned long long id = 0;
@@ -75,9 +83,10 @@ void Context::push() const {
   check(driver_.context_push(handle_), "make the CUDA context current");
 }
 
-void Context::note_user(const Context& user) {
+void Context::note_user(Context& user) {
+  user.is_user_ = true;
   const std::lock_guard lock(mutex_);
-  users_.emplace(user.id_, user.handle_);
+  users_.try_emplace(user.id_, user.weak_from_this());
 }
 
 std::shared_ptr<std::byte> Context::allocate(std::size_t bytes, backend::MemoryKind kind) {
@@ -127,14 +136,12 @@ CUresult Context::wait_and_release(CUresult (*wait)()) {
   std::unique_lock lock(mutex_);
   std::vector<std::function<void()>> retired = std::exchange(retired_, {});
   const std::size_t bytes = std::exchange(retired_bytes_, 0);
-  std::erase_if(users_, [](const auto& user) { return !has_id(user.second, user.first); });
+  std::erase_if(users_, [](const auto& user) { return user.second.expired(); });
   const auto users = retired.empty() ? decltype(users_)() : users_;
   lock.unlock();
 
-  for (auto [id, user] : users) {
-    if (api().context_push(user) != CUDA_SUCCESS) continue;
-    (void)wait_beside_captures();  // A fault there is for that context's own calls to report.
-    api().context_pop(&user);
+  for (const auto& [id, user] : users) {
+    if (const std::shared_ptr<Context> context = user.lock()) context->if_alive(wait_as_user);
   }
   const CUresult result = wait();
   if (result == CUDA_SUCCESS) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <map>
 #include <memory>
@@ -71,7 +72,7 @@ class Context : public std::enable_shared_from_this<Context> {
   void drop_later(std::shared_ptr<const void> owned);
   void drop_pending();
   /// Notes that another context uses memory of this one. From then on, a release waits for that context too.
-  void note_user(const Context& user);
+  void note_user(Context& user);
   /// Whether kernels and copies can read ordinary host memory where it lies.
   [[nodiscard]] bool reaches_pageable_memory() const { return reaches_pageable_memory_; }
 
@@ -103,7 +104,8 @@ class Context : public std::enable_shared_from_this<Context> {
   std::vector<std::function<void()>> retired_;
   std::size_t retired_bytes_ = 0;
   std::vector<std::shared_ptr<const void>> pending_;
-  std::map<unsigned long long, CUcontext> users_;  ///< By their IDs.
+  std::map<unsigned long long, std::weak_ptr<Context>> users_;  ///< By their IDs.
+  std::atomic<bool> is_user_ = false;                           ///< Whether it has used memory of another context.
 };
 
 }  // namespace kiln::cuda

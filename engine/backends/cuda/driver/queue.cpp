@@ -105,14 +105,13 @@ Queue::~Queue() {
         [kept = std::move(kept_)] {
           for (const KeptSource& each : kept) api().event_destroy(each.read);
         },
-        0);
+        kept_bytes_);
   if (owned_ && context_->is_alive()) api().stream_destroy(stream_);
 }
 
 // CUDA promises nothing of when a copy is done with ordinary host memory: it only "might be synchronous". A GPU that
 // can't reach such memory has the driver stage it before the call returns. One that can may use it later.
 void Queue::copy(void* to, const void* from, std::size_t bytes) {
-  constexpr std::size_t max_kept_bytes = std::size_t{16} << 20U;
   const Context::Scope scope(*context_);
   if (!context_->reaches_pageable_memory() || capturing()) [[likely]]
     return enqueue_copy(to, from, bytes);
@@ -120,7 +119,7 @@ void Queue::copy(void* to, const void* from, std::size_t bytes) {
   const Context::RelaxedScope relaxed(*context_);
   const bool to_pageable = !AddressInfo(device_address(to)).known;
   const bool from_pageable = !AddressInfo(device_address(from)).known;
-  if (from_pageable && !to_pageable && bytes <= max_kept_bytes) return copy_from_kept(to, from, bytes);
+  if (from_pageable && !to_pageable && copy_from_kept(to, from, bytes)) return;
   enqueue_copy(to, from, bytes);
   if (from_pageable || to_pageable) check(api().stream_synchronize(stream_), "copy memory");
 }
@@ -129,14 +128,25 @@ void Queue::enqueue_copy(void* to, const void* from, std::size_t bytes) {
   check(driver_.copy(device_address(to), device_address(from), bytes, stream_), "copy memory");
 }
 
-void Queue::copy_from_kept(void* to, const void* from, std::size_t bytes) {
+void Queue::drop_read_sources() {
   const std::lock_guard lock(mutex_);
-  for (; !kept_.empty() && api().event_query(kept_.front().read) == CUDA_SUCCESS; kept_.pop_front())
+  for (; !kept_.empty() && api().event_query(kept_.front().read) == CUDA_SUCCESS; kept_.pop_front()) {
     api().event_destroy(kept_.front().read);
+    kept_bytes_ -= kept_.front().bytes.size();
+  }
+}
+
+bool Queue::copy_from_kept(void* to, const void* from, std::size_t bytes) {
+  constexpr std::size_t max_kept_bytes = std::size_t{16} << 20U;
+  drop_read_sources();
+  const std::lock_guard lock(mutex_);
+  if (kept_bytes_ + bytes > max_kept_bytes) return false;
   const auto* first = static_cast<const std::byte*>(from);
   const KeptSource& kept = kept_.emplace_back(std::vector(first, first + bytes), new_event());
+  kept_bytes_ += bytes;
   enqueue_copy(to, kept.bytes.data(), bytes);
   check(api().event_record(kept.read, stream_), "record an event");
+  return true;
 }
 
 void Queue::set(CUdeviceptr to, std::span<const std::byte> pattern, std::size_t count) {
@@ -176,6 +186,7 @@ void Queue::synchronize() {
     // In any other mode, this would break a capture that another thread has begun on another stream.
     const Context::RelaxedScope scope(*context_);
     check(api().stream_synchronize(stream_), "wait for a stream");
+    if (context_->reaches_pageable_memory()) drop_read_sources();
   }
   context_->drop_pending();
   context_->faults().throw_if_failed();

@@ -35,7 +35,9 @@ class Queue final : public backend::Queue {
   };
 
   void enqueue_copy(void* to, const void* from, std::size_t bytes);
-  void copy_from_kept(void* to, const void* from, std::size_t bytes);
+  /// Returns false, having done nothing, if that would keep too much.
+  [[nodiscard]] bool copy_from_kept(void* to, const void* from, std::size_t bytes);
+  void drop_read_sources();
   void set(CUdeviceptr to, std::span<const std::byte> pattern, std::size_t count);
 
   const Api& driver_ = api();
@@ -44,6 +46,7 @@ class Queue final : public backend::Queue {
   bool owned_ = false;
   std::mutex mutex_;
   std::deque<KeptSource> kept_;  ///< In stream order.
+  std::size_t kept_bytes_ = 0;
 };
 
 }  // namespace kiln::cuda
