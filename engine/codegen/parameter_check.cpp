@@ -78,10 +78,20 @@ template <char __kiln_K, class> struct __kiln_only {
   });
 }
 
+[[nodiscard]] bool is_template_parameter(std::string_view word, std::string_view head) {
+  for (std::size_t at = head.find("template"); at < head.size(); at = std::max(at + 1, source::word_end(head, at))) {
+    const std::size_t end = source::word_end(head, at);
+    const std::size_t next = head.find_first_not_of(" \t\n", end);
+    if (head.substr(at, end - at) == word && next != npos && next == head.find_first_of(",>=", end)) return true;
+  }
+  return false;
+}
+
 /// False if the text shows that the parameter is floating, so that most kernels pay nothing for the check. Also false
-/// if an overload deduces it, since the call would take that overload and the check can't.
+/// if the call may deduce it, which the check can't.
 [[nodiscard]] bool may_be_integer(const std::vector<EntryDeclaration>& declared, std::size_t position,
                                   const CompileRequest& request) {
+  const bool is_explicit = declared.size() == 1 && request.kernel().text().entry.ends_with('>');
   bool all_floating = !declared.empty();
   for (const EntryDeclaration& each : declared) {
     const std::size_t last = each.parameters.size() - 1;
@@ -89,9 +99,7 @@ template <char __kiln_K, class> struct __kiln_only {
         each.parameters.empty() ? "" : std::string_view(each.parameters[std::min(position, last)]);
     const std::string_view type = type_in(parameter);
     const bool reaches = position <= last || parameter.find("...") != npos;
-    const bool deduced = has_word(parameter, "auto") ||
-                         (declared.size() > 1 && (has_word(each.head, "class") || has_word(each.head, "typename")) &&
-                          has_word(each.head, type));
+    const bool deduced = has_word(parameter, "auto") || (!is_explicit && is_template_parameter(type, each.head));
     if (reaches && deduced) return false;
     all_floating &= position <= last && names_floating(type, request);
   }

@@ -27,9 +27,17 @@ constexpr std::array<std::string_view, 10> wrong_results{
     "#284 -Wnull-dereference -Wnonnull",
     "-Wunsequenced -Winfinite-recursion -Winvalid-noreturn"};
 
+/// "%lld" for a `long`, such as an index, or the reverse. The two types have the same size.
+[[nodiscard]] bool is_harmless_format(const Message& message) {
+  const std::size_t at = message.words.find("long long");
+  if (at == npos || (message.kind() != "#181" && message.kind() != "-Wformat")) return false;
+  const std::string rest = std::string(message.words).erase(at, std::string_view("long long").size());
+  return contains(rest, "long'") || contains(rest, "long\"");
+}
+
 [[nodiscard]] bool means_wrong_result(const Message& message) {
   const std::string word = concat(' ', message.kind(), ' ');
-  return message.severity == Severity::warning &&
+  return message.severity == Severity::warning && !is_harmless_format(message) &&
          (message.kind() == narrowed_argument || std::ranges::any_of(wrong_results, [&](std::string_view row) {
             return contains(concat(' ', row, ' '), word);
           }));
@@ -66,8 +74,10 @@ void Warnings::report(std::string_view output, bool compiled, const codegen::Com
                   with_paths(join(texts, "\n", {}, messages_in_log), request));
   };
   if (!wrong.empty()) log.warn(entry_for(" may give a wrong result:\n", wrong));
+  // A host that hasn't asked for a log is told only of what may be wrong.
+  if (!log.wants_info()) return;
   if (!warnings.empty()) log.warn(entry_for(" compiles with warnings:\n", warnings));
-  if (!remarks.empty() && log.wants_info()) log.info(entry_for(" compiles with remarks:\n", remarks));
+  if (!remarks.empty()) log.info(entry_for(" compiles with remarks:\n", remarks));
 }
 
 bool Warnings::is_new(const cache::Digest& message) {

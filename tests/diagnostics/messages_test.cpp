@@ -118,7 +118,8 @@ TEST_CASE("a floating argument for an integer parameter draws a warning, and no 
     void each(kiln::index, real) {}
     void each(kiln::index, double) {}
     void either(kiln::index, int) {}
-    template <class T> auto either(kiln::index, T x) { return x / 2; })";
+    template <class T> auto either(kiln::index, T x) { return x / 2; }
+    template <class T = int> auto defaulted(kiln::index, T x) { return x / 2; })";
   with_each_compiler([&](std::string_view target) {
     Listener listener;
     const auto warnings_of = [&](std::string_view entry, const auto&... arguments) {
@@ -135,6 +136,20 @@ TEST_CASE("a floating argument for an integer parameter draws a warning, and no 
     CHECK(warnings_of("fine", 0.5, 0.5, 0.5, 0.5) == "");
     CHECK(warnings_of("each", 0.5) == "");
     CHECK(warnings_of("either", 0.5) == "");
+    CHECK(warnings_of("defaulted", 0.5) == "");
+  });
+}
+
+TEST_CASE("a format for another integer of the same size is no wrong result") {
+  with_each_compiler([&](std::string_view target) {
+    Listener listener;
+    const auto warnings_of = [&](const std::string& format) {
+      (void)listener.engine.kernel("void f(kiln::index i) { printf(\"" + format + "\", i); }", "f")
+          .plan(target, range(1));
+      return listener.take();
+    };
+    CHECK_LACKS(warnings_of("%lld"), "wrong result");
+    CHECK_CONTAINS(warnings_of("%f"), "wrong result");
   });
 }
 
