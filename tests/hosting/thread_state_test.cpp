@@ -111,15 +111,20 @@ TEST_CASE("a library's constructor compiles") {
 
 TEST_CASE("a thread is cancelled in a compile, and the next compile works") {
   run_silently(targets(), [](const std::string& target) {
-    const Engine engine({.disk_cache = false, .log = [](LogLevel, std::string_view message) {
-                           if (announces_compile(message) && compiles_begun++ == 0) ::pthread_cancel(::pthread_self());
-                         }});
+    const Engine engine({.log = [](LogLevel, std::string_view message) {
+      if (announces_compile(message) && compiles_begun++ < 2) ::pthread_cancel(::pthread_self());
+    }});
     run_on_thread(std::size_t{1} << 20U, [&] {
       plan_fill(engine, target, 0);
       ::pthread_testcancel();
       EXPECT(false);
     });
     EXPECT(engine.stats().compiles == 1);
+    run_on_thread(std::size_t{1} << 20U, [&] {
+      EXPECT_ERROR(engine.kernel("void f(kiln::index) { nonsense; }", "f").plan(target, range(1)), "nonsense");
+      ::pthread_testcancel();
+      EXPECT(false);
+    });
     plan_fill(engine, target, 1);
   });
 }

@@ -165,6 +165,21 @@ TEST_CASE("kiln doctor gives the remedy for what is missing") {
   CHECK_CONTAINS(sandbox.kiln({"doctor"}, {no_nvrtc, "KILN_CACHE_TIERS=gone"}), "correct KILN_CACHE_TIERS\n[failed]");
 }
 
+TEST_CASE("kiln doctor starts a worker, and says why if it can't") {
+  if (!has_nvrtc()) return;
+  const CommandSandbox sandbox;
+  const std::string sound = sandbox.kiln({"doctor"}, {no_llvm});
+  CHECK_CONTAINS(sound, "ok       worker");
+  const std::size_t at = sound.find("kiln-worker-");
+  const std::string name = sound.substr(at, sound.find('\n', at) - at);
+  // The command looks beside itself first.
+  std::filesystem::copy_file(KILN_COMMAND, sandbox.path() / "kiln");
+  std::filesystem::permissions(sandbox.write(name, "#!/bin/sh\nexit 1\n"), std::filesystem::perms::owner_all);
+  const std::string broken = sandbox.start((sandbox.path() / "kiln").c_str(), {"doctor"}, {no_llvm}).output();
+  CHECK_CONTAINS(broken, "missing  worker");
+  CHECK_CONTAINS(broken, "ended as it started");
+}
+
 TEST_CASE("kiln doctor tries a write, and leaves nothing behind") {
   const CommandSandbox sandbox;
   const Strings no_compilers{no_nvrtc, no_llvm, "CUDA_VISIBLE_DEVICES="};

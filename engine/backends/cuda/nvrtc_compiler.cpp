@@ -1,6 +1,5 @@
 #include "engine/backends/cuda/nvrtc_compiler.hpp"
 
-#include <unistd.h>
 #include <kiln/error.hpp>
 
 #include <algorithm>
@@ -253,10 +252,15 @@ bool check_nvrtc(backend::Checkup& checkup) {
   });
   if (!works) return false;
   checkup.check("worker", [] {
-    const std::filesystem::path program = worker_program();
-    if (::access(program.c_str(), X_OK) == 0) return program.string();
-    throw Error(concat("can't run ", in_quotes(program.string()),
-                       ", so NVRTC runs within each host. Install that program beside kiln's library"));
+    try {
+      NvrtcLibrary::open(find_nvrtc()->path).try_worker();
+      return worker_program().string();
+    } catch (const Error& error) {
+      throw Error(
+          concat("can't run ", in_quotes(worker_program().string()), " (", error.what(),
+                 "), so NVRTC runs within each host. Install that program beside kiln's library, and check with "
+                 "ldd that it finds its libraries"));
+    }
   });
   checkup.check("cuda headers", [&] {
     const std::vector<std::filesystem::path> folders = find_nvrtc()->headers.folders();

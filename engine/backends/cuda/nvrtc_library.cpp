@@ -7,8 +7,8 @@
 #include <array>
 #include <csignal>
 #include <map>
-#include <thread>
 
+#include "engine/backends/backend.hpp"
 #include "engine/backends/cuda/nvrtc_request.hpp"
 #include "engine/backends/cuda/nvrtc_search.hpp"
 #include "engine/support/bytes.hpp"
@@ -29,7 +29,7 @@ constinit NoDestructor<WorkerPool> nvrtc_workers;
 
 [[nodiscard]] WorkerPool make_nvrtc_workers() {
   // There are at least two, so that one long compile holds up no other.
-  return {{worker_program()}, std::max(std::thread::hardware_concurrency(), 2U)};
+  return {{worker_program()}, std::max(backend::usable_cores(), 2U)};
 }
 
 /// While it compiles, NVRTC raises the stack's limit and replaces two signal handlers, which it puts back without their
@@ -121,6 +121,10 @@ const NvrtcLibrary& NvrtcLibrary::open(const std::filesystem::path& path) {
   NvrtcLibrary library(path);
   const ProcessLock lock(mutex);
   return known.get().emplace(path, std::move(library)).first->second;
+}
+
+void NvrtcLibrary::try_worker() const {
+  (void)nvrtc_workers.get(make_nvrtc_workers).ask(begin_request(path_, NvrtcTask::describe).take());
 }
 
 std::string NvrtcLibrary::version() const { return concat(major_, '.', minor_); }

@@ -34,6 +34,9 @@ class NvrtcLibrary {
   /// In rising order, 90 for sm_90.
   [[nodiscard]] const std::vector<int>& architectures() const { return architectures_; }
 
+  /// Throws Error, saying why, unless a worker can load this copy.
+  void try_worker() const;
+
   /// Throws Error if NVRTC dies, or fails for another reason than the source or the options.
   [[nodiscard]] Output compile(const std::string& source, std::span<const backend::SourceFile* const> headers,
                                std::span<const std::string> options) const;
