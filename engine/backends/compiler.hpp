@@ -64,6 +64,7 @@ struct CompileJob {
   bool fma = true;
   /// The kernel will mostly wait for memory, so high occupancy is worth more than registers.
   bool needs_threads = false;
+  bool wants_every_message = false;  ///< The compiler should go on, however many errors it finds.
 };
 
 /// Code that a device can load, and the resources that it needs.

@@ -8,6 +8,8 @@
 
 #include "engine/compile/nearest_entry.hpp"
 #include "engine/support/environment.hpp"
+#include "engine/support/process/exit.hpp"
+#include "engine/support/process/thread_state.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln::compile {
@@ -18,13 +20,18 @@ constexpr std::size_t max_results = 8;
 constexpr std::size_t entries_compared_for_log = 256;
 constexpr std::size_t every_entry = std::numeric_limits<std::size_t>::max();
 
-/// With no compiler installed, any compiler's result serves.
+/// The first generator could give a computed `__has_include` the wrong answer.
+[[nodiscard]] bool may_be_wrong(const Manifest::Result& result, const CompileRequest& request) {
+  return result.generator == 1 && request.headers().has_computed_test();
+}
+
+/// With no compiler installed, any compiler's result serves. One that may be wrong serves only if there is no choice.
 [[nodiscard]] std::optional<Artifact> usable_artifact(const Manifest& manifest, const CompileRequest& request,
-                                                      const std::optional<std::string>& compiler,
+                                                      const std::optional<std::string>& compiler, bool cache_only,
                                                       ArtifactCache::Failure failure) {
   for (const Manifest::Result& result : manifest.results) {
     if (!result.is_runnable()) continue;
-    if (compiler && result.compiler != compiler) continue;
+    if (compiler && (result.compiler != compiler || (!cache_only && may_be_wrong(result, request)))) continue;
     Artifact artifact = decode_artifact(result);
     if ((artifact.image || failure == ArtifactCache::Failure::store) && has_same_headers(artifact, request))
       return artifact;
@@ -34,9 +41,10 @@ constexpr std::size_t every_entry = std::numeric_limits<std::size_t>::max();
 
 /// A test for the store that accepts a manifest with a usable artifact, and puts that artifact in `found`.
 [[nodiscard]] cache::Accept accept_into(std::optional<Artifact>& found, const CompileRequest& request,
-                                        const backend::Compiler& compiler, ArtifactCache::Failure failure) {
-  return [&found, &request, identity = compiler.identity(), failure](std::string_view blob) {
-    found = usable_artifact(decode_manifest(blob), request, identity, failure);
+                                        const backend::Compiler& compiler, bool cache_only,
+                                        ArtifactCache::Failure failure) {
+  return [&found, &request, identity = compiler.identity(), cache_only, failure](std::string_view blob) {
+    found = usable_artifact(decode_manifest(blob), request, identity, cache_only, failure);
     return found.has_value();
   };
 }
@@ -74,12 +82,13 @@ std::optional<Artifact> ArtifactCache::find(const CompileRequest& request, const
   std::optional<Artifact> found;
   if (store_)
     (void)store_->find(key_of(request, Manifest::of(request, compiler.target())),
-                       accept_into(found, request, compiler, failure));
+                       accept_into(found, request, compiler, cache_only_, failure));
   return found;
 }
 
 ArtifactCache::Obtained ArtifactCache::obtain(const CompileRequest& request, const backend::Compiler& compiler,
                                               Failure failure) const {
+  const Uninterrupted uninterrupted;  // The cache closes its files in destructors, which a cancellation can't unwind.
   const auto noted = [&](Artifact artifact, bool compiled) {
     if (log_.wants_info() && artifact.image) recent_.note(request, compiler);
     return Obtained{std::move(artifact), compiled};
@@ -93,7 +102,7 @@ ArtifactCache::Obtained ArtifactCache::obtain(const CompileRequest& request, con
   const cache::Key key = key_of(request, manifest);
   // Inside a log callback, this thread may already hold the lock.
   const cache::Claim claim = store_ && !Log::in_callback()
-                                 ? store_->lock(key, accept_into(found, request, compiler, failure))
+                                 ? store_->lock(key, accept_into(found, request, compiler, cache_only_, failure))
                                  : cache::Claim();
   if (found) return noted(std::move(*found), false);
 
@@ -101,6 +110,7 @@ ArtifactCache::Obtained ArtifactCache::obtain(const CompileRequest& request, con
     log_.info(concat("kernel ", in_quotes(request.kernel().text().entry), " needs a compile for ",
                      short_target(compiler.target()), ". ", why_missed(request, compiler, entries_compared_for_log)));
   }
+  const ExitDelay delay(ExitDelay::Kind::brief);  // Exit waits for the compile, and this lets its result be stored.
   Artifact artifact = build_artifact(request, compiler);
   if (store_ && (artifact.image || failure == Failure::store)) {
     manifest.results.push_back({.compiler = *identity, .artifact = encode(artifact), .output = artifact.output});

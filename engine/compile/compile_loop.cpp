@@ -18,6 +18,8 @@ namespace {
 
 using layout::Part;
 
+constexpr std::size_t quoted_log_bytes = 1000;
+
 /// Line information holds the paths of headers that only a lookup finds, and the cache key lacks those.
 [[nodiscard]] cache::Digest headers_digest(const source::ComputedIncludes& includes, const CompileRequest& request,
                                            std::span<const std::string> lookups) {
@@ -53,6 +55,11 @@ class Builder {
       find_computed_includes(mirrors);
       backend::CompileResult result = compile(mirrors);
       if (result.image ? learn_from_code(result) : learn_from_failure(result)) continue;
+      if (result.image && unfinished_probe_) {
+        throw Error(concat("kiln can't tell which headers its macros name. Write the names in the #include and ",
+                           "__has_include themselves. The compiler was asked, and stopped with:\n",
+                           *unfinished_probe_));
+      }
       if (result.image) {
         artifact_.output = explain::explain_output(result.log, request_, mirrors);
       } else {
@@ -103,8 +110,13 @@ class Builder {
       includes_.guess();
       backend::CompileJob job = job_for(mirrors);
       std::erase_if(job.options, may_hide_messages);
+      job.wants_every_message = true;
       includes_.write_probe(job.source, job.headers);
-      lookups = includes_.read_probe(compiler_.compile(job).log);
+      const std::string log = compiler_.compile(job).log;
+      lookups = includes_.read_probe(log);
+      unfinished_probe_.reset();
+      if (!source::ComputedIncludes::reached_its_end(log))
+        unfinished_probe_ = log.substr(log.size() - std::min(log.size(), quoted_log_bytes));
     }
     artifact_.computed_includes = wanted_by_toolchain_;
     artifact_.computed_includes.insert(artifact_.computed_includes.end(), lookups->begin(), lookups->end());
@@ -195,6 +207,7 @@ class Builder {
   Artifact artifact_;
   bool probed_ = false;
   bool includes_found_ = false;
+  std::optional<std::string> unfinished_probe_;  ///< The end of its log.
   std::vector<std::string> wanted_by_toolchain_;
 };
 

@@ -18,33 +18,49 @@ constexpr std::size_t budget_for_all_guesses = 400'000;
 constexpr std::size_t budget_for_one_operand = 4'000;
 constexpr std::string_view lookup_start = "__kiln_lookup ";
 constexpr std::string_view lookup_end = "__kiln_end";
+constexpr std::string_view probe_end = "the end of the probe";
+/// Stands for the operand of a `__has_include` in a macro.
+constexpr std::string_view any_operand = "__kiln_any";
 
 // No macro can put a prefix inside a name's quotes or brackets, so the whole name goes inside new brackets. A name in
 // brackets brings the closing one itself.
 constexpr std::string_view naming_macros =
     "#define __kiln_quoted(at, ...) <__kiln_at:at:__VA_ARGS__>\n"
-    "#define __kiln_angled(at, ...) <__kiln_at:at:__VA_ARGS__\n";
+    "#define __kiln_angled(at, ...) <__kiln_at:at:__VA_ARGS__\n"
+    "#define __kiln_has(at, ...) (__has_include(__kiln_quoted(at, __VA_ARGS__)) || __has_include(__VA_ARGS__))\n";
 // The parser skips the arguments of an attribute that it doesn't know, so a probe is only preprocessed.
 constexpr std::string_view probe_start =
     "#define __kiln_quote(...) #__VA_ARGS__\n"
     "#define __kiln_text(...) __kiln_quote(__VA_ARGS__)\n"
     "[[__kiln::probe(\n";
 
-[[nodiscard]] std::string operand_id(std::string_view operand) { return "__kiln_" + cache::Digest::of(operand).hex(); }
 [[nodiscard]] bool is_test(char kind) { return kind == 't' || kind == 'T'; }
 /// A lookup's kind and file. The quotes keep them safe from the user's macros.
 [[nodiscard]] std::string place(char kind, std::string_view file) { return concat('"', kind, file, "\" "); }
-[[nodiscard]] std::string report(std::string_view text) { return concat("#pragma message(__kiln_text(", text, "))\n"); }
+/// Tells a lookup's kind and file from every other, in the name of the file that forwards it.
+[[nodiscard]] std::string origin(char kind, std::size_t from) {
+  return concat(std::string_view("iItT").find(kind), from);
+}
 
-/// Makes `__kiln_test` and `__kiln_test_next` print their lookups, or else behave as `__has_include` does.
+/// The user's pragmas may have turned such messages off.
+[[nodiscard]] std::string report(std::string_view text) {
+  return concat(
+      "#ifdef __clang__\n#pragma clang diagnostic warning \"-W#pragma-messages\"\n"
+      "#else\n#pragma nv_diag_warning 20200\n#endif\n#pragma message(__kiln_text(",
+      text, "))\n");
+}
+
+/// Makes the stand-ins for `__has_include` and its `_next` form print their lookups, or else behave as those do.
 [[nodiscard]] std::string test_macros(std::optional<std::string_view> printing_from) {
-  const auto body = [&](char kind) {
-    if (!printing_from) return std::string(kind == 't' ? "__has_include" : "__has_include_next");
-    return concat("(...) ", lookup_start, '(', place(kind, *printing_from), "__kiln_any __VA_ARGS__ ", lookup_end, ')');
-  };
-  const std::string_view gap = printing_from ? "" : " ";
-  return concat("#undef __kiln_test\n#undef __kiln_test_next\n#define __kiln_test", gap, body('t'),
-                "\n#define __kiln_test_next", gap, body('T'), '\n');
+  std::string text;
+  for (const auto& [kind, suffix] : {std::pair('t', ""), std::pair('T', "_next")}) {
+    text += concat("#undef __kiln_direct", suffix, "\n#undef __kiln_test", suffix, "\n#define __kiln_test", suffix);
+    text += printing_from ? concat("(...) __kiln_direct", suffix, '(', any_operand,
+                                   " __VA_ARGS__)\n#define __kiln_direct", suffix, "(...) ", lookup_start, '(',
+                                   place(kind, *printing_from), "__VA_ARGS__ ", lookup_end, ")\n")
+                          : concat(" __has_include", suffix, '\n');
+  }
+  return text;
 }
 
 }  // namespace
@@ -77,14 +93,16 @@ bool ComputedIncludes::look_up(std::string_view text) {
 
   Forms& forms = forms_[operand];
   const bool new_form = !std::exchange(quoted ? forms.quoted : forms.angled, true);
-  if (found_.contains(lookup)) return new_form;
-  if (found_.size() == max_lookups) {
+  if (is_test(lookup.kind)) forms.tests.insert(lookup);
+  const auto [found, is_new] = found_.try_emplace(lookup);
+  if (found_.size() > max_lookups) {
     throw Error(concat("its macros name more than ", with_commas(max_lookups),
                        " headers. Write some of the names in the #include lines"));
   }
   const bool next = lookup.kind == 'I' || lookup.kind == 'T';
-  found_[lookup] = headers_.look_up(lookup.name.substr(1, close - 1), quoted, next, lookup.from);
-  return true;
+  if (is_new) found->second = headers_.look_up(lookup.spelling(), quoted, next, lookup.from);
+  forms.needs_forwarding |= next || found->second;
+  return is_new || new_form;
 }
 
 void ComputedIncludes::guess() {
@@ -131,20 +149,31 @@ std::optional<std::vector<std::string>> ComputedIncludes::read_probe(std::string
   return lookups;
 }
 
+bool ComputedIncludes::reached_its_end(std::string_view probe_log) { return probe_log.find(probe_end) != npos; }
+
+bool ComputedIncludes::tests_by_file(std::string_view id) const {
+  const auto forms = forms_.find(id);
+  return id != any_operand && forms != forms_.end() && !forms->second.angled;
+}
+
 std::string ComputedIncludes::rewritten(std::string_view text, std::size_t from, bool probe) const {
   const Directives directives = scan_directives(text);
   const std::string name = headers_.name_of(from);
+  const Forms no_forms;
   std::multimap<std::size_t, std::pair<std::size_t, std::string>> edits;  // From, up to, and the new text.
   for (const ComputedInclude& include : directives.computed_includes) {
-    if (is_test(include.kind)) {
-      if (probe) edits.insert({include.begin, {include.end, include.kind == 't' ? "__kiln_test" : "__kiln_test_next"}});
-      continue;
-    }
     const std::string id = operand_id(include.operand);
-    const Forms forms = forms_.contains(id) ? forms_.find(id)->second : Forms{};
-    const std::string arguments = concat('(', include.kind == 'I' ? "1" : "0", from, ", ", include.operand, ')');
+    const Forms& forms = forms_.contains(id) ? forms_.find(id)->second : no_forms;
+    const std::string arguments = concat('(', origin(include.kind, from), ", ", include.operand, ')');
     std::string line;
-    if (probe) {
+    for (const char c : text.substr(include.begin, include.end - include.begin)) line += c == '\n' ? "\\\n" : "";
+    if (include.in_macro) {
+      if (!probe) continue;
+      line += include.kind == 't' ? "__kiln_test" : "__kiln_test_next";
+    } else if (is_test(include.kind)) {
+      if (!tests_by_file(id)) continue;
+      line += concat("__kiln_has(", origin(include.kind, from), ", ");
+    } else if (probe) {
       line = concat(
           '\n',
           report(concat(lookup_start, '(', place(include.kind, name), id, ' ', include.operand, ' ', lookup_end, ')')),
@@ -154,8 +183,7 @@ std::string ComputedIncludes::rewritten(std::string_view text, std::size_t from,
           line += concat("#elif __has_include(__kiln_", form, arguments, ")\n#include __kiln_", form, arguments, '\n');
       }
       line += "#endif";
-    } else if (forms.quoted || forms.angled) {
-      for (const char c : text.substr(include.begin, include.end - include.begin)) line += c == '\n' ? "\\\n" : "";
+    } else if (forms.needs_forwarding) {
       line += concat("include __kiln_", forms.quoted ? "quoted" : "angled", arguments);
     } else {
       continue;
@@ -186,21 +214,28 @@ void ComputedIncludes::rewrite_all(std::string& source, std::vector<SourceFile>&
   std::erase_if(files, [&](const SourceFile& file) { return headers_.is_foreseen(file.name); });
   for (SourceFile& file : files) file.text = rewritten(file.text, headers_.number_of(file.name), probe);
 
-  std::map<std::string, std::optional<std::string>> tested;
   for (const auto& [lookup, header] : found_) {
-    const std::string spelling = lookup.name.substr(1, lookup.name.size() - 2);
-    if (!is_test(lookup.kind)) {
-      files.push_back({concat("__kiln_at:", lookup.kind == 'I' ? "1" : "0", lookup.from, ':',
-                              lookup.name.substr(0, lookup.name.rfind(lookup.name[0] == '<' ? '>' : '\0'))),
-                       header ? concat("#include \"", *header, "\"\n") : concat("#include <", spelling, ">\n")});
-      continue;
+    if (!header && is_test(lookup.kind)) continue;
+    files.push_back({concat("__kiln_at:", origin(lookup.kind, lookup.from), ':',
+                            lookup.name.substr(0, lookup.name.rfind(lookup.name[0] == '<' ? '>' : '\0'))),
+                     header ? concat("#include \"", *header, "\"\n") : concat("#include <", lookup.spelling(), ">\n")});
+  }
+  add_tested_names(files, probe);
+}
+
+void ComputedIncludes::add_tested_names(std::vector<SourceFile>& files, bool probe) const {
+  std::map<std::string, std::optional<std::string>> tested;
+  for (const auto& [id, forms] : forms_) {
+    if (tests_by_file(id)) continue;
+    for (const Lookup& lookup : forms.tests) {
+      const std::optional<std::string>& header = found_.at(lookup);
+      const auto [entry, is_new] = tested.emplace(lookup.spelling(), header);
+      if (!is_new && entry->second.has_value() != header.has_value() && !probe) {
+        throw Error(concat("a macro asks __has_include for ", lookup.name,
+                           ", which is found from one file but not from ", "another. Put the folder in the name"));
+      }
+      if (header) entry->second = header;
     }
-    const auto [entry, is_new] = tested.emplace(spelling, header);
-    if (!is_new && entry->second.has_value() != header.has_value() && !probe) {
-      throw Error(concat("__has_include asks for ", lookup.name, " through a macro, and it is found from one file but ",
-                         "not from another. Put the folder in the name"));
-    }
-    if (header) entry->second = header;
   }
   for (const auto& [spelling, header] : tested) {
     if (header && std::ranges::count(files, spelling, &SourceFile::name) == 0)
@@ -210,14 +245,14 @@ void ComputedIncludes::rewrite_all(std::string& source, std::vector<SourceFile>&
 
 void ComputedIncludes::write_probe(std::string& source, std::vector<SourceFile>& files) const {
   rewrite_all(source, files, true);
-  source = concat(probe_start, test_macros(std::nullopt), source, "\n#error the end of the probe\n");
+  source = concat(probe_start, test_macros(std::nullopt), source, "\n#error ", probe_end, '\n');
 }
 
 void ComputedIncludes::apply(std::string& source, std::vector<SourceFile>& files) const {
   rewrite_all(source, files, false);
   // A directive that gives both forms of name has a bracket to spare in one of them.
   const auto is_mixed = [](const auto& entry) {
-    return entry.first != "__kiln_any" && entry.second.quoted && entry.second.angled;
+    return entry.first != any_operand && entry.second.quoted && entry.second.angled;
   };
   if (std::ranges::none_of(forms_, is_mixed)) return;
   source.insert(0,
@@ -226,9 +261,8 @@ void ComputedIncludes::apply(std::string& source, std::vector<SourceFile>& files
 }
 
 bool ComputedIncludes::was_not_found(std::string_view spelling) const {
-  return std::ranges::any_of(found_, [&](const auto& entry) {
-    return !entry.second && entry.first.name.substr(1, entry.first.name.size() - 2) == spelling;
-  });
+  return std::ranges::any_of(found_,
+                             [&](const auto& entry) { return !entry.second && entry.first.spelling() == spelling; });
 }
 
 cache::Digest ComputedIncludes::digest() const {

@@ -34,6 +34,8 @@ class ComputedIncludes {
   /// Returns the probe's lookups if it skipped nothing. Otherwise it makes the new ones, and another probe is needed.
   /// Throws Error if there are too many.
   [[nodiscard]] std::optional<std::vector<std::string>> read_probe(std::string_view log);
+  /// Whether the compiler read the whole probe. If it didn't, there may be lookups that it hasn't printed.
+  [[nodiscard]] static bool reached_its_end(std::string_view probe_log);
   /// Makes the computed includes of a source and its headers find what was looked up.
   void apply(std::string& source, std::vector<SourceFile>& files) const;
 
@@ -50,16 +52,23 @@ class ComputedIncludes {
     std::size_t from = 0;  ///< As for `HeaderSet::look_up`.
     std::string name;      ///< With its quotes or brackets.
 
+    [[nodiscard]] std::string spelling() const { return name.substr(1, name.size() - 2); }
     friend auto operator<=>(const Lookup&, const Lookup&) = default;
   };
   struct Forms {
     bool quoted = false;
     bool angled = false;
+    bool needs_forwarding = false;  ///< If not, the directive stays as it is, so that an error has its line.
+    std::set<Lookup> tests{};
   };
 
   /// Takes a lookup as a probe prints it: its kind and file, a hash of its operand, and its name. Returns whether it is
   /// new.
   bool look_up(std::string_view text);
+  /// Whether a `__has_include` of this operand can be rewritten to ask about its own file's lookups.
+  [[nodiscard]] bool tests_by_file(std::string_view id) const;
+  /// Any other test sees a header only under its own name, and so from every file.
+  void add_tested_names(std::vector<SourceFile>& files, bool probe) const;
   [[nodiscard]] std::string rewritten(std::string_view text, std::size_t from, bool probe) const;
   void rewrite_all(std::string& source, std::vector<SourceFile>& files, bool probe) const;
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cache/digest.hpp"
 #include "engine/source/code_mask.hpp"
 #include "engine/support/text.hpp"
 
@@ -89,8 +90,7 @@ class DirectiveScanner {
     std::size_t copied = at;
     for (; at < line_end_; at = std::max(at + 1, word_end(mask_, at))) {
       if (word(at) != "__has_include" && word(at) != "__has_include_next") continue;
-      const std::size_t end = word_end(mask_, at);
-      const std::size_t open = skip_blanks(end);
+      const std::size_t open = skip_blanks(word_end(mask_, at));
       const bool called = mask_[open] == '(';
       const char first = called ? text_[skip_blanks(open + 1)] : ' ';
       if (called ? first == '"' || (first == '<' && !has_parameters) : !in_macro || open != line_end_) continue;
@@ -100,9 +100,11 @@ class DirectiveScanner {
         if (mask_[close] == ')' && --depth == 0) break;
       }
       const bool next = word(at).ends_with("_next");
-      found_.computed_includes.push_back({original_offset(at), original_offset(end - 1) + 1,
-                                          called ? code(open + 1, close) : "", next ? 'T' : 't', in_macro});
-      text += concat(code(copied, at), next ? " __kiln_test_next" : " __kiln_test");
+      const std::size_t end = in_macro ? word_end(mask_, at) : open + 1;
+      const std::string operand = called ? code(open + 1, close) : "";
+      found_.computed_includes.push_back(
+          {original_offset(at), original_offset(end - 1) + 1, operand, next ? 'T' : 't', in_macro});
+      text += concat(code(copied, at), " __kiln_direct", next ? "_next(" : "(", operand_id(operand), ' ');
       copied = end;
     }
     return text + code(copied, line_end_);
@@ -144,6 +146,8 @@ class DirectiveScanner {
 };
 
 }  // namespace
+
+std::string operand_id(std::string_view operand) { return "__kiln_" + cache::Digest::of(operand).hex(); }
 
 Directives scan_directives(std::string_view text) { return DirectiveScanner(text).run(); }
 

@@ -21,7 +21,7 @@ struct Include {
 
 /// An `#include` or a `__has_include` whose header macros name.
 struct ComputedInclude {
-  /// The keyword, and the operand of an `#include`, as offsets into the text.
+  /// Offsets into the text: the keyword, with the operand of an `#include` or the "(" of a test outside a macro.
   std::size_t begin = 0;
   std::size_t end = 0;
   std::string operand;
@@ -32,7 +32,7 @@ struct ComputedInclude {
 /// The condition of an `#if` or an `#elif`.
 struct Condition {
   std::size_t first_if = 0;  ///< The offset of the line that opens its chain, where the same macros are in force.
-  std::string text;          ///< With `__kiln_test` in the place of each computed `__has_include`.
+  std::string text;          ///< With `__kiln_direct(ID ` for each computed `__has_include(`; see `operand_id`.
   bool has_test = false;
 };
 
@@ -49,6 +49,9 @@ struct Directives {
   std::vector<std::pair<std::string, std::string>> macros;
   bool once = false;  ///< It has `#pragma once`.
 };
+
+/// An identifier that stands for a computed include's operand, and that no macro expands.
+[[nodiscard]] std::string operand_id(std::string_view operand);
 
 /// Conditions aren't evaluated, so this finds the directives of every branch.
 [[nodiscard]] Directives scan_directives(std::string_view text);

@@ -82,6 +82,11 @@ std::size_t HeaderSet::number_of(std::string_view name) const {
   return found == numbers_.end() ? 0 : found->second;
 }
 
+bool HeaderSet::has_computed_test() const {
+  return has_test_in_macro_ ||
+         std::ranges::any_of(computed_, [](const Computed& each) { return each.kind == 't' || each.kind == 'T'; });
+}
+
 cache::Digest HeaderSet::digest() const {
   std::string listing;
   for (const SourceFile& file : files_) {

@@ -62,6 +62,8 @@ class HeaderSet {
   [[nodiscard]] const Macros& macros() const { return macros_; }
   /// Whether a macro holds a computed `__has_include`, so that any condition may reach one.
   [[nodiscard]] bool has_test_in_macro() const { return has_test_in_macro_; }
+  /// Whether there is any computed `__has_include`.
+  [[nodiscard]] bool has_computed_test() const;
   /// Whether the file only stands for a name that a computed include may give. Such files are part of the cache key.
   [[nodiscard]] bool is_foreseen(std::string_view name) const { return foreseen_.contains(name); }
 

@@ -86,6 +86,52 @@ TEST_CASE("editing, adding or shadowing a header that a macro names is a miss") 
   });
 }
 
+TEST_CASE("a computed test sees the files beside its own, and shows them to no other") {
+  const TempDir tree;
+  tree.write("x/main.h", "#if !__has_include(NAME) || !__has_include(S(cfloat))\n#error x\n#endif\n");
+  tree.write("y/main.h", "#if __has_include(NAME) || __has_include(\"part.h\")\n#error y\n#endif\n");
+  tree.write("x/part.h", "");
+  tree.write("x/cfloat", "#error not the standard one\n");
+  on_each_compiler([&](const char* target) {
+    CHECK(compiles(tree, TempDir(), target, R"(
+      #define NAME S(part.h)
+      #include <x/main.h>
+      #include <y/main.h>
+      #include <cfloat>
+      #if !__has_include(S(cfloat))
+      #error the toolchain's
+      #endif)") == 1);
+  });
+}
+
+TEST_CASE("neither pragmas nor errors of the probe's own hide a lookup") {
+  const TempDir tree;
+  tree.write("parts/p202002L.h", "");
+  // A probe expands these conditions, which a compile never reaches.
+  std::string source = "#if 1\n";
+  for (int i = 0; i < 20; ++i) source += "#elif CAT(1)\n";
+  source += R"(#endif
+    #ifdef __clang__
+    #pragma clang diagnostic ignored "-W#pragma-messages"
+    #else
+    #pragma nv_diag_suppress 20200
+    #endif
+    #if !__has_include(OF(__cplusplus))
+    #error not found
+    #endif)";
+  on_each_compiler([&](const char* target) { CHECK(compiles(tree, TempDir(), target, source) == 1); });
+}
+
+TEST_CASE("a header that a macro names, and that is missing, is an error at its line") {
+  const TempDir tree;
+  tree.write("main.h", "\n\n#include PATH(7)\n");
+  on_each_compiler([&](const char* target) {
+    const std::string error = error_of([&] { return compiles(tree, TempDir(), target, "#include <main.h>"); });
+    CHECK_CONTAINS(error, "parts/p7.h");
+    CHECK_CONTAINS(error, std::string_view(target) == "cpu" ? "main.h:3" : "main.h(3)");
+  });
+}
+
 TEST_CASE("a chain of headers that each name the next is found before the first probe") {
   const TempDir tree;
   for (int i = 0; i < 30; ++i)

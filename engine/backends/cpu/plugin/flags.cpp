@@ -129,6 +129,7 @@ Flags clang_flags(const backend::CompileJob& job) {
   if (std::ranges::none_of(user_flags, asks))
     flags.arguments.insert(flags.arguments.end(), {"-Wuninitialized", "-Wno-error=uninitialized"});
   flags.arguments.insert(flags.arguments.end(), user_flags.begin(), user_flags.end());
+  if (job.wants_every_message) flags.arguments.emplace_back("-ferror-limit=0");
   return flags;
 }
 
