@@ -27,7 +27,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   for (const Artifact& artifact : artifacts) {
     require(encode(decode_artifact({.compiler = "", .artifact = encode(artifact)})) == encode(artifact),
             "an artifact is read as it was written");
-    for (const Message& message : messages_in(with_short_names(artifact.output)))
+    const std::string output = with_short_names(artifact.output);
+    for (const Message& message : messages_in(output))
       require(message.text().size() > message.file().size() + message.kind().size(), "a message has its parts");
   }
   const kiln::layout::Shape& shape = request.spec.shape;
