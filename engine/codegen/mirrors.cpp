@@ -232,7 +232,8 @@ class Generator {
         structs_.try_emplace(concat(body, '\0', methods), concat("__kiln_mirror", out_.types.size()));
     const std::string& name = found->second;
     if (added) {
-      if ((members_ += slot.children.size()) > layout::max_distinct_members) {
+      members_ += slot.children.size();
+      if (members_ > layout::max_distinct_members) {
         throw Error(concat(
             path, " takes the closure past ", with_commas(layout::max_distinct_members),
             " members, even with objects of one type counted once. Put members that are alike in a std::vector"));

@@ -94,7 +94,7 @@ constexpr std::array<std::string_view, 2> library_names{"libnvrtc.so.13", "libnv
   for (const auto list : {loader_folders, ldconfig_folders, toolkit_folders}) {
     for (const fs::path& folder : list()) {
       for (const std::string_view name : library_names) {
-        const fs::path file = folder / name;
+        fs::path file = folder / name;
         if (!is_file(file)) continue;
         if (is_elf(file) && version_of_builtins(file) != 0) return file;
         if (!partial) partial = file;
