@@ -14,7 +14,7 @@ struct ScalarFacts {
   std::size_t size;
 };
 
-inline constexpr std::array<ScalarFacts, 21> scalar_facts{{{"bool", 1},
+inline constexpr std::array<ScalarFacts, 24> scalar_facts{{{"bool", 1},
                                                            {"char", 1},
                                                            {"signed char", 1},
                                                            {"unsigned char", 1},
@@ -34,7 +34,10 @@ inline constexpr std::array<ScalarFacts, 21> scalar_facts{{{"bool", 1},
                                                            {"double", 8},
                                                            {"__kiln_complex<float>", 8},
                                                            {"__kiln_complex<double>", 16},
-                                                           {"void", 1}}};
+                                                           {"void", 1},
+                                                           {"", 0},  // These two have a LeafInfo.
+                                                           {"", 0},
+                                                           {"decltype(nullptr)", 8}}};
 
 [[nodiscard]] constexpr ScalarFacts facts_of(Scalar scalar) {
   return scalar_facts.at(static_cast<std::size_t>(scalar));
@@ -44,6 +47,7 @@ inline constexpr std::array<ScalarFacts, 21> scalar_facts{{{"bool", 1},
 [[nodiscard]] constexpr std::size_t alignment_of(Scalar scalar) {
   return size_of(scalar) / (scalar == Scalar::complex_float || scalar == Scalar::complex_double ? 2 : 1);
 }
+[[nodiscard]] constexpr bool is_struct(Scalar scalar) { return scalar == Scalar::shared || scalar == Scalar::opaque; }
 [[nodiscard]] constexpr bool is_integer(Scalar scalar) { return scalar < Scalar::float_; }
 
 }  // namespace kiln::detail

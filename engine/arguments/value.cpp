@@ -59,7 +59,8 @@ const detail::LeafInfo* Value::leaf_info() const {
 
 std::size_t Value::leaf_bytes() const {
   if (token > Token::large_table) return 0;
-  return scalar() == detail::Scalar::shared ? leaf_info()->bytes : size_of(scalar());
+  if (has(flag::levels)) return sizeof(void*);
+  return is_struct(scalar()) ? leaf_info()->bytes : size_of(scalar());
 }
 
 std::span<const std::byte> Value::data() const {

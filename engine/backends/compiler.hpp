@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "engine/backends/limits.hpp"
+#include "engine/backends/variable.hpp"
 #include "engine/source/source_file.hpp"
 
 // The half of a back end that turns source into code. It needs no device.
@@ -38,7 +39,7 @@ struct PrivateUse {
 ///   auto __kiln_call(const unsigned char* params, const unsigned char* bank, const unsigned char* spill, Index...);
 ///
 /// which runs one iteration, given the closure's bytes in parameter, constant and global space. If the closure has
-/// private arrays, a `const __kiln_place&` comes before the indices.
+/// private arrays, a `const __kiln_place&` comes before the indices. So does a `void*` for each of `pointer_types`.
 struct EntrySpec {
   std::string symbol;  ///< A checked identifier, unique in the module. Profilers show it.
   LaunchForm form;
@@ -46,6 +47,11 @@ struct EntrySpec {
   std::size_t constant_bytes = 0;
   PrivateUse private_arrays{};
   bool debug = false;  ///< Whether the report of a fault names the iteration.
+  /// Where the arguments that are pointers or spans lie in parameter space. It is empty if there is a workspace.
+  std::vector<std::size_t> pointer_offsets{};
+  /// If the entry has `__restrict__` parameters, `void*` with its qualifier for each of those arguments. A GPU's entry
+  /// point takes them as parameters of its own. This is set only while source is generated.
+  std::vector<std::string> pointer_types{};
 
   /// Whether it is launched with a WorkspaceRequest.
   [[nodiscard]] bool uses_workspace() const { return private_arrays.any || form.arena || form.reductions != 0; }
@@ -64,8 +70,14 @@ struct CompileJob {
   bool fma = true;
   /// The kernel will mostly wait for memory, so high occupancy is worth more than registers.
   bool needs_threads = false;
-  bool wants_every_message = false;  ///< The compiler should go on, however many errors it finds.
+  bool wants_every_message = false;       ///< The compiler should go on, however many errors it finds.
+  std::vector<source::LinkInput> link{};  ///< A source among these begins with the preludes too.
+  /// For each `__kiln_mirrorN`, a hash of the host's type that no length, fold or placement changes.
+  std::vector<std::string> host_types{};
 };
+
+/// Ends a warning of a back end's own, in brackets, if the code may do something else than its nvcc build.
+inline constexpr std::string_view differs_from_nvcc = "differs from nvcc";
 
 /// Code that a device can load, and the resources that it needs.
 struct Image {
@@ -73,8 +85,10 @@ struct Image {
   std::uint32_t registers = 0;
   std::uint64_t local_bytes = 0;   ///< Stack for each thread.
   std::uint64_t shared_bytes = 0;  ///< Static CUDA shared memory for each block.
-  /// The user's code has variables that outlive a launch, so a second load of the module would duplicate them.
+  /// The user's code may write variables. Some may have to stay in the module, so it is loaded only once.
   bool has_writable_globals = false;
+  bool has_grid_barrier = false;      ///< If so, all of a launch's blocks must run at once.
+  std::vector<Variable> variables{};  ///< If there are any, only `Variables::load` may load the code.
 };
 
 struct CompileResult {

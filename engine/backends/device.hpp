@@ -71,12 +71,31 @@ class Module {
 
   /// Where to copy the closure's constant bytes; null if there are none.
   [[nodiscard]] virtual std::byte* constant_bank() const = 0;
+  /// How many blocks of the grid run at once.
+  [[nodiscard]] virtual std::size_t concurrent_blocks_of(const Range& /*grid*/) { return 1; }
   /// Runs a range that isn't empty. `params` is read before the call returns.
   virtual void launch(Queue& queue, const Range& range, const std::byte* params, const std::byte* spill) = 0;
   /// The same for an entry that uses a workspace. The caller holds the workspace's lock.
   virtual void launch_with(const WorkspaceRequest& /*request*/, Queue& queue, const Range& range,
                            const std::byte* params, const std::byte* spill) {
     launch(queue, range, params, spill);
+  }
+};
+
+/// One program's variables on one device. Each is made when the first module that uses it is loaded.
+class Variables {
+ public:
+  virtual ~Variables() = default;
+
+  /// Like Device::load, for an image with variables. The module keeps them alive.
+  [[nodiscard]] virtual std::shared_ptr<Module> load(const Image& image, const EntrySpec& spec,
+                                                     const std::string& kernel) = 0;
+  /// These two queue a copy. The address is one that a kernel took of a variable.
+  virtual void write(Queue& queue, std::byte* address, std::span<const std::byte> bytes) {
+    queue.copy(address, bytes.data(), bytes.size());
+  }
+  virtual void read(Queue& queue, const std::byte* address, std::span<std::byte> bytes) {
+    queue.copy(bytes.data(), address, bytes.size());
   }
 };
 
@@ -124,6 +143,8 @@ class Device {
   /// `kernel` is the user's name for it, for messages.
   [[nodiscard]] virtual std::shared_ptr<Module> load(const Image& image, const EntrySpec& spec,
                                                      const std::string& kernel) = 0;
+  /// Null for a device that is given no compiled code.
+  [[nodiscard]] virtual std::shared_ptr<Variables> new_variables() { return nullptr; }
 };
 
 }  // namespace kiln::backend

@@ -1,3 +1,3 @@
-foreach(part prelude arrays bounds message totals private_arrays)
+foreach(part prelude arrays bounds message totals private_arrays pointees opaque conversions)
   kiln_embed_text(kiln_engine prelude/${part}.hpp)
 endforeach()

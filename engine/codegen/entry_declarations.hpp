@@ -10,7 +10,7 @@
 namespace kiln::codegen {
 
 /// A place where the user's text has the entry's name and then a list in parentheses. Macros aren't expanded, so this
-/// serves only to word a message or to spare a check, never to refuse a kernel.
+/// serves only to word a message, to spare a check or to find a qualifier, never to refuse a kernel.
 struct EntryDeclaration {
   std::string file;  ///< As the compiler calls it.
   std::size_t line = 0;

@@ -34,18 +34,22 @@ template <class Float, class Bits>
 [[nodiscard]] std::string struct_literal(const LeafType& type, std::string_view bytes) {
   std::string numbers;
   for (const char byte : bytes) numbers += concat(unsigned{static_cast<unsigned char>(byte)}, ",");
+  if (type.scalar == Scalar::opaque) return concat(spell(type), "{{", numbers, "}}");
   return concat("__builtin_bit_cast(", spell(type), ", (__kiln_bytes<", bytes.size(), ">{{", numbers, "}}))");
 }
 
 }  // namespace
 
 std::string spell(const LeafType& type) {
+  if (type.scalar == Scalar::opaque)
+    return concat("__kiln_opaque<", type.structs[0].bytes, ", ", type.structs[0].alignment, ">");
   if (!type.structs.empty()) return concat("::", type.structs[0].name);
   return type.enumeration ? concat("::", type.enumeration->name) : std::string(spelling_of(type.scalar));
 }
 
 std::string literal(const LeafType& type, std::string_view bytes) {
-  if (type.scalar == Scalar::shared) return struct_literal(type, bytes);
+  if (is_struct(type.scalar)) return struct_literal(type, bytes);
+  if (type.scalar == Scalar::nullptr_) return "nullptr";
   if (type.scalar == Scalar::float_) return float_literal<float, std::uint32_t>(bytes, "F");
   if (type.scalar == Scalar::double_) return float_literal<double, std::uint64_t>(bytes, "");
   if (!is_integer(type.scalar)) {

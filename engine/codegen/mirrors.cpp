@@ -8,10 +8,15 @@
 #include <unordered_set>
 #include <utility>
 
+#include "cache/digest.hpp"
+#include "engine/backends/limits.hpp"
+#include "engine/codegen/conversions.hpp"
 #include "engine/codegen/leaf_source.hpp"
 #include "engine/codegen/methods_source.hpp"
 #include "engine/codegen/named_types.hpp"
 #include "engine/codegen/private_source.hpp"
+#include "engine/codegen/restrict.hpp"
+#include "engine/codegen/source_enums.hpp"
 #include "engine/layout/private_arrays.hpp"
 #include "engine/support/text.hpp"
 
@@ -29,14 +34,21 @@ constexpr std::size_t members_per_assertion = 64;
 /// A mirror of this many references takes NVRTC about a minute, and twice as many would take eight.
 constexpr std::size_t max_references = 4096;
 
-[[nodiscard]] std::string initializer(const Shape& shape) {
-  return shape.kind == Kind::scalar ? concat(" = ", literal(shape.type, *shape.constant)) : "{}";
-}
-
 void collect_objects(const Slot& slot, std::vector<const Slot*>& objects) {
   if (slot.shape->kind == Kind::array || slot.children.empty()) return;
   objects.push_back(&slot);
   for (const Slot& member : slot.children) collect_objects(member, objects);
+}
+
+/// What the host's type fixes of a shape, whatever its values are.
+[[nodiscard]] std::string fixed_part_of(const Shape& shape) {
+  if (shape.unwrapped != 0) return "";
+  if (shape.is_leaf()) return layout::describe(shape);
+  // An empty vector may not know the members of its elements.
+  if (shape.kind == Kind::array) return shape.children[0].is_leaf() ? fixed_part_of(shape.children[0]) + "[]" : "[]";
+  if (shape.kind != Kind::object && shape.kind != Kind::tuple && shape.kind != Kind::pair) return "";
+  const auto member = [](const Shape& child) { return concat(child.member, ' ', fixed_part_of(child)); };
+  return concat('{', join(shape.children, ",", member), shape.methods, '}');
 }
 
 class Generator {
@@ -64,31 +76,55 @@ class Generator {
     return {objects.begin(), objects.end()};
   }
 
-  [[nodiscard]] Mirrors generate(const layout::Layout& layout, std::string_view entry,
+  [[nodiscard]] Mirrors generate(const layout::Layout& layout, const CompileRequest& request,
                                  std::span<const Slot* const> probed) {
     const Slot& root = layout.root();
+    source_enums_ = enums_in_source(request);
     has_private_ = layout::private_use_of(*root.shape).any;
+    if (layout.alignment() > backend::space_alignment)
+      out_.definitions += concat("#define __kiln_alignment ", layout.alignment(), "\n");
     if (!probed.empty()) define_probe_symbols(layout, probed);
+    const std::vector<std::size_t> pointers = pointer_arguments(request.spec(), layout);
+    out_.pointer_types = restricted_pointer_types(request, pointers);
+    std::string pointer_parameters;
     std::string arguments;
     for (std::size_t i = 0; i < root.children.size(); ++i) {
       const Slot& argument = root.children[i];
       const std::string type = type_of(argument, root.shape->child_path("", i));
       out_.argument_types.push_back(type);
-      const std::string object = argument.bytes == 0 ? folded_argument(argument, type, i) : object_of(argument, 0);
-      arguments += concat(", ", object);
+      std::string object = argument.bytes == 0 ? folded_argument(argument, type, i) : object_of(argument, 0);
+      if (!out_.pointer_types.empty() && std::ranges::binary_search(pointers, i)) {
+        pointer_parameters += concat("void* __kiln_pointer", i, ", ");
+        object = with_address(argument, object, i);
+      }
+      out_.whole_arguments.push_back(holds_references(argument) ? nullptr : &argument);
+      arguments += concat(", __kiln_arguments::__kiln_pass", i, '(', object, ')');
       if (has_private_) locals_ += zeroing(*argument.shape, concat('(', object, ')'));
     }
     if (zeroes_for_block(*root.shape)) locals_ += "  __kiln_block_ready();\n";
     out_.call_start = concat(
         "__kiln_call(const unsigned char* __kiln_param, const unsigned char* __kiln_constant, "
         "const unsigned char* __kiln_spill, ",
-        has_private_ ? "const __kiln_place& __kiln_where, " : "", "__kiln_Index... __kiln_i) {\n", locals_);
-    out_.entry_call = concat("::", entry, "(__kiln_i...", arguments, ")");
+        has_private_ ? "const __kiln_place& __kiln_where, " : "", pointer_parameters, "__kiln_Index... __kiln_i) {\n",
+        locals_);
+    out_.entry_arguments = "__kiln_i..." + arguments;
     out_.enums = named_types_.enum_definitions();
     return std::move(out_);
   }
 
  private:
+  /// The source's own enums are defined after the mirrors, which therefore hold their underlying types.
+  [[nodiscard]] bool is_source_enum(const LeafType& type) const {
+    return type.enumeration && source_enums_.contains(type.enumeration->name);
+  }
+  [[nodiscard]] LeafType mirrored(const LeafType& type) const {
+    return is_source_enum(type) ? LeafType{type.scalar, {}} : type;
+  }
+
+  [[nodiscard]] std::string initializer(const Shape& shape) const {
+    return shape.kind == Kind::scalar ? concat(" = ", literal(mirrored(shape.type), *shape.constant)) : "{}";
+  }
+
   /// A wide object moves as a whole, so all of it is read from the symbol of its first table.
   void define_probe_symbols(const layout::Layout& layout, std::span<const Slot* const> tables) {
     std::unordered_map<const Slot*, const Slot*> read_with;
@@ -111,13 +147,15 @@ class Generator {
   /// Defines the slot's type, unless that has been done, and returns its name.
   [[nodiscard]] std::string type_of(const Slot& slot, const std::string& path) {
     const Shape& shape = *slot.shape;
-    out_.definitions += named_types_.add(shape, path);
-    const std::string pointee = concat(shape.read_only ? "const " : "", spell(shape.type));
+    if (!is_source_enum(shape.type)) out_.definitions += named_types_.add(shape, path);
+    const bool opaque = shape.type.scalar == layout::Scalar::opaque;
+    if (opaque && !std::exchange(out_.has_opaque, true)) out_.definitions += opaque_prelude();
+    const std::string pointee = layout::qualified(spell(mirrored(shape.type)), shape);
     std::string type;
     switch (shape.kind) {
-      case Kind::scalar: type = spell(shape.type); break;
-      case Kind::pointer: type = pointee + "*"; break;
-      case Kind::span: type = concat("__kiln_span<", pointee, ">"); break;
+      case Kind::scalar: type = spell(mirrored(shape.type)); break;
+      case Kind::pointer: type = opaque ? concat("__kiln_opaque_pointer<", pointee, ">") : pointee + "*"; break;
+      case Kind::span: type = concat(opaque ? "__kiln_opaque_span<" : "__kiln_span<", pointee, ">"); break;
       case Kind::unknown: type = "__kiln_unknown"; break;
       case Kind::array: type = array_type(slot, path); break;
       default: type = struct_type(slot, path);
@@ -162,8 +200,8 @@ class Generator {
     return define(body, {}, slot, path);
   }
 
-  [[nodiscard]] static std::string elements_of(const Shape& array) {
-    const LeafType& type = array.children.front().type;
+  [[nodiscard]] std::string elements_of(const Shape& array) const {
+    const LeafType type = mirrored(array.children.front().type);
     std::string source;
     for (std::string_view rest = array.constant ? std::string_view(*array.constant) : ""; !rest.empty();
          rest.remove_prefix(layout::size_of(type))) {
@@ -238,9 +276,10 @@ class Generator {
             path, " takes the closure past ", with_commas(layout::max_distinct_members),
             " members, even with objects of one type counted once. Put members that are alike in a std::vector"));
       }
-      out_.types.push_back({path, slot.bytes});
+      out_.types.push_back({path, slot.bytes, cache::Digest::of(fixed_part_of(*slot.shape)).hex()});
       out_.definitions +=
           concat("template <class __kiln_D = __kiln_dependent>\nstruct ", name, replace_all(body, self, name));
+      out_.has_methods |= !methods.empty();
       if (!methods.empty())
         out_.definitions += concat(methods_source(*slot.shape, path), "\n", line_marker(generated_file));
       out_.definitions += "};\n";
@@ -300,12 +339,24 @@ class Generator {
     return name;
   }
 
+  /// A copy of a pointer or a span, which has its address from the call's own parameter.
+  [[nodiscard]] std::string with_address(const Slot& slot, const std::string& object, std::size_t position) {
+    const std::string& type = types_.at(&slot);
+    const bool is_span = slot.shape->kind == Kind::span;
+    const bool is_bare = !is_span && slot.shape->type.scalar != layout::Scalar::opaque;
+    std::string name = concat("__kiln_argument", position);
+    locals_ += concat("  const ", type, " ", name, "{(", is_bare ? type : concat("decltype(", type, "::__kiln_data)"),
+                      ")__kiln_pointer", position, is_span ? concat(", (", object, ").__kiln_size") : "", "};\n");
+    return name;
+  }
+
   Splits splits_;
   std::unordered_map<const Slot*, std::string> probed_;  ///< The symbol that each is read from.
   std::set<const Slot*> as_if_split_;
   Mirrors out_;
   std::unordered_set<std::string_view> preambles_;
   NamedTypes named_types_;
+  std::set<std::string> source_enums_;
   std::string locals_;
   std::size_t locals_count_ = 0;
   std::size_t members_ = 0;  ///< Of all the mirrors so far.
@@ -319,15 +370,10 @@ class Generator {
 
 }  // namespace
 
-std::string Mirrors::call(bool returns_term) const {
-  return concat(line_marker(generated_file), "template <class... __kiln_Index>\ninline __attribute__((always_inline)) ",
-                returns_term ? "auto " : "void ", call_start, returns_term ? "  return " : "  (void)", entry_call,
-                ";\n}\n");
-}
-
-Mirrors generate_mirrors(const layout::Layout& layout, std::string_view entry, std::span<const Slot* const> probed) {
+Mirrors generate_mirrors(const layout::Layout& layout, const CompileRequest& request,
+                         std::span<const Slot* const> probed) {
   return Generator(Generator::Splits::shown, Generator::objects_like_split_ones(layout.root()))
-      .generate(layout, entry, probed);
+      .generate(layout, request, probed);
 }
 
 std::string probe_symbol(std::size_t position) { return concat("__kiln_probe", position); }

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/codegen/compile_request.hpp"
 #include "engine/layout/layout.hpp"
 
 // A mirror is the generated struct that stands for a host object in a kernel.
@@ -20,28 +21,31 @@ struct Mirrors {
     std::string path;  ///< Of the first member that has it.
     std::string text;
   };
-  /// For diagnostics: the type `__kiln_mirrorN` is the Nth of these.
+  /// The type `__kiln_mirrorN` is the Nth of these.
   struct Type {
     std::string path;
     std::size_t bytes = 0;
+    std::string host_type{};  ///< As in CompileJob.
   };
 
   std::string enums;
   std::vector<Preamble> preambles;
   std::string definitions;
-  std::string call_start;  ///< `__kiln_call`, from its name up to the call of the entry.
-  std::string entry_call;
+  std::string call_start;       ///< `__kiln_call`, from its name up to the call of the entry.
+  std::string entry_arguments;  ///< Each is converted as `parameter_check` defines.
   std::vector<Type> types;
   std::vector<std::string> argument_types;
+  /// For each argument, its slot if the mirror's members lie side by side in memory. Otherwise null.
+  std::vector<const layout::Slot*> whole_arguments;
+  std::vector<std::string> pointer_types;  ///< As in EntrySpec.
   bool has_arrays = false;
-
-  /// Defines `__kiln_call`, which calls the entry with the mirrors. A reduction's call returns the iteration's term.
-  [[nodiscard]] std::string call(bool returns_term) const;
+  bool has_opaque = false;  ///< The definitions include prelude/pointees.hpp and prelude/opaque.hpp.
+  bool has_methods = false;
 };
 
 /// With `probed` tables the result is a probe, which is compiled but never run. It reads each of them from a constant
 /// array named by `probe_symbol`, so that the PTX shows which table each load belongs to.
-[[nodiscard]] Mirrors generate_mirrors(const layout::Layout& layout, std::string_view entry,
+[[nodiscard]] Mirrors generate_mirrors(const layout::Layout& layout, const CompileRequest& request,
                                        std::span<const layout::Slot* const> probed = {});
 [[nodiscard]] std::string probe_symbol(std::size_t position);
 

@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <cctype>
 
+#include "engine/backends/precompiled.hpp"
+#include "engine/codegen/grid_constant.hpp"
 #include "engine/codegen/leaf_source.hpp"
 #include "engine/codegen/parameter_check.hpp"
+#include "engine/codegen/restrict.hpp"
 #include "engine/layout/private_arrays.hpp"
 #include "engine/source/identifiers.hpp"
 #include "engine/support/text.hpp"
@@ -75,34 +78,57 @@ constexpr std::string_view private_prelude =
   return concat(start, marker, common_prelude, mirrors.has_arrays ? array_prelude : "");
 }
 
+[[nodiscard]] std::string macros_of(const source::KernelText& text) {
+  std::string source = line_marker("the kernel's defines");
+  for (const Define& define : text.defines) source += concat("#define ", define.name, " ", define.value, "\n");
+  return source;
+}
+
+/// A linked source sees the preludes and the macros. Messages name it and its headers without their folders.
+[[nodiscard]] source::LinkInput ready_to_compile(source::LinkInput input, const source::KernelText& text,
+                                                 const backend::Compiler& compiler) {
+  if (input.kind != source::LinkInput::Kind::source) return input;
+  input.bytes.insert(0, concat(without_warnings(preludes(compiler, {}, {})), macros_of(text), line_marker(input.name)));
+  for (backend::SourceFile& header : input.headers)
+    header.text.insert(0, line_marker(header.name.substr(header.name.find('/') + 1)));
+  return input;
+}
+
 }  // namespace
 
 backend::EntrySpec entry_spec(const source::KernelText& text, const VariantSpec& spec, const layout::Layout& layout) {
   std::string symbol = "__kiln_entry_";
   for (const char c : text.entry) symbol += c > 0 && std::isalnum(c) != 0 ? c : '_';
-  return {symbol,
-          spec.form,
-          layout.bytes(Space::param),
-          layout.bytes(Space::constant),
-          layout::private_use_of(spec.shape),
-          spec.debug_level == DebugLevel::debug};
+  backend::EntrySpec entry{symbol,
+                           spec.form,
+                           layout.bytes(Space::param),
+                           layout.bytes(Space::constant),
+                           layout::private_use_of(spec.shape),
+                           spec.debug_level == DebugLevel::debug};
+  for (const std::size_t argument : pointer_arguments(spec, layout))
+    entry.pointer_offsets.push_back(layout.root().children[argument].offset);
+  return entry;
 }
 
 std::string variant_source(const CompileRequest& request, const backend::Compiler& compiler, const Mirrors& mirrors,
                            const backend::EntrySpec& entry) {
-  std::string source = line_marker("the kernel's defines");
-  for (const Define& define : request.kernel().text().defines)
-    source += concat("#define ", define.name, " ", define.value, "\n");
+  std::string source = macros_of(request.kernel().text());
   source += concat(line_marker(generated_file), mirrors.enums);
   for (const auto& [path, text] : mirrors.preambles) {
     source += concat(line_marker("preamble of " + path), request.resolved_preamble(text));
   }
+  backend::EntrySpec with_pointers = entry;
+  with_pointers.pointer_types = mirrors.pointer_types;
   const std::string file = request.line_info_file();
-  return concat(source, line_marker(generated_file), mirrors.definitions,
+  const std::string& includes = request.kernel().first_includes();
+  // After the user's source, a name in a method could mean something else.
+  const bool may_move = !mirrors.has_methods;
+  return concat(source, '\n', may_move ? backend::mirrors_begin : "", line_marker(generated_file), mirrors.definitions,
+                backend::mirrors_end, includes.empty() ? "" : line_marker("the option -include"), includes,
                 line_marker(file.empty() ? kernel_file_name : file), request.kernel().resolved(),
-                line_marker(generated_file),
-                without_warnings(concat(parameter_check(request, mirrors), mirrors.call(entry.form.reductions != 0),
-                                        compiler.entry_point(entry))));
+                line_marker(generated_file), backend::users_source_end, line_marker(generated_file),
+                without_warnings(concat(parameter_check(request, mirrors), entry_call(request, mirrors),
+                                        compiler.entry_point(with_pointers))));
 }
 
 backend::CompileJob compile_job(const CompileRequest& request, const source::HeaderSet& headers,
@@ -113,10 +139,12 @@ backend::CompileJob compile_job(const CompileRequest& request, const source::Hea
       .source = variant_source(request, compiler, mirrors, entry),
       .headers = headers.files(),
       .symbol = entry.symbol,
-      .options = text.options,
+      .options = request.kernel().compiler_options(),
       .fast_math = text.fast_math,
       .fma = text.fma,
       .needs_threads = entry.private_arrays.pooled && entry.form.rank != 0 && entry.form.max_threads == 0};
+  for (const Mirrors::Type& type : mirrors.types) job.host_types.push_back(type.host_type);
+  take_grid_constants_by_reference(job);
   if (request.spec().has_lines()) {
     job.options.push_back(compiler.line_info_option());
     for (const source::HeaderSet::Header& header : headers.headers()) {
@@ -126,6 +154,8 @@ backend::CompileJob compile_job(const CompileRequest& request, const source::Hea
   }
   job.source.insert(0, without_warnings(preludes(compiler, mirrors, entry) +
                                         workspace_preludes(compiler, entry, job.source, job.headers)));
+  for (const source::LinkedFile& file : request.kernel().linked())
+    job.link.push_back(ready_to_compile(file.input, text, compiler));
   return job;
 }
 

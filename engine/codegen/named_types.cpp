@@ -36,7 +36,7 @@ std::string NamedTypes::add(const Shape& shape, const std::string& path) {
   if (type.enumeration && *enums_.try_emplace(type.enumeration->name, &type).first->second != type) {
     throw Error(concat(path, " is an enum named ", type.enumeration->name, ", as is a different enum of this closure"));
   }
-  if (type.structs.empty()) return "";
+  if (type.scalar != layout::Scalar::shared) return "";
   const std::string_view first = structs_.empty() ? bytes_template : "";
   const std::string checks =
       layout_checks(type, type.structs[0], shape.kind == Shape::Kind::scalar ? path : layout::step_into(path, "[]"));
@@ -52,8 +52,10 @@ std::string NamedTypes::layout_checks(const LeafType& leaf, const SharedType& ty
   if (!added) return "";
 
   const std::string alias = concat("__kiln_shared", structs_.size());
-  const std::string remedy =
-      concat(" on the host, but not in the kernel. Both must compile the same ", type.header, ", with the same macros");
+  const std::string remedy = layout::is_cuda_type(type)
+                                 ? concat(" on the host, but not in the kernel. Define ", type.name, " as CUDA does")
+                                 : concat(" on the host, but not in the kernel. Both must compile the same ",
+                                          type.header, ", with the same macros");
   std::string inner_checks;
   std::string reads;
   // An error in the prelude's file is shown to the user without generated text, and without advice on the call.
@@ -70,6 +72,7 @@ std::string NamedTypes::layout_checks(const LeafType& leaf, const SharedType& ty
   }
   source += assertion(concat("sizeof(", alias, ") == ", type.bytes, " && alignof(", alias, ") == ", type.alignment),
                       concat(path, " has ", type.bytes, " bytes aligned to ", type.alignment, remedy));
+  if (type.members.empty()) return source;
   // A compiler with no bit cast builds a folded struct member by member.
   return concat(inner_checks, source,
                 "#ifdef __kiln_lacks_bit_cast\nconstexpr void __kiln_read_members(auto& __to, __kiln_bytes_of<", alias,

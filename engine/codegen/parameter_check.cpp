@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "engine/codegen/conversions.hpp"
 #include "engine/codegen/entry_declarations.hpp"
 #include "engine/codegen/leaf_source.hpp"
 #include "engine/source/code_mask.hpp"
@@ -10,36 +11,6 @@
 
 namespace kiln::codegen {
 namespace {
-
-// This text follows the user's macros, so every name in it is a reserved one.
-constexpr std::string_view parameter_traits = R"(
-template <class... __kiln_P> struct __kiln_parameters {};
-template <class __kiln_R, class... __kiln_P>
-__kiln_parameters<__kiln_P...> __kiln_parameters_of(int, __kiln_R (*)(__kiln_P...));
-template <class __kiln_T> const __kiln_T& __kiln_some();
-template <class __kiln_P> void __kiln_pass(__kiln_P);
-template <class __kiln_T> struct __kiln_braces { __kiln_T __kiln_x; };
-template <class __kiln_P, class __kiln_A>
-constexpr bool __kiln_converts = requires { __kiln_pass<__kiln_P>(__kiln_some<__kiln_A>()); };
-template <class __kiln_P, class __kiln_A>
-constexpr bool __kiln_is_lossless = !__kiln_converts<__kiln_P, __kiln_A> || __is_class(__kiln_plain<__kiln_P>) ||
-    requires { __kiln_braces<__kiln_plain<__kiln_P>>{__kiln_some<__kiln_A>()}; };
-)";
-
-[[nodiscard]] std::string describe_argument(const Shape& shape) {
-  if (shape.is_leaf()) return layout::describe(shape);
-  return shape.kind == Shape::Kind::array ? "an array of host data" : "an object";
-}
-
-[[nodiscard]] std::string_view remedy_for(const Shape& shape) {
-  switch (shape.kind) {
-    case Shape::Kind::scalar: return "Pass a value of the parameter's type";
-    case Shape::Kind::pointer:
-    case Shape::Kind::span: return "The parameter must point to that type";
-    case Shape::Kind::array: return "For a pointer, upload it to a kiln::Buffer";
-    default: return "For a struct of the kernel's own, use KILN_SHARED";
-  }
-}
 
 // No option or pragma of the user's may make this warning an error, since such a launch has always run.
 constexpr std::string_view narrowing_head = R"(
@@ -141,45 +112,87 @@ template <char __kiln_K, class> struct __kiln_only {
                 "}\nusing __kiln_checked = decltype(__kiln_call_checked(0L));\n");
 }
 
-}  // namespace
+/// False if the text shows that the call deduces the parameters' types, so that such kernels pay nothing for
+/// conversions.
+[[nodiscard]] bool may_have_signature(const CompileRequest& request) {
+  const bool is_instance = request.kernel().text().entry.ends_with('>');
+  const auto is_deduced = [&](const EntryDeclaration& each) {
+    const auto is_auto = [](const std::string& parameter) { return has_word(parameter, "auto"); };
+    return !is_instance && (has_word(each.head, "template") || std::ranges::any_of(each.parameters, is_auto));
+  };
+  const std::vector<EntryDeclaration> declared = entry_declarations(request);
+  return declared.empty() || !std::ranges::all_of(declared, is_deduced);
+}
 
-std::string parameter_check(const CompileRequest& request, const Mirrors& mirrors) {
-  if (request.spec().form.rank != 0) return narrowing_check(request, mirrors);
+/// Defines `__kiln_arguments`. If the entry is one function, its type picks the specialisation that converts.
+[[nodiscard]] std::string arguments_source(const CompileRequest& request, const Mirrors& mirrors) {
   const std::string& entry = request.kernel().text().entry;
+  const auto rank = static_cast<std::size_t>(request.spec().form.rank);
   const std::size_t count = mirrors.argument_types.size();
+  std::string unconverted;
+  for (std::size_t i = 0; i < count; ++i) {
+    unconverted += concat("  template <class __kiln_A> static __attribute__((always_inline)) __kiln_A& __kiln_pass", i,
+                          "(__kiln_A& __from) { return __from; }\n");
+  }
+  if (!may_have_signature(request)) return concat("struct __kiln_arguments {\n", unconverted, "};\n");
+
   std::string head;
   std::string parameters;
-  std::string checks;
   std::string values;
-  for (std::size_t i = 0; i < count; ++i) {
-    const Shape& shape = request.spec().shape.children[i];
-    const std::string types = concat("<__kiln_P", i, ", ", mirrors.argument_types[i], ">");
-    const std::string fact =
-        concat("argument ", i + 1, " is ", describe_argument(shape), ", which parameter ", i + 1, " of ", entry);
+  for (std::size_t i = 0; i < rank + count; ++i) {
     head += concat("class __kiln_P", i, ", ");
     parameters += concat("__kiln_P", i, ", ");
     values += concat(i == 0 ? "" : ", ", "__kiln_some<__kiln_P", i, ">()");
-    checks += assertion("__kiln_converts" + types, concat(fact, " does not take. ", remedy_for(shape)));
-    checks += assertion("__kiln_is_lossless" + types, concat(fact, " would narrow. ", remedy_for(shape)));
   }
   const std::string given = concat("the launch gives ", layout::describe(request.spec().shape), ", but ", entry);
-  // Parameters that are left over may have defaults. This goes first, since a compiler stops after some errors.
-  if (count != 0) {
-    checks.insert(0, assertion(concat("sizeof...(__kiln_Rest) == 0 || requires { ::", entry, "(", values, "); }"),
-                               given + " has more parameters"));
+  std::string too_few;
+  if (rank == 0) unconverted += assertion("__kiln_is_same<__kiln_List, bool>", given + " has fewer parameters");
+  // Parameters that are left over may have defaults.
+  if (rank == 0 && count != 0) {
+    too_few = assertion(concat("sizeof...(__kiln_Rest) == 0 || requires { ::", entry, "(", values, "); }"),
+                        given + " has more parameters");
   }
-  return concat(line_marker(generated_file), parameter_traits, "template <class __kiln_List> struct __kiln_check {\n",
-                assertion("sizeof(__kiln_List) == 0", given + " has fewer parameters"), "};\ntemplate <", head,
-                "class... __kiln_Rest> struct __kiln_check<__kiln_parameters<", parameters, "__kiln_Rest...>> {\n",
-                checks,
-                "};\ntemplate <class __kiln_T> auto __kiln_call_checked(__kiln_T __kiln_x) {\n"
-                "  if constexpr (requires { __kiln_parameters_of(__kiln_x, &::",
-                entry,
-                "); })\n"
-                "    return sizeof(__kiln_check<decltype(__kiln_parameters_of(__kiln_x, &::",
-                entry,
-                "))>) != 0;\n"
-                "  else return true;\n}\nusing __kiln_checked = decltype(__kiln_call_checked(0));\n");
+  const Conversions conversions = generate_conversions(request, mirrors);
+  const std::string signature = concat("__kiln_parameters_of(__kiln_x, &::", entry, ")");
+  return concat(
+      "template <class... __kiln_P> struct __kiln_parameters {};\n"
+      "template <class __kiln_R, class... __kiln_P>\n"
+      "__kiln_parameters<__kiln_P...> __kiln_parameters_of(int, __kiln_R (*)(__kiln_P...));\n"
+      "template <class __kiln_T> auto __kiln_call_signature(__kiln_T __kiln_x) {\n"
+      "  if constexpr (requires { ",
+      signature, "; }) return decltype(", signature,
+      ")();\n"
+      "  else return false;\n}\n"
+      "using __kiln_signature = decltype(__kiln_call_signature(0));\n",
+      conversions.definitions, "template <class __kiln_List> struct __kiln_call_with {\n", unconverted,
+      "};\n"
+      "template <",
+      head,
+      "class... __kiln_Rest>\n"
+      "struct __kiln_call_with<__kiln_parameters<",
+      parameters, "__kiln_Rest...>> {\n", too_few, conversions.members,
+      "};\nusing __kiln_arguments = __kiln_call_with<__kiln_signature>;\n");
+}
+
+}  // namespace
+
+std::string parameter_check(const CompileRequest& request, const Mirrors& mirrors) {
+  return concat(request.spec().form.rank != 0 ? narrowing_check(request, mirrors) : "", line_marker(generated_file),
+                arguments_source(request, mirrors));
+}
+
+std::string entry_call(const CompileRequest& request, const Mirrors& mirrors) {
+  const std::string& entry = request.kernel().text().entry;
+  const bool returns_term = request.spec().form.reductions != 0;
+  const char* const lead = returns_term ? "  return " : "  (void)";
+  std::string by_bytes;
+  if (std::ranges::any_of(request.spec().shape.children, may_be_struct) && may_have_signature(request)) {
+    by_bytes = concat("  if constexpr (__kiln_needs_bytes<__kiln_signature, __kiln_Index...>)\n  ", lead,
+                      "::__kiln_call_with_bytes(&::", entry, ", ", mirrors.entry_arguments, ");\n  else\n");
+  }
+  return concat(line_marker(generated_file), "template <class... __kiln_Index>\ninline __attribute__((always_inline)) ",
+                returns_term ? "auto " : "void ", mirrors.call_start, by_bytes, lead, "::", entry, '(',
+                mirrors.entry_arguments, ");\n}\n");
 }
 
 }  // namespace kiln::codegen

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "engine/backends/variable.hpp"
 #include "engine/layout/shape_builder.hpp"
 #include "engine/support/text.hpp"
 
@@ -34,6 +35,16 @@ namespace {
 std::string spell_type(Scalar scalar, const LeafInfo* info) {
   if (info != nullptr) return layout::qualified_name(*info);
   return replace_all(spelling_of(scalar), "__kiln_complex", "kiln::Complex");
+}
+
+std::string spell_host_type(std::string_view name) {
+  // Clang and GCC each name an anonymous namespace in a way that isn't C++.
+  return replace_all(replace_all(std::string(name), "(anonymous namespace)::", ""), "{anonymous}::", "");
+}
+
+std::string template_argument(const std::type_info& info) {
+  // A type's mangled name is no symbol, but that of its name's text is.
+  return spell_host_type(replace_all(backend::demangled(concat("_ZTS", info.name())), "typeinfo name for ", ""));
 }
 
 std::string spell_value(Scalar scalar, const LeafInfo* info, Word bits, bool is_signed) {

@@ -20,9 +20,15 @@ constexpr std::size_t max_results = 8;
 constexpr std::size_t entries_compared_for_log = 256;
 constexpr std::size_t every_entry = std::numeric_limits<std::size_t>::max();
 
-/// The first generator could give a computed `__has_include` the wrong answer.
+/// The first generator could give a computed `__has_include` the wrong answer, and ignored grid-wide barriers and
+/// clusters.
 [[nodiscard]] bool may_be_wrong(const Manifest::Result& result, const CompileRequest& request) {
-  return result.generator == 1 && request.headers().has_computed_test();
+  const auto names_grid = [](std::string_view text) {
+    return text.find("this_grid") != npos || text.find("__cluster_dims__") != npos;
+  };
+  return result.generator == 1 &&
+         (request.headers().has_computed_test() || names_grid(request.kernel().text().source) ||
+          std::ranges::any_of(request.headers().files(), names_grid, &source::SourceFile::text));
 }
 
 /// With no compiler installed, any compiler's result serves. One that may be wrong serves only if there is no choice.
@@ -33,6 +39,7 @@ constexpr std::size_t every_entry = std::numeric_limits<std::size_t>::max();
     if (!result.is_runnable()) continue;
     if (compiler && (result.compiler != compiler || (!cache_only && may_be_wrong(result, request)))) continue;
     Artifact artifact = decode_artifact(result);
+    if (artifact.writes_own_variables && compiler && !cache_only) continue;
     if ((artifact.image || failure == ArtifactCache::Failure::store) && has_same_headers(artifact, request))
       return artifact;
   }
@@ -54,7 +61,8 @@ void add_earlier_results(Manifest& manifest, const std::optional<std::string>& s
   if (!stored) return;
   try {
     for (Manifest::Result& result : decode_manifest(*stored).results) {
-      const bool replaced = result.abi == launch_abi && result.compiler == manifest.results.front().compiler;
+      const bool replaced =
+          result.abi == manifest.results.front().abi && result.compiler == manifest.results.front().compiler;
       if (!replaced && manifest.results.size() < max_results) manifest.results.push_back(std::move(result));
     }
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the lookup has logged it, and it is being replaced.
@@ -113,7 +121,10 @@ ArtifactCache::Obtained ArtifactCache::obtain(const CompileRequest& request, con
   const ExitDelay delay(ExitDelay::Kind::brief);  // Exit waits for the compile, and this lets its result be stored.
   Artifact artifact = build_artifact(request, compiler);
   if (store_ && (artifact.image || failure == Failure::store)) {
-    manifest.results.push_back({.compiler = *identity, .artifact = encode(artifact), .output = artifact.output});
+    manifest.results.push_back({.abi = artifact.has_pointer_params ? pointer_params_abi : launch_abi,
+                                .compiler = *identity,
+                                .artifact = encode(artifact),
+                                .output = artifact.output});
     add_earlier_results(manifest, store_->peek_own(key));
     store_->put(key, encode(manifest));
   }

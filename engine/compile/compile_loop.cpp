@@ -51,7 +51,7 @@ class Builder {
     // The loop ends, because it repeats only after learning a new fact, and the facts are finite.
     for (;;) {
       layout::place(layout_, facts_);
-      const codegen::Mirrors mirrors = codegen::generate_mirrors(layout_, text_.entry);
+      const codegen::Mirrors mirrors = codegen::generate_mirrors(layout_, request_);
       find_computed_includes(mirrors);
       backend::CompileResult result = compile(mirrors);
       if (result.image ? learn_from_code(result) : learn_from_failure(result)) continue;
@@ -66,6 +66,7 @@ class Builder {
         artifact_.failure = explain::explain_failure(result.log, request_, includes_.headers(), mirrors);
       }
       artifact_.image = std::move(result.image);
+      artifact_.has_pointer_params = !mirrors.pointer_types.empty();
       artifact_.assignments = layout_.assignments();
       artifact_.headers = headers_digest(includes_, request_, artifact_.computed_includes);
       return std::move(artifact_);
@@ -80,7 +81,7 @@ class Builder {
     for (const std::string& spelling : built.computed_includes) {
       if (!source::ComputedIncludes::is_lookup(spelling)) (void)is_wanted_by_toolchain(spelling);
     }
-    const codegen::Mirrors mirrors = codegen::generate_mirrors(layout_, text_.entry);
+    const codegen::Mirrors mirrors = codegen::generate_mirrors(layout_, request_);
     find_computed_includes(mirrors);
     return compile(mirrors);
   }
@@ -189,7 +190,7 @@ class Builder {
       tables.push_back(layout_.parts()[i].slot);
       positions.push_back(i);
     }
-    const backend::CompileResult result = compile(codegen::generate_mirrors(layout_, text_.entry, tables));
+    const backend::CompileResult result = compile(codegen::generate_mirrors(layout_, request_, tables));
     if (!result.image) return false;
     const backend::DivergentReads reads = compiler_.divergent_reads(result, entry(), symbols);
     for (std::size_t i = 0; i < positions.size(); ++i) {

@@ -20,8 +20,11 @@ struct Artifact {
   std::vector<layout::Assignment> assignments;  ///< One for each part of the layout.
   /// The lookups that macros caused, found or not, and the user's headers that the toolchain's own asked for.
   std::vector<std::string> computed_includes;
-  cache::Digest headers;  ///< Of all headers, with those.
-  std::string output{};   ///< What the compiler said of a compile that succeeded, in the user's terms.
+  cache::Digest headers;            ///< Of all headers, with those.
+  std::string output{};             ///< What the compiler said of a compile that succeeded, in the user's terms.
+  bool has_pointer_params = false;  ///< It decides the ABI under which a new artifact is stored.
+  /// Only the first release made such code. It writes variables of which each module has its own copy.
+  bool writes_own_variables = false;
 };
 
 /// Places, compiles, inspects and places again until the layout suits the code. Throws Error if a request for a

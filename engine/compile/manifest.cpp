@@ -30,6 +30,38 @@ void write(ByteWriter& out, const std::vector<std::string>& texts) {
   return texts;
 }
 
+void write(ByteWriter& out, const std::vector<backend::Variable>& variables) {
+  out.number(variables.size());
+  for (const backend::Variable& variable : variables) {
+    out.text(variable.symbol);
+    out.text(variable.key);
+    out.number(variable.bytes);
+    out.number(variable.alignment);
+    out.number(variable.constant);
+    out.text(variable.initial);
+    out.number(variable.pointers.size());
+    for (const auto& [offset, target, addend] : variable.pointers) {
+      for (const std::uint64_t number : {offset, target, addend}) out.number(number);
+    }
+  }
+}
+
+[[nodiscard]] std::vector<backend::Variable> read_variables(ByteReader& in) {
+  std::vector<backend::Variable> variables(in.count());
+  ByteReader::require(!variables.empty());
+  for (backend::Variable& variable : variables) {
+    variable = {std::string(in.text()), std::string(in.text()), in.number(), in.number(),
+                in.number<bool>(),      std::string(in.text())};
+    ByteReader::require(variable.initial.size() <= variable.bytes && variable.alignment != 0);
+    for (std::size_t count = in.count(); count > 0; --count) {
+      ByteReader::require(variable.bytes >= sizeof(void*));
+      variable.pointers.push_back(
+          {in.number(variable.bytes - sizeof(void*)), in.number(variables.size() - 1), in.number()});
+    }
+  }
+  return variables;
+}
+
 /// The results as they are stored, with each output after its artifact.
 [[nodiscard]] std::vector<Manifest::Result> with_outputs_apart(const std::vector<Manifest::Result>& results) {
   std::vector<Manifest::Result> stored;
@@ -59,6 +91,8 @@ void attach_output(const Manifest::Result& output, std::vector<Manifest::Result>
 Manifest Manifest::of(const CompileRequest& request, const std::string& target) {
   Manifest manifest{codegen::encode_request(request.kernel().text(), request.spec()), target, {}, {}, {}};
   for (const auto& header : request.headers().headers()) manifest.headers.push_back({header.name, header.digest});
+  for (const source::LinkedFile& file : request.kernel().linked())
+    manifest.headers.push_back({std::string(Header::linked_prefix) + file.input.name, file.digest});
   for (const auto& folder : request.kernel().include_dirs()) manifest.include_dirs.push_back(folder.string());
   manifest.file = request.line_info_file();
   return manifest;
@@ -75,6 +109,7 @@ cache::Key key_of(const CompileRequest& request, const Manifest& manifest) {
     out.text(request.line_info_file());
     for (const auto& header : request.headers().headers()) out.text(codegen::line_info_path(header.path));
   }
+  for (const source::LinkedFile& file : request.kernel().linked()) write(out, file.digest);
   return {group_of(request), cache::Digest::of(out.take())};
 }
 
@@ -139,7 +174,8 @@ std::string encode(const Artifact& artifact) {
     out.number(image->registers);
     out.number(image->local_bytes);
     out.number(image->shared_bytes);
-    out.number(image->has_writable_globals);
+    out.number(unsigned{image->has_writable_globals} + 2 * unsigned{image->has_grid_barrier});
+    if (!image->variables.empty()) write(out, image->variables);
   }
   return out.take();
 }
@@ -154,7 +190,12 @@ Artifact decode_artifact(const Manifest::Result& result) {
   artifact.computed_includes = read_texts(in);
   artifact.headers = read_digest(in);
   if (in.number<bool>()) {
-    artifact.image = {std::string(in.text()), in.number<std::uint32_t>(), in.number(), in.number(), in.number<bool>()};
+    artifact.image = {std::string(in.text()), in.number<std::uint32_t>(), in.number(), in.number()};
+    const unsigned flags = in.number(3U);
+    artifact.image->has_writable_globals = (flags & 1U) != 0;
+    artifact.image->has_grid_barrier = (flags & 2U) != 0;
+    artifact.writes_own_variables = result.generator == 1 && artifact.image->has_writable_globals;
+    if (!in.at_end()) artifact.image->variables = read_variables(in);
   } else {
     artifact.failure = in.text();
   }

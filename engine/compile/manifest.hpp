@@ -17,19 +17,23 @@
 //              [file:text]
 //   result   = abi generator compiler:text artifact:text | 0 output_version compiler:text output:text
 //   artifact = count (space reason)* count computed_include:text* headers:digest
-//              (0 failure:text | 1 code:text registers local_bytes shared_bytes has_writable_globals)
+//              (0 failure:text | 1 code:text registers local_bytes shared_bytes flags [count variable*])
+//   flags    = has_writable_globals + 2 * has_grid_barrier
+//   variable = symbol:text key:text bytes alignment constant initial:text count (offset target addend)*
 //   output   = artifact:digest text
 //   digest   = high low
 //
 // An output is what the compiler said of the artifact with that hash. It has the form of a result whose ABI is 0, so
 // that a release which knows nothing of outputs still uses the artifact, and keeps the output without reading it.
 //
-// The key's id is XXH3-128 of `request:text target:text headers:digest path:text*`, and its group is XXH3-128 of
-// the name of the kernel's entry. Only code with line information has paths in its key, and a `file`.
+// The key's id is XXH3-128 of `request:text target:text headers:digest path:text* linked:digest*`, and its group is
+// XXH3-128 of the name of the kernel's entry. Only code with line information has paths in its key, and a `file`.
 namespace kiln::compile {
 
 /// The version of how the runtime lays out a closure and calls a module. Code of another version can't be run.
 inline constexpr std::uint32_t launch_abi = 1;
+/// Marks code that takes some pointers a second time, as parameters of their own. Earlier releases don't pass those.
+inline constexpr std::uint32_t pointer_params_abi = 2;
 /// Goes up when generated code changes: the preludes, kiln's standard headers, the mirrors, an entry point or a pass.
 /// tests/generator fails until it does. It isn't in the cache key, so raising it causes no miss.
 inline constexpr std::uint32_t generator_version = 2;
@@ -39,8 +43,13 @@ inline constexpr std::uint32_t oldest_sound_generator = 1;
 
 struct Manifest {
   struct Header {
+    /// The files that the kernel is linked with are listed as headers, with this before their names.
+    static constexpr std::string_view linked_prefix = "link/";
+
     std::string name;
     cache::Digest digest;
+
+    [[nodiscard]] bool is_linked() const { return name.starts_with(linked_prefix); }
   };
   struct Result {
     std::uint32_t abi = launch_abi;
@@ -49,8 +58,9 @@ struct Manifest {
     std::string artifact;  ///< Encoded, so that a result of another ABI is kept without being understood.
     std::string output{};  ///< The artifact's, which its encoding leaves out.
 
+    [[nodiscard]] bool has_known_abi() const { return abi == launch_abi || abi == pointer_params_abi; }
     /// Whether this version of kiln may run it.
-    [[nodiscard]] bool is_runnable() const { return abi == launch_abi && generator >= oldest_sound_generator; }
+    [[nodiscard]] bool is_runnable() const { return has_known_abi() && generator >= oldest_sound_generator; }
   };
 
   std::string request;

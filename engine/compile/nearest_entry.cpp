@@ -1,6 +1,7 @@
 #include "engine/compile/nearest_entry.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "engine/support/text.hpp"
@@ -45,10 +46,27 @@ void compare_headers(const CompileRequest& wanted, const Manifest& entry, Differ
   }
   for (const Manifest::Header& old : entry.headers) {
     const auto is_it = [&](const auto& header) { return header_spelling(header.name) == header_spelling(old.name); };
-    if (std::ranges::none_of(headers, is_it))
+    if (!old.is_linked() && std::ranges::none_of(headers, is_it))
       found.push_back(concat("the header ", in_quotes(header_spelling(old.name)), " was read there, but isn't here"));
   }
   found.insert(found.end(), edited.begin(), edited.end());
+}
+
+void compare_linked_files(const CompileRequest& wanted, const Manifest& entry, Differences& found) {
+  std::vector<Manifest::Header> old = entry.headers;
+  std::erase_if(old, std::not_fn(&Manifest::Header::is_linked));
+  const std::vector<source::LinkedFile>& files = wanted.kernel().linked();
+  const auto names_there = [](const Manifest::Header& file) { return in_quotes(header_spelling(file.name)); };
+  const auto names_here = [](const source::LinkedFile& file) { return in_quotes(file.input.name); };
+  if (!std::ranges::equal(files, old, {}, names_here, names_there)) {
+    add_difference(found, "what is linked", files.empty() ? "nothing" : join(files, ", ", names_here),
+                   old.empty() ? "nothing" : join(old, ", ", names_there));
+    return;
+  }
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    if (files[i].digest != old[i].digest)
+      found.push_back(concat("the linked file ", in_quotes(files[i].path.string()), " or a header of its has changed"));
+  }
 }
 
 void compare_compilers(const std::optional<std::string>& compiler, const Manifest& entry, Differences& found) {
@@ -74,6 +92,7 @@ void NearestEntry::consider(const Manifest& entry) {
   if (found.empty() && entry.request != codegen::encode_request(text, wanted_.spec()))
     found.emplace_back("it has its macros or options in another order, or repeats some");
   compare_headers(wanted_, entry, found);
+  compare_linked_files(wanted_, entry, found);
   add_difference(found, "the target", target_beside(target_, entry.target), target_beside(entry.target, target_));
   if (target_ == entry.target) compare_compilers(compiler_, entry, found);
   if (found.empty()) {

@@ -35,6 +35,7 @@ std::string record_line(const RecordedVariant& variant) {
                             {"source", text.source},
                             {"variant", cache::to_hex(codegen::encode_request(rest, variant.spec))}});
   if (variant.files) line.add("files", Json::array(*variant.files, file));
+  if (!variant.link.empty()) line.add("link", Json::array(variant.link, folder));
   return line.text();
 }
 

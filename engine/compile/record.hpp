@@ -14,6 +14,7 @@
 //   kiln_record   1, the format's version
 //   entry, file, include_dirs, defines, options, fast_math, fma, source
 //   files         [{name, bytes}]: headers in memory, where relative folders are looked up; absent if all are on disk
+//   link          the paths of the files to link with, of which the relative ones are among `files`; absent if none
 //   demotion      whether kiln demoted something in this variant; if it then fails to compile, the failure is cached
 //   untried       [{path, what: "value" | "length"}]: what a dry run would have demoted, but couldn't try to compile
 //   variant       the compile request in hexadecimal, with the fields above left at their defaults
@@ -30,6 +31,7 @@ struct RecordedVariant {
   bool demotion = false;
   std::vector<layout::Specialization> untried;
   std::optional<std::vector<MemoryFile>> files{};
+  std::vector<std::filesystem::path> link{};
 };
 
 /// One line of a record file, without the newline.

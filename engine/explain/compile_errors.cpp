@@ -10,6 +10,7 @@
 #include "engine/codegen/leaf_source.hpp"
 #include "engine/codegen/module_source.hpp"
 #include "engine/explain/call_messages.hpp"
+#include "engine/explain/host_code.hpp"
 #include "engine/explain/messages.hpp"
 #include "engine/explain/places.hpp"
 #include "engine/source/code_mask.hpp"
@@ -225,6 +226,7 @@ constexpr std::size_t max_log_bytes = 16'384;
 
 std::string explain_failure(std::string_view raw_log, const codegen::CompileRequest& request,
                             const source::HeaderSet& headers, const Mirrors& mirrors) {
+  if (std::getenv("RAWLOG")) std::puts(std::string(raw_log).c_str());  // TEMP
   const std::string log = without_aliases(raw_log, mirrors);
   std::vector<Message> messages = messages_in(log);
   std::string count;
@@ -242,9 +244,13 @@ std::string explain_failure(std::string_view raw_log, const codegen::CompileRequ
   for (const Message& message : messages) texts.push_back(for_the_user(message, request));
 
   const std::filesystem::path& file = request.kernel().file();
-  std::string text = headers.with_real_paths(in_plain_words(texts, mirrors));
-  text = replace_all(text, codegen::kernel_file_name, file.empty() ? "source" : file.string());
+  const auto with_real_names = [&](std::string_view text) {
+    return replace_all(headers.with_real_paths(text), codegen::kernel_file_name,
+                       file.empty() ? "source" : file.string());
+  };
+  std::string text = with_real_names(in_plain_words(texts, mirrors));
   if (text.size() > max_log_bytes) text = text.substr(0, text.find('\n', max_log_bytes) + 1) + "(and more)\n";
+  text += with_real_names(advice_on_host_code(messages, request, headers, mirrors));
   text += advice_on_copies(log, mirrors) + advice_on_call(messages, request) + advice_on_macros(messages, request) +
           advice_on_constants(log);
   if (contains(log, "__kiln_unknown")) {

@@ -69,6 +69,7 @@ void collect_folds(const Shape& shape, const std::string& path, std::vector<Plan
 
 std::string scalar_text(const layout::LeafType& type, std::string_view bytes) {
   if (is_integer(type.scalar)) return integer_text(type, bytes);
+  if (type.scalar == layout::Scalar::nullptr_) return "nullptr";
   const std::size_t part = layout::alignment_of(type);
   if (!type.structs.empty()) return "the bytes " + cache::to_hex(bytes);
   const auto real = part == sizeof(float) ? real_text<float> : real_text<double>;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "engine/backends/compiler.hpp"
 #include "engine/explain/call_messages.hpp"
 #include "engine/explain/messages.hpp"
 #include "engine/explain/places.hpp"
@@ -38,9 +39,9 @@ constexpr std::array<std::string_view, 10> wrong_results{
 [[nodiscard]] bool means_wrong_result(const Message& message) {
   const std::string word = concat(' ', message.kind(), ' ');
   return message.severity == Severity::warning && !is_harmless_format(message) &&
-         (message.kind() == narrowed_argument || std::ranges::any_of(wrong_results, [&](std::string_view row) {
-            return contains(concat(' ', row, ' '), word);
-          }));
+         (message.kind() == narrowed_argument || message.kind() == backend::differs_from_nvcc ||
+          std::ranges::any_of(wrong_results,
+                              [&](std::string_view row) { return contains(concat(' ', row, ' '), word); }));
 }
 
 [[nodiscard]] bool is_warning_at_a_line(const Message& message) {

@@ -7,6 +7,7 @@
 
 #include "engine/backends/limits.hpp"
 #include "engine/support/arithmetic.hpp"
+#include "engine/support/text.hpp"
 
 namespace kiln::layout {
 namespace {
@@ -72,6 +73,10 @@ Slot measure(const Shape& shape, Context context) {
   } else if (shape.kind == Kind::scalar && !shape.constant) {
     slot.bytes = size_of(shape.type);
     slot.alignment = alignment_of(shape.type);
+    if (slot.alignment > detail::max_value_alignment) {
+      throw Error(concat("a value in the closure is aligned to ", slot.alignment, " bytes, and the limit is ",
+                         detail::max_value_alignment));
+    }
   } else {
     for (const Shape& child : shape.children) slot.children.push_back(measure(child, context));
     pack_members(slot);
@@ -120,6 +125,8 @@ void find_pieces(Slot& slot, std::vector<Slot*>& pieces) {
 }  // namespace
 
 Layout::Layout(const Shape& shape) : root_(measure(shape, {})) {
+  // Placement allows each part this much padding. Over-aligned pieces come first in a space, so they need none.
+  root_.alignment = std::min(root_.alignment, backend::space_alignment);
   collect_parts(root_, "", std::nullopt, parts_);
   assign(assignments());
 }
@@ -135,10 +142,12 @@ void Layout::assign(std::span<const Assignment> assignments) {
   find_pieces(root_, pieces);
   std::ranges::stable_sort(pieces, std::greater(), &Slot::alignment);
   bytes_ = {};
+  alignment_ = backend::space_alignment;
   for (Slot* piece : pieces) {
     std::size_t& end = bytes_[static_cast<std::size_t>(piece->space)];
     piece->offset = end;
     end += piece->bytes;
+    if (piece->space != Space::global) alignment_ = std::max(alignment_, piece->alignment);
   }
 }
 
@@ -150,8 +159,8 @@ std::vector<Assignment> Layout::assignments() const {
 }
 
 std::size_t Layout::total_param_bytes() const {
-  return backend::engine_param_bytes +
-         round_up(std::max<std::size_t>(bytes(Space::param), 1), backend::space_alignment);
+  return round_up(backend::engine_param_bytes, alignment_) +
+         round_up(std::max<std::size_t>(bytes(Space::param), 1), alignment_);
 }
 
 }  // namespace kiln::layout

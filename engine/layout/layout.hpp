@@ -86,6 +86,8 @@ class Layout {
   [[nodiscard]] const std::vector<Part>& parts() const { return parts_; }
   /// This leaves out elements that arrays only point to. Those follow the rest in global memory.
   [[nodiscard]] std::size_t bytes(Space space) const { return bytes_[static_cast<std::size_t>(space)]; }
+  /// The boundary on which parameter space and constant memory must start.
+  [[nodiscard]] std::size_t alignment() const { return alignment_; }
   /// All of parameter space, with the engine's own bytes and the padding.
   [[nodiscard]] std::size_t total_param_bytes() const;
 
@@ -93,6 +95,7 @@ class Layout {
   Slot root_;
   std::vector<Part> parts_;
   std::array<std::size_t, 3> bytes_{};
+  std::size_t alignment_ = 1;
 };
 
 }  // namespace kiln::layout

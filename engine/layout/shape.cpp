@@ -1,5 +1,6 @@
 #include "engine/layout/shape.hpp"
 
+#include <kiln/detail/cuda_types.hpp>
 #include <kiln/error.hpp>
 
 #include <algorithm>
@@ -13,6 +14,7 @@ namespace kiln::layout {
 namespace {
 
 [[nodiscard]] std::string leaf_text(const LeafType& type) {
+  if (type.scalar == Scalar::opaque) return concat(type.structs.front().bytes, "-byte objects");
   if (!type.structs.empty()) return type.structs.front().name;
   return type.enumeration ? type.enumeration->name : replace_all(spelling_of(type.scalar), "__kiln_", "std::");
 }
@@ -35,12 +37,12 @@ void check_enum(const EnumType& type, const std::string& path) {
 }
 
 void check_struct(const SharedType& type, const std::string& path) {
-  if (!source::is_qualified_name(type.name)) {
+  if (!source::is_qualified_name(type.name) && !is_cuda_type(type)) {
     throw Error(concat(path, " is a KILN_SHARED struct named ", in_quotes(type.name),
                        ", which a kernel can't spell. Give KILN_SHARED the name that the header declares"));
   }
   const auto ends_include = [](unsigned char c) { return c < ' ' || c == '"' || c == '\\'; };
-  if (type.header.empty() || std::ranges::any_of(type.header, ends_include)) {
+  if ((type.header.empty() && !is_cuda_type(type)) || std::ranges::any_of(type.header, ends_include)) {
     throw Error(concat(path, " is a KILN_SHARED struct from the header ", in_quotes(type.header),
                        ", which an #include can't name. Give KILN_SHARED a path such as \"model/particle.hpp\""));
   }
@@ -49,7 +51,9 @@ void check_struct(const SharedType& type, const std::string& path) {
 
 void check_names(const Shape& shape, const std::string& path) {
   if (shape.type.enumeration) check_enum(*shape.type.enumeration, path);
-  for (const SharedType& type : shape.type.structs) check_struct(type, path);
+  if (shape.type.scalar == Scalar::shared) {
+    for (const SharedType& type : shape.type.structs) check_struct(type, path);
+  }
   std::set<std::string_view> names;
   for (std::size_t i = 0; i < shape.children.size(); ++i) {
     const Shape& child = shape.children[i];
@@ -86,20 +90,34 @@ std::string Shape::child_path(std::string_view path, std::size_t child) const {
   }
 }
 
+bool is_cuda_type(const SharedType& type) {
+  if (type.header.empty()) return detail::vector_length(type.name) != 0;
+  return type.header == detail::small_float_header(type.name) && is_usable_name(type.name.substr(2));
+}
+
 std::size_t size_of(const LeafType& type) {
+  if (!type.pointers.empty()) return sizeof(void*);
   return type.structs.empty() ? size_of(type.scalar) : type.structs[0].bytes;
 }
 
 std::size_t alignment_of(const LeafType& type) {
+  if (!type.pointers.empty()) return alignof(void*);
   return type.structs.empty() ? alignment_of(type.scalar) : type.structs[0].alignment;
 }
 
+std::string qualified(std::string_view name, const Shape& leaf) {
+  if (leaf.type.pointers.empty()) return concat(leaf.read_only ? "const " : "", name);
+  return concat(name, leaf.type.pointers, leaf.read_only ? " const" : "");
+}
+
 std::string describe(const Shape& shape) {
-  const std::string leaf = (shape.read_only ? "const " : "") + leaf_text(shape.type);
+  const std::string leaf = qualified(leaf_text(shape.type), shape);
   const std::size_t count = shape.children.size();
   switch (shape.kind) {
     case Shape::Kind::arguments: return concat(count, count == 1 ? " argument" : " arguments");
-    case Shape::Kind::scalar: return "of type " + leaf;
+    case Shape::Kind::scalar:
+      return shape.type.scalar == Scalar::opaque ? concat("kiln::raw of ", size_of(shape.type), " bytes")
+                                                 : "of type " + leaf;
     case Shape::Kind::pointer: return "a pointer to " + leaf;
     case Shape::Kind::span: return "a buffer of " + leaf;
     case Shape::Kind::array: return shape.length_is_typed ? "an array" : "a vector";

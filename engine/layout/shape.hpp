@@ -36,7 +36,8 @@ struct EnumType {
   friend bool operator==(const EnumType&, const EnumType&) = default;
 };
 
-/// A KILN_SHARED struct, which the host and the kernel take from one header, as the host lays it out.
+/// A KILN_SHARED struct, which the host and the kernel take from one header, as the host lays it out. CUDA's
+/// types are described in the same way. An opaque type has only `bytes` and `alignment`.
 struct SharedType {
   struct Member {
     std::string name;
@@ -66,11 +67,13 @@ struct HostLocation {
   friend bool operator==(const HostLocation& /*one*/, const HostLocation& /*other*/) { return true; }
 };
 
-/// The type of a number, an enum or a KILN_SHARED struct.
+/// The type of a number, an enum or a struct that has the same bytes on the host and the device.
 struct LeafType {
   Scalar scalar = Scalar::void_;
   std::optional<EnumType> enumeration;
-  std::vector<SharedType> structs{};  ///< For `Scalar::shared`: the struct, then those inside it.
+  std::vector<SharedType> structs{};  ///< For a shared or an opaque struct: itself, then those inside it.
+  /// Where elements are pointers to that type, what follows its name, such as "*" or " const**".
+  std::string pointers{};
 
   friend bool operator==(const LeafType&, const LeafType&) = default;
 };
@@ -131,9 +134,13 @@ struct Shape {
 /// A path with one more step, such as ".grid" or "[]".
 [[nodiscard]] std::string step_into(std::string_view path, std::string_view step);
 
+/// Whether it is `float4`, `__half` or one of their kin, and no KILN_SHARED has named it.
+[[nodiscard]] bool is_cuda_type(const SharedType& type);
 [[nodiscard]] std::size_t size_of(const LeafType& type);
 [[nodiscard]] std::size_t alignment_of(const LeafType& type);
 
+/// The type that a pointer or a span leads to, given the name of its LeafType: "const float" or "float* const".
+[[nodiscard]] std::string qualified(std::string_view name, const Shape& leaf);
 /// The type of a node in words, to complete a message such as "argument 1 is ...".
 [[nodiscard]] std::string describe(const Shape& shape);
 

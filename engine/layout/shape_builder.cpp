@@ -3,9 +3,11 @@
 #include <kiln/error.hpp>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <utility>
 
+#include "engine/backends/limits.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln::layout {
@@ -59,9 +61,12 @@ void collect_structs(const detail::LeafInfo& info, std::vector<SharedType>& type
 [[nodiscard]] std::vector<std::string> includes_of(const LeafType& type) {
   std::vector<std::string> includes;
   for (auto inner = type.structs.rbegin(); inner != type.structs.rend(); ++inner) {
+    if (inner->header.empty()) continue;
     // Compilers quote the line if the header is missing, so its comment reaches the user.
     std::string include =
-        concat("#include \"", inner->header, "\"  // KILN_SHARED looks for it in the kernel's include_dirs\n");
+        is_cuda_type(*inner)
+            ? concat("#include <", inner->header, ">  // for an argument of type ", inner->name, "\n")
+            : concat("#include \"", inner->header, "\"  // KILN_SHARED looks for it in the kernel's include_dirs\n");
     if (std::ranges::find(includes, include) == includes.end()) includes.push_back(std::move(include));
   }
   return includes;
@@ -69,11 +74,14 @@ void collect_structs(const detail::LeafInfo& info, std::vector<SharedType>& type
 
 [[nodiscard]] LeafType leaf_type_of(const Value& value) {
   LeafType type{value.scalar(), {}};
-  if (type.scalar == Scalar::shared) {
+  if (is_struct(type.scalar)) {
     collect_structs(*value.leaf_info(), type.structs);
   } else if (value.leaf_info() != nullptr) {
     type.enumeration = enum_type_of(*value.leaf_info());
   }
+  const detail::Word levels = (*value.head & flag::levels) >> flag::levels_shift;
+  for (detail::Word level = std::bit_floor(levels) >> 1U; level != 0; level >>= 1U)
+    type.pointers += (levels & level) != 0 ? " const*" : "*";
   return type;
 }
 
@@ -118,7 +126,7 @@ void require_same_type(const Value& one, const Value& other) {
   const Kind kind = kind_of(one);
   bool same = kind == kind_of(other);
   if (same && (kind == Kind::scalar || kind == Kind::pointer || kind == Kind::span)) {
-    same = one.scalar() == other.scalar() && one.has(flag::read_only) == other.has(flag::read_only) &&
+    same = one.scalar() == other.scalar() && ((*one.head ^ *other.head) & (flag::read_only | flag::levels)) == 0 &&
            (one.leaf_info() == other.leaf_info() || leaf_type_of(one) == leaf_type_of(other));
   } else if (same && (one.token == Token::object || one.token == Token::tuple)) {
     same = same_members(one, other);
@@ -135,7 +143,7 @@ void require_same_type(const Value& one, const Value& other) {
 
 /// A constant expression would turn a signalling NaN into a quiet one, so such a value isn't folded.
 [[nodiscard]] bool has_signalling_nan(Scalar scalar, const detail::LeafInfo* info, std::string_view bytes) {
-  if (is_integer(scalar)) return false;
+  if (is_integer(scalar) || scalar == Scalar::opaque) return false;
   if (scalar == Scalar::shared) {
     for (; !bytes.empty(); bytes.remove_prefix(info->bytes)) {
       for (const detail::SharedMember& member : info->members) {
@@ -154,6 +162,11 @@ void require_same_type(const Value& one, const Value& other) {
     if ((bits & (exponent | quiet)) == exponent && (bits & (quiet - 1)) != 0) return true;
   }
   return false;
+}
+
+/// A folded value is copied to each thread's stack. An over-aligned one may be a tensor map, which doesn't work there.
+[[nodiscard]] bool is_foldable(const detail::LeafInfo* info) {
+  return info == nullptr || (info->foldable && info->alignment <= backend::space_alignment);
 }
 
 /// A node of the shape while it is built. Inside a vector one node stands for many values, which are merged into it.
@@ -210,6 +223,7 @@ class Builder {
     if (shape.kind == Kind::array) finish_array(shape, draft);
     if (shape.kind == Kind::optional) finish_optional(shape, draft);
     if (shape.kind == Kind::variant) finish_variant(shape);
+    if (shape.kind == Kind::slices) check_slices(shape, value);
     shape.member = value.name;
     shape.alternative = draft.alternative;
     if (!shape.place) shape.place = value.place;
@@ -225,7 +239,7 @@ class Builder {
       if (bytes.size() + data.size() > max_folded_table_bytes || leaf.dynamic) return false;
       const std::string_view added(reinterpret_cast<const char*>(data.data()), data.size());
       bytes += added;
-      return !has_signalling_nan(leaf.scalar(), leaf.leaf_info(), added);
+      return is_foldable(leaf.leaf_info()) && !has_signalling_nan(leaf.scalar(), leaf.leaf_info(), added);
     };
     bool folded = false;
     if (value.token == Token::sequence) {
@@ -325,6 +339,14 @@ class Builder {
       Shape held = std::move(shape.children.front());
       shape = std::move(held);
       ++shape.unwrapped;
+    }
+  }
+
+  static void check_slices(const Shape& shape, const Value& value) {
+    const LeafType& type = shape.children.front().type;
+    if (type.scalar == Scalar::opaque || !type.pointers.empty()) {
+      throw Error(concat(value.path(), " is slices of ", describe(shape.children.front()),
+                         ". Slices hold numbers, enums and KILN_SHARED structs. Pass the buffer itself"));
     }
   }
 

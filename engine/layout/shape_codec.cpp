@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "engine/support/bytes.hpp"
+#include "engine/support/text.hpp"
 
 namespace kiln::layout {
 namespace {
@@ -30,6 +31,7 @@ enum class Tag : std::uint8_t {
   shared_struct,
   zeroed,
   per_block,
+  pointers,
 };
 
 /// Optionals and variants nest without counting as levels of a closure.
@@ -79,6 +81,7 @@ void write(ByteWriter& out, const Shape& shape) {
     out.number(Tag::shared_struct);
     write_struct(out, type);
   }
+  if (field(!shape.type.pointers.empty(), Tag::pointers)) out.text(shape.type.pointers);
   field(shape.read_only, Tag::read_only);
   if (field(shape.constant.has_value(), Tag::constant)) out.text(*shape.constant);
   if (field(shape.length.has_value(), Tag::length)) out.number(*shape.length);
@@ -132,7 +135,9 @@ void write(ByteWriter& out, const Shape& shape) {
 /// Whether a decoded node has the children and fields that the layout and the generator rely on.
 [[nodiscard]] bool is_sound(const Shape& shape) {
   if (shape.type.enumeration && !is_integer(shape.type.scalar)) return false;
-  if (shape.type.structs.empty() == (shape.type.scalar == Scalar::shared)) return false;
+  if (shape.type.structs.empty() == is_struct(shape.type.scalar)) return false;
+  if (!shape.type.pointers.empty() && shape.kind != Kind::pointer && shape.kind != Kind::span) return false;
+  if (replace_all(shape.type.pointers, " const*", "*").find_first_not_of('*') != npos) return false;
   if (shape.constant && shape.kind != Kind::scalar && shape.kind != Kind::array) return false;
   if ((shape.zeroed || shape.per_block) && shape.kind != Kind::scratch) return false;
   switch (shape.kind) {
@@ -157,12 +162,13 @@ void write(ByteWriter& out, const Shape& shape) {
   shape.kind = in.number(Kind::slices);
   ByteReader::require(nesting <= max_nesting && (shape.kind == Kind::arguments) == (nesting == 0));
   for (;;) {
-    switch (in.number(Tag::per_block)) {
+    switch (in.number(Tag::pointers)) {
       case Tag::end: ByteReader::require(is_sound(shape)); return shape;
       case Tag::member: shape.member = in.text(); break;
-      case Tag::scalar: shape.type.scalar = in.number(Scalar::shared); break;
+      case Tag::scalar: shape.type.scalar = in.number(Scalar::nullptr_); break;
       case Tag::enumeration: shape.type.enumeration = read_enum(in); break;
       case Tag::shared_struct: shape.type.structs.push_back(read_struct(in)); break;
+      case Tag::pointers: shape.type.pointers = in.text(); break;
       case Tag::read_only: shape.read_only = true; break;
       case Tag::constant: shape.constant = in.text(); break;
       case Tag::length: shape.length = in.number(); break;

@@ -138,6 +138,13 @@ void detail::BoundLaunch::set(std::size_t number, Arguments value) {
   argument.current.swap(argument.spare);
 }
 
+std::size_t detail::BoundLaunch::concurrent_blocks() {
+  if (!range_.is_grid() || range_.empty())
+    throw Error("only a grid with blocks has a count of those that run at once: bind one such as kiln::grid(1, 256)");
+  const std::lock_guard lock(mutex_);
+  return copy_->module().concurrent_blocks_of(range_);
+}
+
 void detail::BoundLaunch::update_copy() {
   if (in_graph_ || stream_->queue().capturing()) return make_copy();
   kernel_->services().uploaded_bytes += copy_->fill(dispatch_->program(), words_.data(), &stream_->queue());
@@ -146,6 +153,10 @@ void detail::BoundLaunch::update_copy() {
 
 void Launch::operator()() const {
   state_->kernel().naming_errors([this] { state_->launch(); });
+}
+
+std::size_t Launch::concurrent_blocks() const {
+  return state_->kernel().naming_errors([this] { return state_->concurrent_blocks(); });
 }
 
 void Launch::set_argument(std::size_t argument, detail::Arguments value) {

@@ -21,6 +21,7 @@ class BoundLaunch {
 
   void launch();
   void set(std::size_t argument, Arguments value);
+  [[nodiscard]] std::size_t concurrent_blocks();
   [[nodiscard]] const KernelState& kernel() const { return *kernel_; }
 
  private:

@@ -26,7 +26,8 @@ Dispatch::Dispatch(detail::KernelState& kernel, Hardware hardware, const backend
       debugs_(variant_->entry().debug),
       program_(layout::build_pack_program(values, variant_->layout(), hardware_.domain)),
       params_(variant_->layout().total_param_bytes() - backend::engine_param_bytes),
-      checked_(program_.foreign.size()) {
+      checked_(program_.foreign.size()),
+      variables_(kernel.variables()) {
   program_.of(Space::param).write_literals(params_.data());
 }
 

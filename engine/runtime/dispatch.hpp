@@ -38,7 +38,7 @@ class Dispatch {
 
   /// Storage for this variant's spill, with nothing in it yet.
   [[nodiscard]] std::unique_ptr<DeviceCopy> new_device_copy() const {
-    return std::make_unique<DeviceCopy>(hardware_.backend, variant_->module_on(hardware_.backend));
+    return std::make_unique<DeviceCopy>(hardware_.backend, variant_->module_on(hardware_.backend, variables_));
   }
 
   /// Throws, with the member's path, if the arguments point to memory that the device can't reach, or have private
@@ -76,6 +76,7 @@ class Dispatch {
   std::vector<std::byte> params_;
   /// The last two values with which each foreign address passed, so that swapped pointers cost no call to the driver.
   std::vector<std::array<AddressAndCount, 2>> checked_;
+  ProgramVariables& variables_;
 };
 
 }  // namespace kiln::runtime

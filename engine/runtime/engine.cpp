@@ -6,6 +6,7 @@
 
 #include "engine/runtime/device_state.hpp"
 #include "engine/runtime/kernel_state.hpp"
+#include "engine/runtime/program_state.hpp"
 #include "engine/source/computed_includes.hpp"
 #include "engine/support/bytes.hpp"
 #include "engine/support/environment.hpp"
@@ -30,10 +31,18 @@ constexpr std::size_t max_kernels = 256;
   out.text(source.file().native());
   out.text(source.memory() ? source.memory()->digest().hex() : "");
   for (const std::filesystem::path& folder : source.include_dirs()) out.text(folder.native());
+  for (const source::LinkedFile& file : source.linked()) out.text(file.digest.hex() + file.path.native());
   out.number(options.demote);
   out.number(options.fold_integers);
   out.number(options.variant_budget);
   return cache::Digest::of(out.take());
+}
+
+/// The first release cached code that has its own copy of each variable. This macro gives a program's kernels cache
+/// keys that it never used.
+[[nodiscard]] KernelOptions for_program(KernelOptions options) {
+  options.defines.emplace_back("KILN_PROGRAM");
+  return options;
 }
 
 }  // namespace
@@ -64,10 +73,16 @@ class detail::EngineState {
     auto found = kernels_.find(identity);
     if (found == kernels_.end()) {
       evicted = take_oldest_unused();
-      found = kernels_.emplace(identity, KeptKernel{KernelState::make(services_, std::move(source), options)}).first;
+      auto made =
+          KernelState::make(services_, std::move(source), options, std::make_shared<runtime::ProgramVariables>());
+      found = kernels_.emplace(identity, KeptKernel{std::move(made)}).first;
     }
     found->second.last_use = ++clock_;
     return Kernel(found->second.state);
+  }
+
+  [[nodiscard]] Program program(source::KernelSource source, const KernelOptions& options) const {
+    return Program(make_process_owned<ProgramState>(services_, std::move(source), options));
   }
 
  private:
@@ -117,6 +132,16 @@ Kernel Engine::kernel(std::string_view source, std::string_view entry, const Ker
 Kernel Engine::kernel_file(const std::filesystem::path& file, std::string_view entry,
                            const KernelOptions& options) const {
   return state_->kernel(source::KernelSource::from_file(file, entry, options), options);
+}
+
+Program Engine::program(std::string_view source, const KernelOptions& options) const {
+  return state_->program(source::KernelSource::from_string(source, detail::ProgramState::finder, for_program(options)),
+                         options);
+}
+
+Program Engine::program_file(const std::filesystem::path& file, const KernelOptions& options) const {
+  return state_->program(source::KernelSource::from_file(file, detail::ProgramState::finder, for_program(options)),
+                         options);
 }
 
 Stats Engine::stats() const {

@@ -14,8 +14,9 @@ namespace kiln {
 
 std::shared_ptr<detail::KernelState> detail::KernelState::make(std::shared_ptr<runtime::Services> services,
                                                                source::KernelSource source,
-                                                               const KernelOptions& options) {
-  return {new KernelState(std::move(services), std::move(source), options),
+                                                               const KernelOptions& options,
+                                                               std::shared_ptr<runtime::ProgramVariables> variables) {
+  return {new KernelState(std::move(services), std::move(source), options, std::move(variables)),
           [made_in = fork_generation()](KernelState* kernel) {
             if (made_in == fork_generation()) kernel->destroy();  // As in make_process_owned.
           }};
@@ -32,11 +33,12 @@ void detail::KernelState::destroy() noexcept {
 }
 
 detail::KernelState::KernelState(std::shared_ptr<runtime::Services> services, source::KernelSource source,
-                                 const KernelOptions& options)
+                                 const KernelOptions& options, std::shared_ptr<runtime::ProgramVariables> variables)
     : services_(std::move(services)),
       source_(std::move(source)),
       identity_(cache::Digest::of(codegen::encode_request(source_.text(), {})).low | 1U),
       fold_integers_(options.fold_integers),
+      variables_(std::move(variables)),
       variants_(source_, *services_, options) {}
 
 detail::KernelState::~KernelState() {

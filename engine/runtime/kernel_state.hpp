@@ -9,6 +9,7 @@
 
 #include "engine/arguments/value.hpp"
 #include "engine/backends/device.hpp"
+#include "engine/runtime/program_variables.hpp"
 #include "engine/runtime/variant_table.hpp"
 #include "engine/support/process/mutex.hpp"
 #include "engine/support/pruning.hpp"
@@ -32,10 +33,12 @@ class KernelState {
   /// Dropping the last handle waits for the compiles that `prepare` started. Where that could deadlock, the kernel is
   /// destroyed later, or never if the process is exiting.
   [[nodiscard]] static std::shared_ptr<KernelState> make(std::shared_ptr<runtime::Services> services,
-                                                         source::KernelSource source, const KernelOptions& options);
+                                                         source::KernelSource source, const KernelOptions& options,
+                                                         std::shared_ptr<runtime::ProgramVariables> variables);
 
   [[nodiscard]] const source::KernelSource& source() const { return source_; }
   [[nodiscard]] runtime::Services& services() const { return *services_; }
+  [[nodiscard]] runtime::ProgramVariables& variables() const { return *variables_; }
   /// The same for one source and entry in any engine, and never 0.
   [[nodiscard]] Word identity() const { return identity_; }
   [[nodiscard]] std::size_t variant_budget() const { return variants_.budget(); }
@@ -68,7 +71,8 @@ class KernelState {
   }
 
  private:
-  KernelState(std::shared_ptr<runtime::Services> services, source::KernelSource source, const KernelOptions& options);
+  KernelState(std::shared_ptr<runtime::Services> services, source::KernelSource source, const KernelOptions& options,
+              std::shared_ptr<runtime::ProgramVariables> variables);
   ~KernelState();
   void destroy() noexcept;
 
@@ -83,6 +87,7 @@ class KernelState {
   source::KernelSource source_;
   Word identity_;
   bool fold_integers_;
+  std::shared_ptr<runtime::ProgramVariables> variables_;
   runtime::VariantTable variants_;
   Mutex mutex_;
   std::vector<std::weak_ptr<StreamState>> streams_;

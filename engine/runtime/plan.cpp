@@ -107,8 +107,9 @@ Plan runtime::make_plan(detail::KernelState& kernel, std::string_view target, co
 
 std::string runtime::source_of(const Variant& variant, const source::KernelSource& kernel,
                                const backend::Compiler& compiler) {
-  return codegen::variant_source(codegen::CompileRequest(kernel, variant.spec()), compiler,
-                                 codegen::generate_mirrors(variant.layout(), kernel.text().entry), variant.entry());
+  const codegen::CompileRequest request(kernel, variant.spec());
+  return codegen::variant_source(request, compiler, codegen::generate_mirrors(variant.layout(), request),
+                                 variant.entry());
 }
 
 explain::PlanTable runtime::outline_plan(const Variant& variant, std::string_view target, bool has_shared_memory,

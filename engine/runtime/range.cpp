@@ -94,6 +94,25 @@ Range Range::launch_bounds(int max_threads, int min_blocks) const {
   return result;
 }
 
+Range Range::cluster(Dim3 blocks) const {
+  if (!is_grid()) throw Error("only a kiln::grid has clusters, since kiln chooses the blocks of any other range");
+  const std::array extents{blocks.x, blocks.y, blocks.z};
+  for (std::size_t dimension = 0; dimension < extents.size(); ++dimension) {
+    if (extents[dimension] > 0 && extent_[dimension] % extents[dimension] == 0) continue;
+    throw Error(concat("a grid of ", describe(std::span(extent_).first(3)), " blocks doesn't divide into clusters of ",
+                       describe(extents)));
+  }
+  Range result = *this;
+  result.control_.cluster = blocks;
+  return result;
+}
+
+Range Range::cooperative() const {
+  Range result = *this;
+  result.control_.cooperative = true;
+  return result;
+}
+
 Range Range::occupancy(double fraction) const {
   if (!(fraction > 0 && fraction <= 1)) {
     throw Error(concat("an occupancy of ", std::to_string(fraction), ": give a fraction above 0 and up to 1"));

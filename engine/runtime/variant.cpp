@@ -14,13 +14,18 @@ Variant::Variant(const source::KernelText& text, codegen::VariantSpec spec, comp
   entry_ = codegen::entry_spec(text, spec_, layout_);
 }
 
-std::shared_ptr<backend::Module> Variant::module_on(const std::shared_ptr<backend::Device>& device) {
-  if (entry_.constant_bytes != 0) return device->load(image_, entry_, kernel_);
+std::shared_ptr<backend::Module> Variant::module_on(const std::shared_ptr<backend::Device>& device,
+                                                    ProgramVariables& variables) {
+  const auto load = [&] {
+    return image_.variables.empty() ? device->load(image_, entry_, kernel_)
+                                    : variables.on(device).load(image_, entry_, kernel_);
+  };
+  if (entry_.constant_bytes != 0) return load();
   const std::lock_guard lock(mutex_);
   for (const auto& [owner, module] : modules_) {
     if (owner == device) return module;
   }
-  return modules_.emplace_back(device, device->load(image_, entry_, kernel_)).second;
+  return modules_.emplace_back(device, load()).second;
 }
 
 }  // namespace kiln::runtime

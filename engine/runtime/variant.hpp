@@ -8,6 +8,7 @@
 #include "engine/backends/device.hpp"
 #include "engine/compile/compile_loop.hpp"
 #include "engine/layout/layout.hpp"
+#include "engine/runtime/program_variables.hpp"
 #include "engine/support/process/mutex.hpp"
 
 namespace kiln::runtime {
@@ -27,7 +28,8 @@ class Variant {
 
   /// If the closure has constant bytes, each call loads a new module, so that the caller has its own constant bank.
   /// Otherwise the module is loaded once for each device.
-  [[nodiscard]] std::shared_ptr<backend::Module> module_on(const std::shared_ptr<backend::Device>& device);
+  [[nodiscard]] std::shared_ptr<backend::Module> module_on(const std::shared_ptr<backend::Device>& device,
+                                                           ProgramVariables& variables);
 
  private:
   std::string kernel_;

@@ -148,9 +148,13 @@ std::shared_ptr<Variant> VariantTable::record_only(const codegen::VariantSpec& w
 
 void VariantTable::record(const codegen::VariantSpec& spec, bool demotion, const Demotions& untried) const {
   if (!services_.recorder.is_on()) return;
-  services_.recorder.add(
-      {source_.text(), source_.file(), source_.include_dirs(), spec, demotion, untried,
-       source_.memory() ? codegen::CompileRequest(source_, spec).headers().needed_from_memory() : std::nullopt});
+  compile::RecordedVariant variant{source_.text(), source_.file(), source_.include_dirs(), spec, demotion, untried};
+  for (const source::LinkedFile& file : source_.linked()) variant.link.push_back(file.path);
+  if (const source::MemoryFiles* memory = source_.memory()) {
+    variant.files =
+        variant.link.empty() ? codegen::CompileRequest(source_, spec).headers().needed_from_memory() : memory->list();
+  }
+  services_.recorder.add(variant);
 }
 
 std::shared_ptr<VariantTable::Item> VariantTable::item_for(std::string key) {
@@ -196,6 +200,11 @@ VariantTable::Outcome VariantTable::obtain(const codegen::VariantSpec& wanted,
                                      : concat(", with ", extra_demotions.front().path,
                                               extra_demotions.size() > 1 ? " and more" : "", " left to run time")));
   services_.warnings.report(artifact.output, compiled, request, services_.log);
+  if (artifact.writes_own_variables) {
+    services_.log.warn(concat("kernel ", in_quotes(source_.text().entry),
+                              " was cached by an earlier kiln, so this variant has its own copies of the kernel's "
+                              "variables. Run `kiln warm` again"));
+  }
   if (!extra_demotions.empty()) spec = compile::demoted(std::move(spec), extra_demotions);
   if (!artifact.image) return item->outcome.emplace(nullptr, std::move(artifact.failure));
   return item->outcome.emplace(std::make_shared<Variant>(source_.text(), std::move(spec), std::move(artifact)));

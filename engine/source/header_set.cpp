@@ -17,8 +17,8 @@ namespace fs = std::filesystem;
 constexpr std::string_view name_prefix = "kiln@";
 constexpr std::string_view name_characters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.+-/";
 
-[[nodiscard]] std::pair<std::uint64_t, std::uint64_t> file_id(const fs::path& path) {
-  if (path.is_relative()) {
+[[nodiscard]] std::pair<std::uint64_t, std::uint64_t> file_id(const fs::path& path, const MemoryFiles* memory) {
+  if (path.is_relative() || (memory != nullptr && memory->has_file(path))) {
     const cache::Digest digest = cache::Digest::of(("." / path / "").lexically_normal().native());
     return {digest.high, digest.low};
   }
@@ -124,12 +124,12 @@ std::string HeaderSet::with_real_paths(std::string_view log) const {
 
 bool HeaderSet::is_file(const fs::path& path) const {
   std::error_code ignored;
-  return path.is_absolute() ? fs::is_regular_file(path, ignored) : memory_ && memory_->has_file(path);
+  return (memory_ && memory_->has_file(path)) || (path.is_absolute() && fs::is_regular_file(path, ignored));
 }
 
 std::string HeaderSet::read_header(const Place& place) const {
   try {
-    return place.path.is_absolute() ? read_file(place.path) : memory_->read(place.path);
+    return memory_ && memory_->covers(place.path) ? memory_->read(place.path) : read_file(place.path);
   } catch (const Error& error) {
     std::string message = error.what();
     // The message is hashed as the header's text, so it must hold no absolute path.
@@ -152,14 +152,15 @@ std::optional<HeaderSet::Place> HeaderSet::find(std::string_view spelling, bool 
   for (std::size_t i = next && from.position ? *from.position + 1 : 0; i < include_dirs_.size(); ++i) {
     Place place{include_dirs_[i] / name, i, name};
     // A folder may be on the path twice.
-    if (is_file(place.path) && !(next && file_id(place.path) == file_id(from.path))) return place;
+    if (is_file(place.path) && !(next && file_id(place.path, memory_.get()) == file_id(from.path, memory_.get())))
+      return place;
   }
   return std::nullopt;
 }
 
 std::string HeaderSet::load(const Place& place) {
-  const std::pair anywhere{file_id(place.path), FileId{}};
-  const std::pair here{anywhere.first, file_id(place.path.parent_path())};
+  const std::pair anywhere{file_id(place.path, memory_.get()), FileId{}};
+  const std::pair here{anywhere.first, file_id(place.path.parent_path(), memory_.get())};
   for (const auto& key : {anywhere, here}) {
     if (const auto known = loaded_.find(key); known != loaded_.end()) return known->second;
   }
@@ -174,7 +175,7 @@ std::string HeaderSet::load(const Place& place) {
   numbers_.emplace(name, places_.size());
   places_.push_back(place);
   files_.push_back({name, std::move(text)});
-  headers_.push_back({name, place.path.is_absolute() ? place.path : place.path.lexically_normal(), {}});
+  headers_.push_back({name, memory_ && memory_->covers(place.path) ? place.path.lexically_normal() : place.path, {}});
   return name;
 }
 

@@ -34,8 +34,9 @@ void Identifiers::add(std::string_view text) {
       // A header may open std for all that follows its #include, and a macro may be expanded anywhere.
       use.in_reach_of_std |= opens_std_ || after_include_ || in_macro;
     }
-    // A using-directive opens std. So does an alias, or a macro such as `#define APPLY(f) std::f(x)`.
-    opens_std_ |= word == "std" && (in_macro || (next != ':' && next != '{'));
+    // A using-directive opens std. So does an alias, a macro such as `#define APPLY(f) std::f(x)`, and `namespace std
+    // {` where it may specialise what a header has declared.
+    opens_std_ |= word == "std" && (in_macro || (next != ':' && (next != '{' || after_include_)));
     previous = word;
   }
 }

@@ -5,11 +5,13 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "engine/source/header_set.hpp"
+#include "engine/source/linked_file.hpp"
 
 namespace kiln::source {
 
@@ -30,12 +32,16 @@ class KernelSource {
   /// `file` names the source in messages; it is empty for a string. Throws Error on a bad entry, macro or option.
   /// If `files` is given, relative include folders are looked up among them.
   KernelSource(KernelText text, std::vector<std::filesystem::path> include_dirs, std::filesystem::path file,
-               const std::optional<std::vector<MemoryFile>>& files = std::nullopt);
+               const std::optional<std::vector<MemoryFile>>& files = std::nullopt,
+               std::span<const std::filesystem::path> link = {});
 
   [[nodiscard]] static KernelSource from_string(std::string_view source, std::string_view entry,
                                                 const KernelOptions& options);
   [[nodiscard]] static KernelSource from_file(const std::filesystem::path& file, std::string_view entry,
                                               const KernelOptions& options);
+
+  /// The same source and headers with another entry. `more` is text with no directive to resolve, which follows it.
+  [[nodiscard]] KernelSource with_entry(std::string_view entry, std::string_view more) const;
 
   [[nodiscard]] const KernelText& text() const { return text_; }
   [[nodiscard]] const std::vector<std::filesystem::path>& include_dirs() const { return include_dirs_; }
@@ -45,12 +51,17 @@ class KernelSource {
   [[nodiscard]] const HeaderSet& headers() const { return headers_; }
   /// The source, with its includes changed to the virtual names that `headers` gives them.
   [[nodiscard]] const std::string& resolved() const { return resolved_; }
+  /// The directives that the -include options stand for, changed in the same way.
+  [[nodiscard]] const std::string& first_includes() const { return first_includes_; }
+  /// The options without those.
+  [[nodiscard]] std::vector<std::string> compiler_options() const;
+  [[nodiscard]] const std::vector<LinkedFile>& linked() const { return *linked_; }
 
  private:
   using Memory = std::shared_ptr<const MemoryFiles>;
 
   KernelSource(Memory memory, KernelText text, std::vector<std::filesystem::path> include_dirs,
-               std::filesystem::path file);
+               std::filesystem::path file, std::span<const std::filesystem::path> link);
   [[nodiscard]] static KernelSource from_options(const Memory& memory, std::string source, std::string_view entry,
                                                  const KernelOptions& options, const std::filesystem::path& file);
 
@@ -60,7 +71,9 @@ class KernelSource {
   KernelText text_;
   std::filesystem::path file_;
   HeaderSet headers_;
+  std::string first_includes_;
   std::string resolved_;
+  std::shared_ptr<const std::vector<LinkedFile>> linked_;  ///< All the kernels of a program have the same.
 };
 
 }  // namespace kiln::source

@@ -19,8 +19,8 @@ constexpr std::size_t names_shown = 8;
 MemoryFiles::MemoryFiles(std::span<const MemoryFile> files) {
   for (const MemoryFile& file : files) {
     const std::filesystem::path name = key_of(file.name);
-    if (name.is_absolute() || !name.has_filename() || name == "." || name.filename() == "..") {
-      throw Error(concat(in_quotes(file.name), " can't be the name of one of a kernel's files. Give a relative path, ",
+    if (!name.has_filename() || name == "." || name.filename() == "..") {
+      throw Error(concat(in_quotes(file.name), " can't be the name of one of a kernel's files. Give a path ",
                          R"(such as "step.cu" or "grid/field.hpp")"));
     }
     if (bytes_.try_emplace(name.string(), file.bytes).first->second != file.bytes)
@@ -30,18 +30,24 @@ MemoryFiles::MemoryFiles(std::span<const MemoryFile> files) {
 
 bool MemoryFiles::has_file(const std::filesystem::path& path) const { return bytes_.contains(key_of(path)); }
 
+bool MemoryFiles::covers(const std::filesystem::path& path) const { return path.is_relative() || has_file(path); }
+
 bool MemoryFiles::has_folder(const std::filesystem::path& folder) const {
   const std::string prefix = key_of("." / folder / "");
   return prefix == "." || std::ranges::any_of(bytes_, [&](const auto& file) { return file.first.starts_with(prefix); });
 }
 
-std::string MemoryFiles::read(const std::filesystem::path& path) const {
+const std::string& MemoryFiles::bytes_of(const std::filesystem::path& path) const {
   const auto found = bytes_.find(key_of(path));
   if (found == bytes_.end()) {
     throw Error(concat(in_quotes(path.string()), " isn't among the kernel's files: ", summary(),
                        ". Add it to them, or give an absolute path for a file on disk"));
   }
-  return normalize(found->second, in_quotes(found->first));
+  return found->second;
+}
+
+std::string MemoryFiles::read(const std::filesystem::path& path) const {
+  return normalize(bytes_of(path), in_quotes(key_of(path)));
 }
 
 std::vector<MemoryFile> MemoryFiles::list() const {

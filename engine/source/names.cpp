@@ -14,13 +14,18 @@ bool is_qualified_name(std::string_view text) {
     if (!is_usable_name(name.substr(0, end))) return false;
     name.remove_prefix(end + 2);
   }
-  int depth = 0;
+  std::string closers;  // Those of the brackets that are open.
   for (std::size_t i = open; i < text.size(); i = std::max(i + 1, word_end(text, i))) {
-    depth += text[i] == '<' ? 1 : text[i] == '>' ? -1 : 0;
-    const bool allowed = word_end(text, i) != i || std::string_view("<>,: -*").find(text[i]) != std::string_view::npos;
-    if (!allowed || (depth == 0 && i + 1 != text.size())) return false;
+    if (const std::size_t bracket = std::string_view("<([").find(text[i]); bracket != npos) {
+      closers += std::string_view(">)]")[bracket];
+    } else if (closers.ends_with(text[i])) {
+      closers.pop_back();
+    } else if (word_end(text, i) == i && std::string_view(",: -*&").find(text[i]) == npos) {
+      return false;
+    }
+    if (closers.empty() && i + 1 != text.size()) return false;
   }
-  return depth == 0 && is_usable_name(name);
+  return closers.empty() && is_usable_name(name);
 }
 
 }  // namespace kiln::source

@@ -105,7 +105,7 @@ class Explainer {
   void explain_entry(const compile::Manifest& manifest, Explanation& found) const {
     const auto [text, spec] = codegen::decode_request(manifest.request);
     found.kernel = text.entry;
-    const auto result = std::ranges::find(manifest.results, compile::launch_abi, &compile::Manifest::Result::abi);
+    const auto result = std::ranges::find_if(manifest.results, &compile::Manifest::Result::has_known_abi);
     if (result == manifest.results.end())
       throw Error("it was built by a version of kiln that launches kernels another way");
     found.compiler = result->compiler;
@@ -118,6 +118,9 @@ class Explainer {
     outline(variant, manifest.target, explain::with_short_names(variant.output()), found);
     if (!options_.source && !options_.ptx) return;
 
+    if (options_.ptx && std::ranges::any_of(manifest.headers, &compile::Manifest::Header::is_linked))
+      throw Error(
+          "the PTX isn't stored, and no cache entry holds the files that it was linked with. Explain a record file");
     std::vector<std::filesystem::path> include_dirs;
     include_dirs.reserve(manifest.include_dirs.size());
     for (const std::string& folder : manifest.include_dirs) include_dirs.push_back(folders_.apply(folder));

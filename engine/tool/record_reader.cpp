@@ -167,7 +167,10 @@ template <std::constructible_from<std::string> Element>
   const auto include_dirs = texts_member<std::filesystem::path>(line, "include_dirs");
   const bool demotion = flag_member(line, "demotion");
   std::optional<std::vector<MemoryFile>> files = memory_files(line);
-  return {std::move(text), file, include_dirs, std::move(spec), demotion, std::move(untried), std::move(files)};
+  std::vector<std::filesystem::path> link;
+  if (line.contains("link")) link = texts_member<std::filesystem::path>(line, "link");
+  return {std::move(text),  file,           include_dirs, std::move(spec), demotion, std::move(untried),
+          std::move(files), std::move(link)};
 }
 
 }  // namespace

@@ -186,7 +186,9 @@ class Warming {
     std::set<std::filesystem::path> folders;
     for (const WarmJob& job : work_.jobs) {
       for (const std::filesystem::path& folder : job.variant.include_dirs) {
-        if (folder.is_absolute() || !job.variant.files) folders.insert(folder);
+        const auto& files = job.variant.files;
+        const auto lies_there = [&](const MemoryFile& file) { return file.name.starts_with((folder / "").native()); };
+        if (!files || (folder.is_absolute() && std::ranges::none_of(*files, lies_there))) folders.insert(folder);
       }
     }
     for (const std::filesystem::path& folder : folders) {

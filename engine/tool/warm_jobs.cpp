@@ -49,13 +49,14 @@ class JobCollector {
 
   void add(RecordPlace place, compile::RecordedVariant recorded) {
     for (fs::path& folder : recorded.include_dirs) folder = folders_.apply(folder);
+    for (fs::path& file : recorded.link) file = folders_.apply(file);
     if (!recorded.file.empty()) recorded.file = folders_.apply(recorded.file);
     std::size_t& limit = recorded.spec.param_limit;
     if (param_limit_ != 0) limit = limit == 0 ? param_limit_ : std::min(limit, param_limit_);
 
     compile::RecordedVariant variant{
         recorded.text, {}, recorded.include_dirs, compile::demoted(recorded.spec, recorded.untried),
-        false,         {}, recorded.files};
+        false,         {}, recorded.files,        recorded.link};
     if (variant.spec.has_lines()) variant.file = recorded.file;
     const auto [known, is_new] =
         positions_.try_emplace(cache::Digest::of(compile::record_line(variant)), found_.jobs.size());

@@ -33,7 +33,7 @@ struct WarmJob {
   std::vector<compile::RecordedVariant> undemoted;
 
   [[nodiscard]] source::KernelSource source() const {
-    return {variant.text, variant.include_dirs, variant.file, variant.files};
+    return {variant.text, variant.include_dirs, variant.file, variant.files, variant.link};
   }
 };
 

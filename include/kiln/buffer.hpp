@@ -1,5 +1,6 @@
 #pragma once
 
+#include <kiln/detail/cuda_types.hpp>
 #include <kiln/export.hpp>
 
 #include <concepts>
@@ -25,9 +26,9 @@ KILN_API void download(const Allocation& allocation, void* to, const void* from,
 KILN_API void check_subspan(std::size_t size, std::size_t offset, std::size_t count);
 }  // namespace detail
 
-/// Buffers can hold any trivially copyable type.
+/// Buffers can hold any trivially copyable type, and CUDA's `__half2` and `__nv_bfloat162`.
 template <class T>
-concept BufferElement = std::is_trivially_copyable_v<T>;
+concept BufferElement = std::is_trivially_copyable_v<T> || detail::CudaSmallFloat<std::remove_cv_t<T>>;
 
 /// A reference-counted handle to an array in a device's memory; Device::upload() and Device::zeros() make one. The last
 /// handle may be dropped while a kernel runs: the memory is freed once the work that uses it is done.

@@ -4,6 +4,7 @@
 #include <kiln/export.hpp>
 #include <kiln/kernel.hpp>
 #include <kiln/options.hpp>
+#include <kiln/program.hpp>
 
 #include <cstdint>
 #include <filesystem>
@@ -46,6 +47,11 @@ class KILN_API Engine {
   /// Is like kernel(), but reads the source from a file, and looks for headers in that file's folder first.
   [[nodiscard]] Kernel kernel_file(const std::filesystem::path& file, std::string_view entry,
                                    const KernelOptions& options = {}) const;
+
+  /// Makes a program from source text, and compiles nothing yet. Each call gives a program with variables of its own.
+  [[nodiscard]] Program program(std::string_view source, const KernelOptions& options = {}) const;
+  /// Is like program(), but reads the source from a file, and looks for headers in that file's folder first.
+  [[nodiscard]] Program program_file(const std::filesystem::path& file, const KernelOptions& options = {}) const;
 
   [[nodiscard]] Stats stats() const;  ///< Returns the counts so far, without waiting for any device.
 

@@ -14,7 +14,9 @@
 #include <kiln/options.hpp>
 #include <kiln/plan.hpp>
 #include <kiln/private_arrays.hpp>
+#include <kiln/program.hpp>
 #include <kiln/range.hpp>
+#include <kiln/raw.hpp>
 #include <kiln/record.hpp>
 #include <kiln/reduction.hpp>
 #include <kiln/shared.hpp>

@@ -24,6 +24,10 @@ class KILN_API Launch {
 
   void operator()() const;  ///< Launches without waiting for the GPU. The cost doesn't grow with the closure's size.
 
+  /// Counts the blocks of this launch that the device runs at once, which is the most that a cooperative launch may
+  /// have. The launch must be over a kiln::grid that isn't empty. It waits for nothing. The CPU counts its threads.
+  [[nodiscard]] std::size_t concurrent_blocks() const;
+
   /// Gives one argument, counted from 1 as in messages, a new value for later launches, and reads no other argument.
   /// Throws if its types, lengths or folded values differ from the old one's.
   template <class T>

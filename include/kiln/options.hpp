@@ -59,7 +59,7 @@ enum class Weight : std::uint8_t {
 
 /// A kernel file or a header that the program holds in memory. CMake's `kiln_embed_files` makes these.
 struct MemoryFile {
-  std::string name;   ///< This is a relative path, such as "grid/field.hpp".
+  std::string name;   ///< This is a path, such as "grid/field.hpp". An absolute one hides that file on disk.
   std::string bytes;  ///< These are the file's contents.
 };
 
@@ -78,6 +78,9 @@ struct KernelOptions {
   /// Holds files in memory. If there are any, a relative path in Engine::kernel_file() or `include_dirs` is looked up
   /// among them and not on disk, and their root is searched for headers after `include_dirs`.
   std::vector<MemoryFile> files{};
+  /// Lists files to link with: sources, and on a GPU also PTX, cubins, fatbins, objects, static libraries and LTO-IR.
+  /// They are read when the kernel is made. If there are `files`, a relative path is looked up among them.
+  std::vector<std::filesystem::path> link{};
 };
 
 }  // namespace kiln

@@ -62,6 +62,8 @@ class KILN_API Range {
     double occupancy = 0;            ///< Range::occupancy() sets this.
     std::size_t arena_bytes = 0;     ///< Range::arena() sets this.
     std::size_t private_budget = 0;  ///< Range::private_budget() sets this.
+    Dim3 cluster{0, 0, 0};           ///< Range::cluster() sets this.
+    bool cooperative = false;        ///< Range::cooperative() sets this.
   };
 
   explicit Range(std::initializer_list<Interval> intervals);  ///< Makes what range() returns.
@@ -71,8 +73,15 @@ class KILN_API Range {
   [[nodiscard]] Range block(Dim3 threads) const;
   /// Sets the bytes of dynamic shared memory for each block, which the kernel declares `extern __shared__`.
   [[nodiscard]] Range shared_memory(std::size_t bytes) const;
-  /// Compiles the kernel as with `__launch_bounds__(max_threads, min_blocks)`. Each choice is a new variant.
+  /// Compiles the kernel as with `__launch_bounds__(max_threads, min_blocks)`, in place of any bounds in its source.
+  /// Each choice is a new variant.
   [[nodiscard]] Range launch_bounds(int max_threads, int min_blocks = 0) const;
+  /// Groups a grid's blocks into clusters of this many, which needs sm_90 or later. Throws unless the range is a grid
+  /// that divides into such clusters.
+  [[nodiscard]] Range cluster(Dim3 blocks) const;
+  /// Runs all the blocks at once, so that they may wait for each other. The launch throws if the GPU can't hold them
+  /// all. A kernel with a grid-wide barrier is launched this way unasked.
+  [[nodiscard]] Range cooperative() const;
   /// Caps the fraction of a multiprocessor's threads that the launch fills. It must be above 0 and at most 1.
   [[nodiscard]] Range occupancy(double fraction) const;
   /// Gives each iteration this many bytes, from which `kiln::local` allocates in the kernel.

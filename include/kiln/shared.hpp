@@ -16,7 +16,8 @@ template <class T>
 struct SharedField {
   static_assert(Leaf<T>,
                 "kiln: a member of a KILN_SHARED struct has this type T. Members are numbers, enums, structs that "
-                "KILN_SHARED named earlier, and arrays of those. For pointers and containers, use KILN_ADAPT");
+                "KILN_SHARED named earlier, and arrays of those. Drop KILN_SHARED: with KILN_ADAPT a struct that has "
+                "pointers or containers is passed by value, and a buffer of plain structs needs neither macro");
   using Element = T;
 
   /// Returns its size without any padding.
@@ -64,7 +65,7 @@ template <class T>
 #define KILN_DETAIL_SHARED_NAMES(first, ...) \
   kiln_bound_##first KILN_DETAIL_FOR_EACH(KILN_DETAIL_SHARED_NAME, __VA_ARGS__)
 
-/// Lets kernels use the plain struct T itself, and buffers hold it. Kernels include the named header, which must be in
+/// Lets kernels use the plain struct T itself, under its own name. Kernels include the named header, which must be in
 /// their `include_dirs`. Write it at global scope and list every member; kiln checks that the two layouts agree.
 #define KILN_SHARED(T, header_name, ...)                                                                               \
   template <>                                                                                                          \

@@ -66,6 +66,7 @@ class KILN_API Stream {
 
  private:
   friend class Kernel;
+  friend class Program;
 
   template <class T>
   [[nodiscard]] static detail::Region region(const Buffer<T>& buffer) {

@@ -8,10 +8,12 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <typeinfo>
 
 namespace kiln {
 
-/// Passes a host type to template_name(), as in `kiln::type<float>`.
+/// Passes a host type to template_name(), as in `kiln::type<float>`. A struct gives its name, which the kernel's
+/// source must declare unless it is shared.
 template <class T>
 inline constexpr std::type_identity<T> type{};
 
@@ -19,15 +21,28 @@ namespace detail {
 [[nodiscard]] KILN_API std::string spell_type(Scalar scalar, const LeafInfo* info);
 [[nodiscard]] KILN_API std::string spell_value(Scalar scalar, const LeafInfo* info, Word bits, bool is_signed);
 [[nodiscard]] KILN_API std::string spell_instance(std::string_view name, std::initializer_list<std::string> arguments);
+[[nodiscard]] KILN_API std::string spell_host_type(std::string_view name);
+[[nodiscard]] KILN_API std::string template_argument(const std::type_info& info);
+
+/// Whether T is a leaf with any `const` and `*`.
+template <class T>
+[[nodiscard]] constexpr bool leads_to_leaf() {
+  if constexpr (std::is_pointer_v<T> && !std::is_volatile_v<T>) {
+    return leads_to_leaf<std::remove_pointer_t<T>>();
+  } else {
+    return Leaf<std::remove_const_t<T>>;
+  }
+}
 
 template <class T>
 [[nodiscard]] std::string template_argument(std::type_identity<T> /*type*/) {
-  if constexpr (std::is_const_v<T>) {
+  if constexpr (!leads_to_leaf<T>()) {
+    return spell_host_type(host_name<T>());
+  } else if constexpr (std::is_const_v<T>) {
     return template_argument(type<std::remove_const_t<T>>) + " const";
   } else if constexpr (std::is_pointer_v<T>) {
     return template_argument(type<std::remove_pointer_t<T>>) + "*";
   } else {
-    static_assert(Leaf<T>, "kiln::template_name: kernels have no name for this type T. Share it with KILN_SHARED");
     return spell_type(static_cast<Scalar>(scalar_position<T>), leaf_info<T>);
   }
 }
@@ -47,7 +62,7 @@ template <class T>
 }
 }  // namespace detail
 
-/// An argument of template_name() is a kiln::type, an integer, a bool or an enum.
+/// An argument of template_name() is a kiln::type, a `typeid`, an integer, a bool or an enum.
 template <class T>
 concept TemplateArgument = requires(const T& argument) { detail::template_argument(argument); };
 

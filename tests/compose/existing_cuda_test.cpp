@@ -30,6 +30,12 @@ constexpr std::string_view block_sums = R"(
     if (threadIdx.x == 0) out[blockIdx.x] = sum;
   })";
 
+struct Container {
+  virtual ~Container() = default;
+};
+template <class>
+struct Box : Container {};
+
 TEST_CASE("template arguments are spelt from host types and values") {
   CHECK(template_name("f", type<float>, 256, true) == "f<float, 256, true>");
   CHECK(template_name("f", type<const unsigned char*>, type<bodies::Pair<float>>, bodies::Kind::rock) ==
@@ -38,6 +44,30 @@ TEST_CASE("template arguments are spelt from host types and values") {
         "f<-3, 18446744073709551615UL, -9223372036854775807LL - 1>");
   CHECK_CONTAINS(error_of([] { return template_name("f", bodies::Kind{9}); }), "9 is no enumerator of bodies::Kind");
   static_assert(!TemplateArgument<const char*> && !TemplateArgument<double>);
+}
+
+TEST_CASE("typeid gives an object's type at run time as a template argument") {
+  const Box<int> box;
+  const Container& container = box;
+  CHECK(template_name("f", typeid(container), typeid(short)) == "f<kiln::test::Box<int>, short>");
+}
+
+TEST_CASE("any host type can be a template argument, if the source declares its names") {
+  constexpr std::string_view source = R"(
+    namespace kiln::test { template <class> struct Box { char bytes[5]; }; }
+    template <class T> constexpr int code = sizeof(T);
+    template <> constexpr int code<const volatile short&> = -1;
+    template <> constexpr int code<long (*)(int)> = -2;
+    template <class... T> __global__ void codes(int* out) { ((*out++ = code<T>), ...); })";
+  on_each_device([&](const Engine& engine, const Device& device) {
+    const Buffer<int> out = device.zeros<int>(4);
+    const std::string entry = template_name("codes", type<Box<float>>, type<const double[3]>,
+                                            type<const volatile short&>, type<long (*)(int)>);
+    engine.kernel(source, entry)(device.stream(), grid(1, 1), out);
+    CHECK(out.download() == std::vector{5, 24, -1, -2});
+    for (const char* unbalanced : {"codes<int(>", "codes<int[2)>", "codes<int>()", "codes<int)(>"})
+      CHECK_CONTAINS(error_of([&] { return engine.kernel(source, unbalanced); }), "can't be an entry");
+  });
 }
 
 TEST_CASE("an unmodified __global__ function or template runs over a grid") {
@@ -61,7 +91,8 @@ TEST_CASE("the parameter list of a grid's entry is checked") {
     const Buffer<float> x;
     CHECK(error_with(x, 1.0F, 1) == "(nothing was thrown)");
     CHECK_CONTAINS(error_with(x, 1.0, 1), "argument 2 is of type double, which parameter 2 of scale would narrow");
-    CHECK_CONTAINS(error_with(x, 1.0F, x.size()), "argument 3 is of type unsigned long, which parameter 3");
+    CHECK(error_with(x, 1.0F, x.size()) == "(nothing was thrown)");
+    CHECK_CONTAINS(error_with(x, 1.0F, fold(1UL << 31U)), "argument 3 is of type unsigned long, and its value doesn't");
     CHECK_CONTAINS(error_with(Buffer<double>(), 1.0F, 1), "argument 1 is a buffer of double, which parameter 1");
     CHECK_CONTAINS(error_with(Buffer<const float>(), 1.0F, 1), "argument 1 is a buffer of const float");
     CHECK_CONTAINS(error_with(std::vector{1.0F}, 1.0F, 1), "upload it to a kiln::Buffer");

@@ -6,7 +6,7 @@ function(kiln_add_host_error name type fix)
 endfunction()
 
 kiln_add_host_error(no_rule Thermostat "has no adapt rule.*Write KILN_ADAPT")
-kiln_add_host_error(buffer_of_struct Particle "can't read a buffer of.*write KILN_SHARED")
+kiln_add_host_error(pointer_to_object Particle "isn't trivially copyable.*pass it or a smart pointer")
 kiln_add_host_error(shared_member_left_out Particle "only 2 names")
 
 add_test(NAME host_recursive_types COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -O2 -I${PROJECT_SOURCE_DIR}/include

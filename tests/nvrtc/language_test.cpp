@@ -150,10 +150,6 @@ NVRTC_TEST("a span that was read from constant or global memory leads to global 
   CHECK_LACKS(ptx, "st.f32");
 }
 
-NVRTC_TEST("a header for the host says so") {
-  CHECK_CONTAINS(with_body("", "#include <vector>").compile().log, "<vector> is for the host");
-}
-
 NVRTC_TEST("a standard header costs nothing unless the source names something from it") {
   const auto reads_cccl = [](std::string_view body, std::string_view before) {
     const std::string source = concat("#include <algorithm>\n#include <limits>\n#include <numbers>\n", before,

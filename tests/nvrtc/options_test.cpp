@@ -40,15 +40,22 @@ NVRTC_TEST("another architecture is accepted if its code runs on the target") {
   CHECK_CONTAINS(compile_with({"-arch=sm_80"}, "sm_149").assembly, ".target sm_80");
 }
 
+NVRTC_TEST("the PTX of a virtual architecture is assembled for the target") {
+  for (const Strings& options : {Strings{"-arch=compute_75"}, Strings{"-arch", "compute_75", "-rdc=true"}}) {
+    const backend::CompileResult result = compile_with(options);
+    CHECK_CONTAINS(result.assembly, ".target sm_75");
+    REQUIRE(result.image);
+    CHECK(result.image->code.starts_with("\177ELF"));
+  }
+  CHECK(compile_with({"-arch=compute_90a"}).image);
+}
+
 NVRTC_TEST("an option that kiln can't honour is refused by name, in one line") {
   for (const Strings& option : std::vector<Strings>{{"--std=c++17"},
                                                     {"-std=c++03"},
                                                     {"-arch=sm_80"},
                                                     {"-arch", "sm_100"},
-                                                    {"--gpu-architecture=compute_90"},
-                                                    {"-dlto"},
-                                                    {"-dc"},
-                                                    {"-rdc=true"},
+                                                    {"--gpu-architecture=compute_100"},
                                                     {"--optix-ir"},
                                                     {"--fdevice-syntax-only"},
                                                     {"-Xptxas", "-c"},
@@ -61,6 +68,15 @@ NVRTC_TEST("an option that kiln can't honour is refused by name, in one line") {
     CHECK(std::ranges::count(result.log, '\n') == 1);
   }
   CHECK(compile_with({"-rdc=false", "-UOTHER", "-Xptxas=-O2"}).image);
+}
+
+NVRTC_TEST("a kernel that isn't optimised leaves later kernels as they were") {
+  const Module plain = with_body("out[i] = out[i + 1] / 2;");
+  const std::string before = plain.build().assembly;
+  Module for_debugger = plain;
+  for_debugger.job.options = {"-G"};
+  CHECK(for_debugger.build().assembly != before);
+  CHECK(plain.build().assembly == before);
 }
 
 NVRTC_TEST("an option that NVRTC refuses is named as it was written") {

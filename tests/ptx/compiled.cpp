@@ -1,5 +1,6 @@
 #include "engine/backends/cuda/abi.hpp"
 #include "engine/backends/cuda/nvrtc_compiler.hpp"
+#include "engine/support/text.hpp"
 #include "tests/ptx/verdict.hpp"
 
 namespace {
@@ -11,6 +12,9 @@ constexpr std::string_view helpers = R"(
 #define CALLED __device__ __noinline__
 struct Span { float* data; long long size; };
 struct Params { float* out; int* index; int n, k; float table[64]; Span tracers[8]; };
+// These are named as kiln's tables are, so that they stay in the module.
+#define A __kiln_A
+#define B __kiln_B
 extern "C" { __constant__ float A[256]; __constant__ float B[256]; }
 __device__ const float* stash;
 struct Thin { const float* a; const float* b; const Params& p; };
@@ -130,7 +134,7 @@ std::string compile(std::span<const Case> kernels, std::vector<std::string> opti
   }
   job.symbol = kernels.front().name;
   job.options = std::move(options);
-  return assembly_of(job);
+  return kiln::replace_all(assembly_of(job), "__kiln_", "");
 }
 
 bool has_nvrtc() {

@@ -103,8 +103,8 @@ TEST_CASE("bad names, files and folders are refused") {
   const auto refusal = [&](const char* file, const KernelOptions& options) {
     return error_of([&] { return engine.kernel_file(file, "put", options); });
   };
-  for (const char* name : {"", ".", "a/", "a/..", "..", "/a.cu"})
-    CHECK_CONTAINS(refusal("a.cu", {.files = {{name, ""}}}), "Give a relative path");
+  for (const char* name : {"", ".", "a/", "a/..", "..", "/"})
+    CHECK_CONTAINS(refusal("a.cu", {.files = {{name, ""}}}), "Give a path");
   CHECK_CONTAINS(refusal("a.cu", {.files = {{"a.cu", "1"}, {"./a.cu", "2"}}}), "are named \"a.cu\", and they differ");
   CHECK_CONTAINS(refusal("put.cu", {.files = tree}), R"("put.cu" isn't among the kernel's files: "include/grid/far)");
   CHECK_CONTAINS(refusal("unused.hpp", {.files = tree}), "\"unused.hpp\" has a NUL byte on line 1");

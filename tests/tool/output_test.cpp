@@ -60,6 +60,23 @@ TEST_CASE("the stored sample with an output is read, and is a manifest that the 
   CHECK(compile::decode_manifest(compile::encode(manifest)).results.at(0).output.empty());
 }
 
+TEST_CASE("the stored sample with variables, a barrier and the second ABI is read, and written back the same") {
+  const cache::Store store({.read_only_tiers = {samples / "cache-3"}});
+  const std::string blob = store.peek(store.list(cache::Digest::of("step")).at(0)).value_or("");
+  const compile::Manifest::Result result = compile::decode_manifest(blob).results.at(0);
+  CHECK(result.abi == compile::pointer_params_abi);
+  CHECK(result.is_runnable());
+  const compile::Artifact artifact = compile::decode_artifact(result);
+  CHECK(compile::encode(artifact) == result.artifact);
+  const backend::Image image = artifact.image.value_or(backend::Image{});
+  CHECK(image.has_grid_barrier);
+  REQUIRE(image.variables.size() == 3);
+  CHECK(image.variables[0].constant);
+  CHECK(image.variables[0].initial == "\7");
+  CHECK(image.variables[2].symbol == "counter");
+  CHECK(image.variables[image.variables[2].pointers.at(0).target].symbol == "count");
+}
+
 TEST_CASE("a dry run that comes back to many values records each once, and within its budget") {
   const CommandSandbox sandbox;
   const std::string output = sandbox.host(series("order", 1, 100, series("order", 1, 100, {"budget=100"})),

@@ -5,6 +5,8 @@
 
 #include "engine/backends/cpu/cpu_device.hpp"
 #include "engine/backends/cpu/plugin_loader.hpp"
+#include "engine/backends/own_names.hpp"
+#include "engine/backends/precompiled.hpp"
 #include "engine/backends/workspace.hpp"
 #include "engine/source/identifiers.hpp"
 #include "engine/support/process/toolchain_call.hpp"
@@ -32,12 +34,17 @@ constexpr std::string_view prelude_text =
     "#pragma clang diagnostic pop\n";
 
 /// The header that tells the prelude which of its parts to declare. prelude/demand.hpp explains how.
-[[nodiscard]] backend::SourceFile used_names_header(const backend::CompileJob& job) {
-  std::string_view after_prelude = job.source;
-  if (const std::size_t at = after_prelude.find(prelude_text); at != std::string_view::npos) {
-    after_prelude.remove_prefix(at + prelude_text.size());
+[[nodiscard]] backend::SourceFile used_names_header(const backend::CompileJob& job, const backend::OwnNames& own) {
+  const auto after_prelude = [](std::string_view text) {
+    const std::size_t at = text.find(prelude_text);
+    return at == std::string_view::npos ? text : text.substr(at + prelude_text.size());
+  };
+  source::Identifiers identifiers(after_prelude(job.source));
+  // The kernel's loop sets threadIdx for the sources that it is linked with too, so they all have the same header.
+  for (const source::LinkInput& input : job.link) {
+    identifiers.add(after_prelude(input.bytes));
+    for (const backend::SourceFile& header : input.headers) identifiers.add(header.text);
   }
-  source::Identifiers identifiers(after_prelude);
   for (const backend::SourceFile& header : job.headers) identifiers.add(header.text);
   for (const std::string& option : job.options) identifiers.add(option);
   // Pasted tokens may spell any name that the prelude has.
@@ -50,8 +57,17 @@ constexpr std::string_view prelude_text =
     if (name.starts_with("make_")) names.insert(name.substr(name.find('_') + 1));
   }
   backend::SourceFile header{"__kiln_names", "#pragma clang system_header\n"};
-  for (const std::string_view name : names) header.text += concat("#define __kiln_uses_", name, " ,\n");
+  for (const std::string_view name : names) {
+    if (!own.contains(name)) header.text += concat("#define __kiln_uses_", name, " ,\n");
+  }
   return header;
+}
+
+[[nodiscard]] backend::OwnNames::Set names_in_prelude() {
+  const source::Identifiers identifiers(prelude_text);
+  backend::OwnNames::Set names;
+  for (const auto& [name, use] : identifiers.all()) names.emplace(name);
+  return names;
 }
 
 class CpuCompiler final : public backend::Compiler {
@@ -83,7 +99,17 @@ class CpuCompiler final : public backend::Compiler {
       if (bytes == 0) return concat("const unsigned char* ", name);
       return concat("const unsigned char (&__restrict ", name, ")[", bytes, "]");
     };
-    constexpr std::string_view spaces = "+__kiln_params, +__kiln_bank, __kiln_spill";
+    // These two spaces are aligned to 16 bytes. The mirrors define __kiln_alignment if a value needs more.
+    const auto realigned = [](std::string_view name, std::size_t bytes) {
+      if (bytes == 0) return std::string();
+      return concat("#ifdef __kiln_alignment\n  alignas(__kiln_alignment) unsigned char ", name, "_copy[", bytes,
+                    "];\n  __builtin_memcpy(", name, "_copy, ", name, ", ", bytes, ");\n#define ", name, " ", name,
+                    "_copy\n#endif\n");
+    };
+    std::string spaces = "+__kiln_params, +__kiln_bank, __kiln_spill";
+    // Clang honours `__restrict__` on the entry itself, and it mustn't be claimed across iterations.
+    for (std::size_t i = 0; i < spec.pointer_types.size(); ++i)
+      spaces += concat(", *reinterpret_cast<void* const*>(__kiln_params + ", spec.pointer_offsets[i], ")");
     constexpr std::string_view loop_arguments = ">(__kiln_self, __kiln_first, __kiln_last, ";
     const std::string loop =
         spec.uses_workspace()
@@ -92,19 +118,30 @@ class CpuCompiler final : public backend::Compiler {
                      backend::iteration_lambda(spec, spaces))
             : concat("__kiln_run<", spec.form.rank, loop_arguments, "[&](auto... __kiln_i) {\n    __kiln_call(", spaces,
                      ", __kiln_i...);\n  }");
-    return concat("extern \"C\" void ", spec.symbol,
-                  "(__kiln_worker* __kiln_self, long __kiln_first, long __kiln_last,\n", "    ",
-                  space("__kiln_params", spec.param_bytes), ", ", space("__kiln_bank", spec.constant_bytes),
-                  ",\n    const unsigned char* __restrict __kiln_spill) {\n  ", loop, ");\n}\n");
+    return concat(
+        "extern \"C\" void ", spec.symbol, "(__kiln_worker* __kiln_self, long __kiln_first, long __kiln_last,\n",
+        "    ", space("__kiln_params", spec.param_bytes), ", ", space("__kiln_bank", spec.constant_bytes),
+        ",\n    const unsigned char* __restrict __kiln_spill) {\n", realigned("__kiln_params", spec.param_bytes),
+        realigned("__kiln_bank", spec.constant_bytes), "  ", loop, ");\n}\n");
   }
 
   [[nodiscard]] backend::CompileResult compile(const backend::CompileJob& job) const override {
     if (plugin_ == nullptr) throw Error(remedy_);
-    backend::CompileJob whole = job;
-    whole.headers.push_back(used_names_header(job));
+    for (const source::LinkInput& input : job.link) {
+      if (input.kind == source::LinkInput::Kind::source) continue;
+      throw Error(concat("the CPU back end can't link ", in_quotes(input.name),
+                         ", since it links only sources. Link the source that this file was built from"));
+    }
+    backend::OwnNames own(job.options);
     try {
       backend::CompileResult result;
-      ToolchainCall::compile([&] { result = plugin_->compile(whole); });
+      do {
+        backend::CompileJob whole = job;
+        whole.headers.push_back(used_names_header(job, own));
+        for (source::LinkInput& input : whole.link) input.headers.push_back(whole.headers.back());
+        result = compile_precompiled(whole);
+        if (!result.image) ToolchainCall::compile([&] { result = plugin_->compile(whole, {}); });
+      } while (!result.image && !job.wants_every_message && own.learn(result.log, names_in_prelude()));
       if (result.image) refuse_undefined_symbols(result);
       return result;
     } catch (const std::runtime_error& failure) {
@@ -113,13 +150,30 @@ class CpuCompiler final : public backend::Compiler {
   }
 
  private:
+  /// Gives no image if a precompiled header can't be used or doesn't pay.
+  [[nodiscard]] backend::CompileResult compile_precompiled(const backend::CompileJob& job) const {
+    backend::CompileResult result;
+    const auto split = backend::is_worth_precompiling(job) ? backend::split_source(job.source) : std::nullopt;
+    if (!split) return result;
+    std::vector<const backend::SourceFile*> headers;
+    for (const backend::SourceFile& header : job.headers) headers.push_back(&header);
+    std::vector<std::string> settings = job.options;
+    settings.push_back(concat(job.fast_math, job.fma));
+    const Head head{split->head.size(), split->key(headers, settings)};
+    backend::CompileJob moved = job;
+    moved.source = split->head + split->rest;
+    ToolchainCall::compile([&] { result = plugin_->compile(moved, head); });
+    return result;
+  }
+
   /// This takes the dynamic loader's lock, so it stays on the calling thread: in a library's constructor, that holds
   /// it.
   void refuse_undefined_symbols(backend::CompileResult& result) const {
     const ToolchainCall call;
     for (const std::string& name : plugin_->undefined_symbols(result.image->code)) {
-      result.log +=
-          concat("error: '", name, "' is used but defined nowhere: define it in the kernel's source or in a header\n");
+      result.log += concat(
+          "error: '", name,
+          "' is used but defined nowhere: define it in the kernel's source, in a header or in a file to link with\n");
       result.image.reset();
     }
   }

@@ -80,6 +80,7 @@ class CpuDevice final : public backend::Device {
                                                       const std::string& kernel) override {
     return load_module(image, spec, kernel);
   }
+  [[nodiscard]] std::shared_ptr<backend::Variables> new_variables() override { return make_variables(); }
 
  private:
   std::shared_ptr<Faults> faults_ = std::make_shared<Faults>();

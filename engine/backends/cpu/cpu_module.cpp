@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <map>
 #include <utility>
 #include <vector>
 
@@ -12,6 +13,7 @@
 #include "engine/backends/cpu/plugin_loader.hpp"
 #include "engine/backends/cpu/scheduler.hpp"
 #include "engine/backends/cpu/workspace_launch.hpp"
+#include "engine/support/process/mutex.hpp"
 #include "engine/support/process/toolchain_call.hpp"
 #include "engine/support/text.hpp"
 
@@ -30,16 +32,18 @@ struct Unload {
 };
 
 struct Linked {
-  std::unique_ptr<LoadedCode, Unload> code;
+  std::vector<std::shared_ptr<LoadedCode>> owners;  ///< The code in which its variables lie.
+  std::shared_ptr<LoadedCode> code;
   __kiln_entry_function* entry = nullptr;
   __kiln_entry_function* start = nullptr;
   bool inexact = false;
 };
 
-[[nodiscard]] Linked link(const Plugin& plugin, const std::string& object, const std::string& symbol) {
+[[nodiscard]] Linked link(const Plugin& plugin, const std::string& object, const std::string& symbol,
+                          const Addresses& replaced) {
   const ToolchainCall call;
   Linked linked;
-  linked.code.reset(plugin.load(object).release());
+  linked.code.reset(plugin.load(object, replaced).release(), Unload());
   linked.entry = reinterpret_cast<__kiln_entry_function*>(linked.code->find(symbol));
   if (linked.entry == nullptr) throw Error(concat("its code has no function ", symbol));
   linked.start = reinterpret_cast<__kiln_entry_function*>(linked.code->find("__kiln_start"));
@@ -100,6 +104,10 @@ class CpuModule final : public backend::Module {
     return constant_bank_.empty() ? nullptr : constant_bank_.data();
   }
 
+  [[nodiscard]] std::size_t concurrent_blocks_of(const Range& /*grid*/) override {
+    return static_cast<std::size_t>(scheduler_.slots());
+  }
+
   void launch(backend::Queue& queue, const Range& range, const std::byte* params, const std::byte* spill) override {
     invoke(queue, launch_of(range), params, spill,
            [&](Invocation& invocation) { scheduler_.run(invocation, range.size()); });
@@ -152,16 +160,59 @@ class CpuModule final : public backend::Module {
   std::string kernel_;
 };
 
+class CpuVariables final : public backend::Variables {
+ public:
+  [[nodiscard]] std::shared_ptr<backend::Module> load(const backend::Image& image, const backend::EntrySpec& spec,
+                                                      const std::string& kernel) override {
+    const Plugin& plugin = require_plugin();
+    try {
+      const std::lock_guard lock(mutex_);
+      return load_with(plugin, image, spec, kernel);
+    } catch (const std::runtime_error& failure) {
+      throw Error(concat("kernel ", kernel, " can't be loaded on cpu: ", failure.what()));
+    }
+  }
+
+ private:
+  struct Known {
+    void* address;
+    std::shared_ptr<LoadedCode> owner;
+  };
+
+  [[nodiscard]] std::shared_ptr<backend::Module> load_with(const Plugin& plugin, const backend::Image& image,
+                                                           const backend::EntrySpec& spec, const std::string& kernel) {
+    Addresses replaced;
+    std::vector<std::shared_ptr<LoadedCode>> owners;
+    for (const backend::Variable& variable : image.variables) {
+      const auto known = by_key_.find(variable.key);
+      if (known == by_key_.end()) continue;
+      replaced[variable.symbol] = known->second.address;
+      owners.push_back(known->second.owner);
+    }
+    Linked linked = link(plugin, image.code, spec.symbol, replaced);
+    linked.owners = std::move(owners);
+    std::map<std::string, Known> added;
+    for (const backend::Variable& variable : image.variables) {
+      const ToolchainCall call;
+      added.try_emplace(variable.key, linked.code->find(variable.symbol), linked.code);
+    }
+    // This runs the initialisers. If one fails, the new variables are dropped.
+    auto module = std::make_shared<CpuModule>(plugin, std::move(linked), spec, kernel);
+    by_key_.merge(added);
+    return module;
+  }
+
+  Mutex mutex_;
+  std::map<std::string, Known> by_key_;
+};
+
 }  // namespace
 
 std::shared_ptr<backend::Module> load_module(const backend::Image& image, const backend::EntrySpec& spec,
                                              const std::string& kernel) {
-  const Plugin& plugin = require_plugin();
-  try {
-    return std::make_shared<CpuModule>(plugin, link(plugin, image.code, spec.symbol), spec, kernel);
-  } catch (const std::runtime_error& failure) {
-    throw Error(concat("kernel ", kernel, " can't be loaded on cpu: ", failure.what()));
-  }
+  return CpuVariables().load(image, spec, kernel);
 }
+
+std::shared_ptr<backend::Variables> make_variables() { return std::make_shared<CpuVariables>(); }
 
 }  // namespace kiln::cpu

@@ -11,4 +11,7 @@ namespace kiln::cpu {
 [[nodiscard]] std::shared_ptr<backend::Module> load_module(const backend::Image& image, const backend::EntrySpec& spec,
                                                            const std::string& kernel);
 
+/// A program's variables on the CPU. Each lies in the first module that used it, whose code stays loaded.
+[[nodiscard]] std::shared_ptr<backend::Variables> make_variables();
+
 }  // namespace kiln::cpu

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -11,7 +12,10 @@
 namespace kiln::cpu {
 
 /// Increase this with any change to this file, or to the types it names.
-inline constexpr std::uint32_t plugin_version = 3;
+inline constexpr std::uint32_t plugin_version = 4;
+
+/// By symbol.
+using Addresses = std::map<std::string, void*>;
 
 /// An object file in executable memory, which is freed when this is destroyed.
 class LoadedCode {
@@ -32,15 +36,23 @@ class Pieces {
   ~Pieces() = default;
 };
 
+/// The start of a job's source, which is the same in other jobs with this key. If it has any bytes, it is precompiled.
+struct Head {
+  std::size_t bytes = 0;
+  std::string key{};
+};
+
 /// Any thread may call any member. Failures throw std::runtime_error.
 class Plugin {
  public:
   [[nodiscard]] virtual const std::string& target() const = 0;
   [[nodiscard]] virtual const std::string& identity() const = 0;
-  [[nodiscard]] virtual backend::CompileResult compile(const backend::CompileJob& job) const = 0;
+  [[nodiscard]] virtual backend::CompileResult compile(const backend::CompileJob& job, const Head& head) const = 0;
   /// The demangled symbols that the object file uses, and that neither it nor a system library defines.
   [[nodiscard]] virtual std::vector<std::string> undefined_symbols(const std::string& object) const = 0;
-  [[nodiscard]] virtual std::unique_ptr<LoadedCode> load(const std::string& object) const = 0;
+  /// `replaced` gives addresses to use in place of the object file's own weak symbols.
+  [[nodiscard]] virtual std::unique_ptr<LoadedCode> load(const std::string& object,
+                                                         const Addresses& replaced) const = 0;
 
   /// When this thread calls `run_parallel`, every slot is less than this number.
   [[nodiscard]] virtual int slots() const = 0;

@@ -4,7 +4,8 @@ if(KILN_HAS_CUDA)
   kiln_add_folders(. driver)
   set_source_files_properties(nvrtc_search.cpp TARGET_DIRECTORY kiln_engine PROPERTIES
     COMPILE_DEFINITIONS "KILN_CUDA_INCLUDE_DIR=\"${KILN_CUDA_INCLUDE_DIR}\"")
-  foreach(file cuda_prelude.hpp cuda_workspace.hpp cuda_position.hpp kernel_calls.in math.in c_headers.in cxx_headers.in)
+  foreach(file cuda_prelude.hpp cuda_workspace.hpp cuda_position.hpp kernel_calls.in math.in c_headers.in cxx_headers.in
+      host_headers.in libraries.in)
     kiln_embed_text(kiln_engine prelude/${file})
   endforeach()
 
@@ -13,7 +14,8 @@ if(KILN_HAS_CUDA)
   set_source_files_properties(nvrtc_library.cpp TARGET_DIRECTORY kiln_engine PROPERTIES
     COMPILE_DEFINITIONS "KILN_WORKER_NAME=\"${worker_name}\"")
   set(support ${PROJECT_SOURCE_DIR}/engine/support)
-  add_executable(kiln_worker worker/main.cpp nvrtc_request.cpp ${support}/text.cpp
+  add_executable(kiln_worker worker/main.cpp nvjitlink_request.cpp nvrtc_options.cpp nvrtc_request.cpp
+    precompiled_headers.cpp ${support}/text.cpp
     ${support}/process/compiler_thread.cpp ${support}/process/worker_main.cpp ${support}/process/worker_messages.cpp)
   target_include_directories(kiln_worker PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
   target_include_directories(kiln_worker SYSTEM PRIVATE ${KILN_CUDA_INCLUDE_DIR})

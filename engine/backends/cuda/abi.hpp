@@ -13,7 +13,8 @@
 //
 // Params is the closure's bytes, aligned to 16 and at least 16 long. An entry that uses a workspace has a fifth
 // parameter, a __kiln_workspace, and finds its threads' storage at `work`. Its grid loops over the range, and Tile
-// gives only `begin`.
+// gives only `begin`. Any other entry may go on to take the pointers at EntrySpec::pointer_offsets a second time, each
+// as a parameter of its own. A launch always offers them, and the driver reads as many parameters as the code declares.
 namespace kiln::cuda {
 
 /// The part of a range that one grid covers; a range too large for one grid is launched as several tiles.
@@ -32,6 +33,10 @@ inline constexpr const char* finish_symbol = "__kiln_finish";
 
 /// The `__constant__` array that holds the closure's constant bytes, where it has any.
 inline constexpr const char* bank_symbol = "__kiln_bank";
+
+/// The `__constant__` array of the addresses of the image's variables, in their order, where the code needs any. The
+/// host sets it after the load.
+inline constexpr const char* addresses_symbol = "__kiln_addresses";
 
 /// Pinned host memory, written by the first thread whose `kiln::check` fails. `failed` is set last.
 struct FaultReport {

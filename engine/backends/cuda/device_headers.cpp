@@ -4,6 +4,7 @@
 #include <array>
 #include <string>
 
+#include "engine/backends/cuda/toolkit_headers.hpp"
 #include "engine/source/directives.hpp"
 #include "engine/source/identifiers.hpp"
 #include "engine/support/process/mutex.hpp"
@@ -18,28 +19,55 @@ constexpr std::string_view prelude_text =
 constexpr std::string_view templates =
 #include "embedded/c_headers.in.inc"
 #include "embedded/cxx_headers.in.inc"
+#include "embedded/host_headers.in.inc"
 #include "embedded/kernel_calls.in.inc"
+#include "embedded/libraries.in.inc"
 #include "embedded/math.in.inc"
     ;
 
-constexpr std::array<std::string_view, 11> runtime_api_prefixes{
-    "cuda", "CU", "make_cuda", "tex1", "tex2", "tex3", "texCube", "texture", "surf", "__cuda", "__nv"};
+constexpr std::array<std::string_view, 15> runtime_api_prefixes{
+    "cuda",   "CU",   "make_cuda",       "tex1",          "tex2",          "tex3",       "texCube", "texture", "surf",
+    "__cuda", "__nv", "libraryProperty", "MAJOR_VERSION", "MINOR_VERSION", "PATCH_LEVEL"};
 constexpr std::string_view self_contained_headers =
     " cassert assert.h cfloat float.h climits limits.h cmath math.h cstdint stdint.h cstdio stdio.h ";
 
-/// Whether the job may include one of the CUDA toolkit's headers.
-[[nodiscard]] bool includes_toolkit(const backend::CompileJob& job) {
-  const auto is_toolkit_header = [&job](const source::Include& include) {
-    return !include.spelling.starts_with("__kiln_") &&
-           self_contained_headers.find(concat(' ', include.spelling, ' ')) == npos &&
-           std::ranges::count(job.headers, include.spelling, &backend::SourceFile::name) == 0;
-  };
-  const auto includes_one = [&](std::string_view text) {
+/// What the job asks for of the headers that aren't the user's.
+struct SystemIncludes {
+  explicit SystemIncludes(const backend::CompileJob& job) {
+    add(job.source);
+    for (const backend::SourceFile& header : job.headers) add(header.text);
+    for (const backend::SourceFile& header : job.headers) included.erase(header.name);
+  }
+
+  /// Whether the job may include more than the few headers of kiln's that need nothing else.
+  [[nodiscard]] bool reach_toolkit() const {
+    return computed || std::ranges::any_of(included, [](const std::string& name) {
+             return !name.starts_with("__kiln_") && self_contained_headers.find(concat(' ', name, ' ')) == npos;
+           });
+  }
+  /// Whether a file uses `__has_include` to learn of this header, and no other just includes it.
+  [[nodiscard]] bool only_test(const std::string& name) const {
+    return tested.contains(name) && !needed.contains(name);
+  }
+
+  std::set<std::string> included;
+  std::set<std::string> tested;
+  std::set<std::string> needed;
+  bool computed = false;
+
+ private:
+  void add(std::string_view text) {
     const source::Directives directives = source::scan_directives(text);
-    return !directives.computed.empty() || std::ranges::any_of(directives.includes, is_toolkit_header);
-  };
-  return includes_one(job.source) || std::ranges::any_of(job.headers, includes_one, &backend::SourceFile::text);
-}
+    computed |= !directives.computed.empty();
+    std::set<std::string> tested_here;
+    for (const source::Include& include : directives.includes) {
+      included.insert(include.spelling);
+      if (include.test) tested_here.insert(include.spelling);
+      if (!tested_here.contains(include.spelling)) needed.insert(include.spelling);
+    }
+    tested.merge(tested_here);
+  }
+};
 
 [[nodiscard]] bool names_runtime_api(const source::Identifiers& identifiers) {
   return identifiers.pastes_tokens() || std::ranges::any_of(identifiers.all(), [](const auto& identifier) {
@@ -48,8 +76,19 @@ constexpr std::string_view self_contained_headers =
          });
 }
 
-/// Evaluates a template's `word`, `std` or `uncalled` condition for one name.
+[[nodiscard]] bool launches_kernels(const backend::CompileJob& job) {
+  const auto has_launch = [](std::string_view text) { return text.find("<<<") != npos; };
+  return has_launch(job.source) || std::ranges::any_of(job.headers, has_launch, &backend::SourceFile::text);
+}
+
+/// Evaluates a template's `name`, `word`, `std` or `uncalled` condition for one name.
 [[nodiscard]] bool meets(const source::Identifiers& identifiers, std::string_view condition, std::string_view name) {
+  if (name.ends_with('*')) {
+    name.remove_suffix(1);
+    return std::ranges::any_of(std::array{"", "_t", "_v"},
+                               [&](const char* suffix) { return meets(identifiers, condition, concat(name, suffix)); });
+  }
+  if (condition == "name") return true;
   if (condition == "word") return identifiers.pastes_tokens() || identifiers.contains(name);
   if (condition == "std") return identifiers.may_mean_std(name);
   return identifiers.contains(name) && !identifiers.use_of(name).called;
@@ -97,6 +136,22 @@ struct Block {
   return !std::filesystem::exists(cccl / text.substr(at + 1, text.find('>', at) - at - 1), ignored);
 }
 
+/// Adds the block's text to the last header, for each of its names that the job needs.
+void add_names(const Block& block, const source::Identifiers& identifiers, const std::filesystem::path& cccl,
+               LackingNames& lacking, DeviceHeaders& headers) {
+  backend::SourceFile& header = headers.files.back();
+  for (const std::string& pattern : block.names) {
+    if (!meets(identifiers, block.condition, pattern)) continue;
+    const std::string name = pattern.substr(0, pattern.find('*'));
+    const std::string text = replace_all(block.text, "NAME", name);
+    if (includes_absent_header(text, cccl)) lacking.in_cccl.emplace(header.name, name);
+    if (lacking.in_cccl.contains({header.name, name}) || lacking.own.contains(name)) continue;
+    header.text += text;
+    headers.names.insert(name);
+    if (block.text.find("NAME") == npos) break;
+  }
+}
+
 }  // namespace
 
 std::string_view device_prelude() { return prelude_text; }
@@ -105,47 +160,57 @@ DeviceHeaders device_headers(const backend::CompileJob& job, const std::filesyst
   static constinit NoDestructor<std::vector<Block>> blocks;
   source::Identifiers identifiers(job.source);
   for (const backend::SourceFile& header : job.headers) identifiers.add(header.text);
-  std::vector<backend::SourceFile> headers;
+  const SystemIncludes includes(job);
+  identifiers.add(std_names_in_thrust(cccl, includes.included));
+  const bool reaches_toolkit = includes.reach_toolkit();
+  DeviceHeaders headers{.needs_runtime_api =
+                            reaches_toolkit || names_runtime_api(identifiers) || launches_kernels(job)};
+  std::vector<backend::SourceFile>& files = headers.files;
   for (const Block& block : blocks.get(parse_templates)) {
-    if (block.condition == "headers") {
-      for (const std::string& name : block.names) headers.push_back({name, replace_all(block.text, "HEADER", name)});
+    if (block.condition == "headers" || block.condition == "host") {
+      for (const std::string& name : block.names) {
+        // Code that asks whether a header is there means to use it.
+        if (block.condition == "host" && (!reaches_toolkit || includes.only_test(name))) continue;
+        files.push_back({name, replace_all(block.text, "HEADER", name)});
+      }
     } else if (block.condition == "header") {
       const std::string& name = block.names.front();
       for (std::size_t i = 1; i < block.names.size(); ++i) {
-        headers.push_back({block.names[i], concat("#include <", name, ">\n")});
+        files.push_back({block.names[i], concat("#include <", name, ">\n")});
       }
-      headers.push_back({name, concat("#pragma once\n", block.text)});
+      files.push_back({name, concat("#pragma once\n", block.text)});
+    } else if (block.condition == "always") {
+      files.back().text += block.text;
     } else {
-      for (const std::string& name : block.names) {
-        if (!meets(identifiers, block.condition, name)) continue;
-        const std::string text = replace_all(block.text, "NAME", name);
-        if (includes_absent_header(text, cccl)) lacking.emplace(headers.back().name, name);
-        if (lacking.contains({headers.back().name, name})) continue;
-        headers.back().text += text;
-        if (block.text.find("NAME") == npos) break;
-      }
+      add_names(block, identifiers, cccl, lacking, headers);
     }
   }
-  return {std::move(headers), names_runtime_api(identifiers) || includes_toolkit(job)};
+  return headers;
 }
 
-bool learn_lacking_names(std::string_view log, const DeviceHeaders& headers, LackingNames& lacking) {
+bool learn_lacking_names(std::string& log, const DeviceHeaders& headers, LackingNames& lacking) {
   constexpr std::string_view lead = " has no member \"";
-  const std::size_t known = lacking.size();
+  const std::size_t known = lacking.in_cccl.size();
   for (std::size_t at = log.find(lead); at != npos; at = log.find(lead, at + 1)) {
-    const std::string_view line = log.substr(log.rfind('\n', at) + 1);
+    const std::string_view line = std::string_view(log).substr(log.rfind('\n', at) + 1);
     const std::string_view header = line.substr(0, line.find('('));
-    const std::string_view name = log.substr(at + lead.size());
-    if (std::ranges::count(headers.files, header, &backend::SourceFile::name) != 0) {
-      lacking.emplace(header, name.substr(0, name.find('"')));
-    }
+    const std::string_view rest = std::string_view(log).substr(at + lead.size());
+    const std::string_view name = rest.substr(0, rest.find('"'));
+    if (headers.names.contains(name) && std::ranges::count(headers.files, header, &backend::SourceFile::name) != 0)
+      lacking.in_cccl.emplace(header, name);
   }
-  return lacking.size() != known;
+  if (lacking.in_cccl.size() != known) return true;
+  // Not every clash is reported as one. A source may also count on CCCL's own int64_t, which is a long long.
+  backend::OwnNames::Set suspects;
+  for (const std::string& name : headers.names) {
+    if (log.find(name) != npos) suspects.insert(name);
+  }
+  return lacking.own.learn(log, headers.names, suspects);
 }
 
 std::string advice_on_lacking_names(std::string_view log, const LackingNames& lacking) {
   std::string advice;
-  for (const auto& [header, name] : lacking) {
+  for (const auto& [header, name] : lacking.in_cccl) {
     if (log.find(concat("member \"", name, '"')) == npos && log.find(concat("identifier \"", name, '"')) == npos)
       continue;
     advice += concat("std::", name, " of <", header,

@@ -11,15 +11,21 @@ namespace kiln::cuda {
 namespace {
 
 // The prelude defines these macros to do nothing. Once undefined, the names can spell the real attributes.
+// The mirrors define __kiln_alignment if the closure has an over-aligned value.
 constexpr std::string_view real_attributes = R"(
 #undef __global__
 #undef __constant__
 #undef __launch_bounds__
+#undef __maxnreg__
+#undef __cluster_dims__
 #undef __grid_constant__
 #if __CUDA_ARCH__ >= 700
 #define __kiln_in_place __attribute__((__grid_constant__))
 #else
 #define __kiln_in_place
+#endif
+#ifndef __kiln_alignment
+#define __kiln_alignment 16
 #endif
 )";
 
@@ -32,7 +38,7 @@ constexpr std::string_view kernel_head = "extern \"C\" __attribute__((__global__
 constexpr int reduction_batch = 8;
 
 [[nodiscard]] std::string launch_bounds(const backend::LaunchForm& form) {
-  if (form.max_threads == 0) return "";
+  if (form.max_threads == 0) return std::string(place_for_bounds);
   return concat(" __attribute__((__launch_bounds__(", form.max_threads,
                 form.min_blocks > 0 ? concat(", ", form.min_blocks) : "", ")))");
 }
@@ -77,20 +83,25 @@ constexpr int reduction_batch = 8;
 
 std::string write_entry_point(const backend::EntrySpec& spec) {
   std::string code(real_attributes);
-  code += concat("struct alignas(", backend::space_alignment, ") __kiln_entry_params { unsigned char __bytes[",
+  code += concat("struct alignas(__kiln_alignment) __kiln_entry_params { unsigned char __bytes[",
                  std::max(spec.param_bytes, backend::space_alignment), "]; };\n");
   if (spec.constant_bytes > 0) {
-    code += concat("alignas(", backend::space_alignment, ") __attribute__((__constant__)) unsigned char ", bank_symbol,
-                   "[", spec.constant_bytes, "];\n");
+    code += concat("alignas(__kiln_alignment) __attribute__((__constant__)) unsigned char ", bank_symbol, "[",
+                   spec.constant_bytes, "];\n");
   }
   const std::string spaces =
       concat("__params.__bytes, ", spec.constant_bytes > 0 ? bank_symbol : "nullptr", ", __spill");
-  code += concat(kernel_head, launch_bounds(spec.form), " void ", spec.symbol,
+  code += concat(kernel_head, launch_bounds(spec.form), place_for_cluster, " void ", spec.symbol,
                  "(\n    const __kiln_tile __tile, const unsigned char* __restrict__ __spill, "
                  "unsigned char* __restrict__ __work,\n    const __kiln_in_place __kiln_entry_params __params");
   if (spec.uses_workspace()) return code + workspace_body(spec, spaces);
+  std::string pointers;
+  for (std::size_t i = 0; i < spec.pointer_types.size(); ++i) {
+    code += concat(",\n    ", spec.pointer_types[i], " __pointer", i);
+    pointers += concat(", __pointer", i);
+  }
   code += concat(") {\n", positions(spec.form.rank), spec.debug ? "  __kiln_note_tile(__tile, __tile.__extent);\n" : "",
-                 "  __kiln_call(", spaces);
+                 "  __kiln_call(", spaces, pointers);
   for (int axis = 0; axis < spec.form.rank; ++axis) code += concat(", __tile.__begin[", axis, "] + __p", axis);
   return code + ");\n}\n";
 }

@@ -8,16 +8,19 @@
 #include <set>
 
 #include "engine/backends/cuda/abi.hpp"
+#include "engine/backends/cuda/arch_features.hpp"
 #include "engine/backends/cuda/ascii_names.hpp"
 #include "engine/backends/cuda/device_headers.hpp"
 #include "engine/backends/cuda/entry_point.hpp"
+#include "engine/backends/cuda/module_builder.hpp"
 #include "engine/backends/cuda/nvrtc_library.hpp"
 #include "engine/backends/cuda/nvrtc_log.hpp"
 #include "engine/backends/cuda/nvrtc_options.hpp"
 #include "engine/backends/cuda/nvrtc_search.hpp"
 #include "engine/backends/cuda/old_cccl.hpp"
 #include "engine/backends/cuda/ptx/divergence.hpp"
-#include "engine/backends/cuda/writable_globals.hpp"
+#include "engine/backends/cuda/source_attributes.hpp"
+#include "engine/backends/precompiled.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln::cuda {
@@ -115,20 +118,53 @@ class NvrtcCompiler final : public backend::Compiler {
   }
 
   [[nodiscard]] backend::CompileResult compile(const backend::CompileJob& job) const override {
-    const NvrtcLibrary& nvrtc = library();
-    const std::string arch = arch_to_compile(nvrtc);
+    const std::string arch = arch_to_compile(library());
     if (std::string refused = refused_options(job.options, number_, arch != target_); !refused.empty()) {
       backend::CompileResult result;
       result.log = std::move(refused);
       return result;
     }
-    LackingNames lacking;
-    DeviceHeaders own;
-    NvrtcLibrary::Output output;
-    do {
-      own = device_headers(job, file_->headers.cccl, lacking);
-      output = run(nvrtc, arch, job, own);
-    } while (!output.compiled && learn_lacking_names(output.log, own, lacking));
+    const bool has_features = number_ >= first_arch_with_features && arch == concat("sm_", number_);
+    if (has_features && tests_for_arch_features(job)) return compile_with_attributes(arch + 'a', job);
+    backend::CompileResult result = compile_with_attributes(arch, job);
+    if (result.image || !has_features || !lacks_arch_features(result.log)) return result;
+    return compile_with_attributes(arch + 'a', job);
+  }
+
+ private:
+  [[nodiscard]] backend::CompileResult compile_with_attributes(const std::string& arch,
+                                                               const backend::CompileJob& job) const {
+    if (job.wants_every_message || !names_attributes(job)) return compile_for(arch, job);
+    const NvrtcLibrary::Output probed = translate(replace_all(arch, "sm_", "compute_"), attribute_probe(job));
+    backend::CompileJob attributed = job;
+    apply_attributes(read_attributes(probed.ptx), attributed);
+    backend::CompileResult result = compile_for(arch, attributed);
+    if (result.image && !probed.compiled) result.log += unread_attributes_warning(probed.log);
+    return result;
+  }
+
+  /// Runs NVRTC on one source, again and again while its errors show which of kiln's names to add or to take away.
+  [[nodiscard]] NvrtcLibrary::Output translate(const std::string& arch, const backend::CompileJob& job) const {
+    for (LackingNames lacking{.own = backend::OwnNames(job.options)};;) {
+      const DeviceHeaders own = device_headers(job, file_->headers.cccl, lacking);
+      NvrtcLibrary::Output output = run(library(), arch, job, own);
+      // A probe is meant to fail, and only its messages are read.
+      if (output.compiled || job.wants_every_message) return output;
+      if (learn_lacking_names(output.log, own, lacking)) continue;
+      output.log += advice_on_lacking_names(output.log, lacking);
+      return output;
+    }
+  }
+
+  [[nodiscard]] backend::CompileResult compile_for(const std::string& arch, const backend::CompileJob& job) const {
+    const NvrtcLibrary& nvrtc = library();
+    const bool as_ptx = !arch.starts_with(target_);
+    BuiltModule built = build_module(*file_, job, as_ptx, [&](const backend::CompileJob& part) {
+      NvrtcLibrary::Output output = translate(arch, part);
+      output.options = with_real_arch(output.options, arch);
+      return output;
+    });
+    NvrtcLibrary::Output& output = built.output;
     output.log = with_original_names(output.log);
 
     backend::CompileResult result;
@@ -137,8 +173,10 @@ class NvrtcCompiler final : public backend::Compiler {
     } else if (output.compiled) {
       backend::Image& image = result.image.emplace();
       // The driver compiles PTX for a GPU that NVRTC doesn't know. The cubin's figures are then estimates.
-      image.code = arch == target_ ? std::move(output.cubin) : output.ptx;
-      image.has_writable_globals = has_writable_globals(output.ptx);
+      image.code = as_ptx ? output.ptx : std::move(output.cubin);
+      image.has_writable_globals = built.has_writable_globals;
+      image.variables = std::move(built.variables);
+      image.has_grid_barrier = built.has_grid_barrier;
       read_resources(output.log, job.symbol, image);
     }
     read_diagnostics(output.log, result);
@@ -146,7 +184,6 @@ class NvrtcCompiler final : public backend::Compiler {
       result.log += concat(missing_headers_advice, '\n');
     if (output.compiled && crashes_on_line_info(nvrtc, arch) && std::ranges::any_of(job.options, adds_line_info))
       result.log += "warning: the code has no line information, since for sm_90 that needs NVRTC 12.1\n";
-    if (!output.compiled) result.log += advice_on_lacking_names(output.log, lacking);
     if (!output.compiled && blames_an_option(output.log) && !job.options.empty())
       result.log +=
           concat("NVRTC ", nvrtc.version(), " refuses one of these options: ", join(job.options, " ", in_quotes), '\n');
@@ -154,7 +191,6 @@ class NvrtcCompiler final : public backend::Compiler {
     return result;
   }
 
- private:
   [[nodiscard]] const NvrtcLibrary& library() const {
     if (!file_) throw Error(concat("compiling for ", target_, " needs NVRTC, which wasn't found; ", remedy()));
     return NvrtcLibrary::open(file_->path);
@@ -194,12 +230,16 @@ class NvrtcCompiler final : public backend::Compiler {
     const std::string source = readable(job.source);
     const bool capped = job.needs_threads && std::ranges::none_of(job.options, sets_registers);
     if (capped) flags.push_back(concat("--maxrregcount=", registers_at_full_occupancy(number_)));
-    NvrtcLibrary::Output output = nvrtc.compile(source, headers, flags);
+    const auto compile = [&, precompiled = backend::is_worth_precompiling(job)] {
+      return precompiled ? nvrtc.compile_precompiled(source, headers, flags, file_->build)
+                         : nvrtc.compile(source, headers, flags);
+    };
+    NvrtcLibrary::Output output = compile();
     // One wide instruction can need more registers than the cap.
     const bool cap_refused = !output.compiled && output.log.find("registers") != npos;
     if (capped && (cap_refused || register_spill_bytes(output.log) > max_harmless_register_spill)) {
       flags.pop_back();
-      output = nvrtc.compile(source, headers, flags);
+      output = compile();
     }
     return output;
   }
@@ -212,7 +252,7 @@ class NvrtcCompiler final : public backend::Compiler {
     flags.emplace_back("--diag-suppress=47");
     // NVRTC's own cache would initialise CUDA, which a later fork doesn't survive.
     flags.emplace_back("--no-cache");
-    if (!own.needs_runtime_api) flags.emplace_back("--minimal");
+    if (!own.needs_runtime_api && !is_relocatable(job.options)) flags.emplace_back("--minimal");
     if (job.fast_math) flags.emplace_back("--use_fast_math");
     if (!job.fma) flags.emplace_back("--fmad=false");
     for (const std::filesystem::path& folder : file_->headers.folders()) flags.push_back("-I" + folder.string());

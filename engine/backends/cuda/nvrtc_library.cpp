@@ -11,6 +11,7 @@
 #include "engine/backends/backend.hpp"
 #include "engine/backends/cuda/nvrtc_request.hpp"
 #include "engine/backends/cuda/nvrtc_search.hpp"
+#include "engine/backends/precompiled.hpp"
 #include "engine/support/bytes.hpp"
 #include "engine/support/installation.hpp"
 #include "engine/support/process/toolchain_call.hpp"
@@ -94,6 +95,13 @@ class SavedHostSettings {
   return request;
 }
 
+[[nodiscard]] NvrtcLibrary::Output output_of(std::string_view request, std::span<const std::string> options) {
+  const std::string reply = ask_nvrtc(request);
+  ByteReader reader(reply);
+  const auto text = [&reader] { return std::string(reader.text()); };
+  return {reader.number<bool>(), text(), text(), text(), text(), {options.begin(), options.end()}};
+}
+
 }  // namespace
 
 std::filesystem::path worker_program() {
@@ -131,7 +139,8 @@ std::string NvrtcLibrary::version() const { return concat(major_, '.', minor_); 
 
 NvrtcLibrary::Output NvrtcLibrary::compile(const std::string& source,
                                            std::span<const backend::SourceFile* const> headers,
-                                           std::span<const std::string> options) const {
+                                           std::span<const std::string> options,
+                                           std::string_view precompiled_key) const {
   ByteWriter request = begin_request(path_, NvrtcTask::compile);
   request.text(source);
   request.number(headers.size());
@@ -141,10 +150,40 @@ NvrtcLibrary::Output NvrtcLibrary::compile(const std::string& source,
   }
   request.number(options.size());
   for (const std::string& option : options) request.text(option);
+  request.text(precompiled_key);
+  return output_of(request.take(), options);
+}
 
-  const std::string reply = ask_nvrtc(request.take());
-  ByteReader reader(reply);
-  return {reader.number<bool>(), std::string(reader.text()), std::string(reader.text()), std::string(reader.text())};
+NvrtcLibrary::Output NvrtcLibrary::link(std::span<const source::LinkInput> inputs,
+                                        std::span<const std::string> options) const {
+  ByteWriter request = begin_request(path_, NvrtcTask::link);
+  request.number(options.size());
+  for (const std::string& option : options) request.text(option);
+  request.number(inputs.size());
+  for (const source::LinkInput& input : inputs) {
+    request.number(input.kind);
+    request.text(input.name);
+    request.text(input.bytes);
+  }
+  return output_of(request.take(), options);
+}
+
+NvrtcLibrary::Output NvrtcLibrary::compile_precompiled(const std::string& source,
+                                                       std::vector<const backend::SourceFile*> headers,
+                                                       std::span<const std::string> options,
+                                                       const std::string& identity) const {
+  if (const auto split = is_at_least(12, 8) ? backend::split_source(source) : std::nullopt) {
+    std::vector<std::string> settings(options.begin(), options.end());
+    settings.push_back(identity);
+    const std::string key = split->key(headers, settings);
+    // NVRTC precompiles only the directives that begin a source. The folder is the main source's, which doesn't exist.
+    const backend::SourceFile head{"<kiln>/head", split->head};
+    headers.push_back(&head);
+    Output output = compile(concat("#include \"", head.name, "\"\n", split->rest), headers, options, key);
+    if (output.compiled) return output;
+    headers.pop_back();
+  }
+  return compile(source, headers, options);
 }
 
 }  // namespace kiln::cuda

@@ -21,6 +21,8 @@ class NvrtcLibrary {
     std::string log;
     std::string ptx;
     std::string cubin;
+    std::string lto_ir;
+    std::vector<std::string> options;  ///< Those that it was made with.
   };
 
   /// Asks a file for its version on its first use. Throws Error if it isn't a version of NVRTC that kiln can use.
@@ -39,7 +41,13 @@ class NvrtcLibrary {
 
   /// Throws Error if NVRTC dies, or fails for another reason than the source or the options.
   [[nodiscard]] Output compile(const std::string& source, std::span<const backend::SourceFile* const> headers,
-                               std::span<const std::string> options) const;
+                               std::span<const std::string> options, std::string_view precompiled_key = "") const;
+  /// Compiles with a precompiled header where this version has them, and gives the same result as `compile`.
+  /// `identity` stands for NVRTC and the toolkit's headers.
+  [[nodiscard]] Output compile_precompiled(const std::string& source, std::vector<const backend::SourceFile*> headers,
+                                           std::span<const std::string> options, const std::string& identity) const;
+  /// Runs the nvJitLink that belongs to this NVRTC. Throws Error if that isn't installed, or dies.
+  [[nodiscard]] Output link(std::span<const source::LinkInput> inputs, std::span<const std::string> options) const;
 
  private:
   explicit NvrtcLibrary(std::filesystem::path path);

@@ -1,11 +1,7 @@
 #include "engine/backends/cuda/nvrtc_log.hpp"
 
-#include <cxxabi.h>
-
 #include <algorithm>
 #include <charconv>
-#include <cstdlib>
-#include <memory>
 #include <utility>
 
 #include "engine/support/text.hpp"
@@ -34,17 +30,17 @@ namespace {
   return to_number(text.substr(text.rfind(' ') + 1));
 }
 
-[[nodiscard]] std::string demangled(std::string_view name) {
-  std::string mangled(name);
-  if (!name.starts_with("_Z")) return mangled;
-  const std::unique_ptr<char, void (*)(void*)> text(abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr),
-                                                    &std::free);
-  return text ? text.get() : mangled;
-}
-
 }  // namespace
 
 void read_resources(std::string_view log, std::string_view symbol, backend::Image& image) {
+  // The linker's report counts the functions of other files too.
+  if (const std::string_view linked = between(log, concat("Function properties for '", symbol, "':\n"), "\n");
+      !linked.empty()) {
+    image.registers = static_cast<std::uint32_t>(number_before(linked, " registers"));
+    image.shared_bytes = number_before(linked, " bytes smem");
+    image.local_bytes = number_before(linked, " stack");
+    return;
+  }
   const std::string_view report = between(log, concat("Function properties for ", symbol, '\n'), "Function properties");
   image.registers = static_cast<std::uint32_t>(number_before(report, " registers"));
   image.shared_bytes = number_before(report, " bytes smem");
@@ -62,6 +58,44 @@ std::uint64_t register_spill_bytes(std::string_view log) {
   return bytes;
 }
 
+std::string without_assembler_output(std::string_view log) {
+  return std::string(log.substr(0, concat('\n', log).find("\nptxas ")));
+}
+
+std::string undefined_symbol_error(std::string_view symbol) {
+  return concat("error: ", backend::demangled(symbol),
+                " is used but defined nowhere: define it in the kernel's source, or in a file to link with\n");
+}
+
+std::string in_compiler_terms(std::string_view log, std::span<const backend::Variable> moved) {
+  std::string reworded;
+  while (!log.empty()) {
+    const std::string_view line = log.substr(0, log.find('\n'));
+    log.remove_prefix(std::min(line.size() + 1, log.size()));
+    const std::string_view words = line.substr(std::min(line.find(": "), line.size()));
+    const std::string_view symbol = between(line, "'", "'");
+    if (words.starts_with(": Undefined reference")) {
+      reworded += std::ranges::count(moved, symbol, &backend::Variable::symbol) == 0
+                      ? undefined_symbol_error(symbol)
+                      : concat("error: the machine code in ", between(line, "' in '", "'"),
+                               " can't reach the program's variable ", backend::demangled(symbol),
+                               ": link that file as source, PTX or LTO-IR\n");
+    } else if (line.starts_with("info ") || words.find("too much global constant data") != npos) {
+      reworded += concat(line.starts_with("ptxas ") ? "" : "ptxas ", line, '\n');
+    } else if (line.starts_with("error ") || line.starts_with("fatal ") || line.starts_with("ERROR") ||
+               line.starts_with("warning ")) {
+      if (words != ": finish") {
+        reworded +=
+            concat(line.starts_with('w') ? "warning" : "error",
+                   symbol.empty() ? std::string(words) : replace_all(words, symbol, backend::demangled(symbol)), '\n');
+      }
+    } else if (!line.empty()) {
+      reworded += concat(line, '\n');
+    }
+  }
+  return reworded;
+}
+
 void read_diagnostics(std::string_view log, backend::CompileResult& result) {
   bool in_report = false;
   while (!log.empty()) {
@@ -72,8 +106,9 @@ void read_diagnostics(std::string_view log, backend::CompileResult& result) {
     if (in_report || (follows_report && line.ends_with(" bytes spill loads"))) continue;
     const std::string_view from_ptxas = line.starts_with("ptxas ") ? line : "";
     if (const std::string_view name = between(from_ptxas, "Unresolved extern function '", "'"); !name.empty()) {
-      result.log += concat("error: the function ", demangled(name),
-                           " is called but defined nowhere: define it in the kernel's source or in a header\n");
+      result.log += concat(
+          "error: the function ", backend::demangled(name),
+          " is called but defined nowhere: define it in the kernel's source, in a header or in a file to link with\n");
       continue;
     }
     result.log += concat(line, '\n');

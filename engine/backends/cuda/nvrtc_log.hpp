@@ -16,4 +16,10 @@ void read_resources(std::string_view log, std::string_view symbol, backend::Imag
 /// Sets `log` (without the lines of `ptxas -v`, with names demangled), `constant_excess` and `missing_header`.
 void read_diagnostics(std::string_view log, backend::CompileResult& result);
 
+/// NVRTC's log without what its assembler said, which comes last.
+[[nodiscard]] std::string without_assembler_output(std::string_view log);
+[[nodiscard]] std::string undefined_symbol_error(std::string_view symbol);
+/// Gives nvJitLink's log the form of NVRTC's. `moved` are the variables that were taken out of the PTX.
+[[nodiscard]] std::string in_compiler_terms(std::string_view log, std::span<const backend::Variable> moved);
+
 }  // namespace kiln::cuda

@@ -62,13 +62,15 @@ struct Option {
   return std::ranges::find(words, word) != words.end();
 }
 
-/// Machine code runs on later GPUs of the same major version, unless it is for one GPU alone, as sm_90a is.
+/// Machine code runs on later GPUs of the same major version, unless it is for one GPU alone, as sm_90a is. PTX
+/// for a virtual architecture can be assembled for any later one.
 [[nodiscard]] bool runs_on(std::string_view wanted, int arch, bool as_ptx) {
-  if (!wanted.starts_with("sm_")) return false;
+  const bool is_virtual = wanted.starts_with("compute_");
+  if (!wanted.starts_with("sm_") && !is_virtual) return false;
   int number = 0;
-  std::from_chars(wanted.data() + 3, wanted.data() + wanted.size(), number);
+  std::from_chars(wanted.data() + wanted.find('_') + 1, wanted.data() + wanted.size(), number);
   if (wanted.ends_with('a')) return number == arch;
-  return number <= arch && (as_ptx || number / 10 == arch / 10);
+  return number <= arch && (as_ptx || (is_virtual && !wanted.ends_with('f')) || number / 10 == arch / 10);
 }
 
 [[nodiscard]] bool changes_assembler_output(std::string_view flags) {
@@ -84,8 +86,7 @@ struct Option {
   if (name == "gpu-architecture" && !runs_on(value, arch, as_ptx)) {
     return concat("it gives no machine code that runs on sm_", arch);
   }
-  if (is_one_of(name, {"device-c", "dlink-time-opt", "optix-ir", "fdevice-syntax-only"}) ||
-      (name == "relocatable-device-code" && value == "true") ||
+  if (is_one_of(name, {"optix-ir", "fdevice-syntax-only"}) ||
       (name == "ptxas-options" && changes_assembler_output(value))) {
     return "it changes the kind of output, and a launch needs a whole program in machine code";
   }
@@ -98,7 +99,90 @@ struct Option {
   return "";
 }
 
+[[nodiscard]] bool chooses_linking(const Option& option) {
+  return is_one_of(option.name,
+                   {"device-c", "device-w", "relocatable-device-code", "dlink-time-opt", "extensible-whole-program"});
+}
+
 }  // namespace
+
+bool skips_optimizations(std::span<const std::string> options) {
+  return std::ranges::any_of(parse_options(options), [](const Option& option) {
+    return is_one_of(option.name, {"device-debug", "Ofast-compile"});
+  });
+}
+
+bool is_relocatable(std::span<const std::string> options) {
+  return std::ranges::any_of(parse_options(options), [](const Option& option) {
+    return is_one_of(option.name, {"device-c", "dlink-time-opt"}) ||
+           (option.name == "relocatable-device-code" && option.value == "true");
+  });
+}
+
+bool asks_for_lto(std::span<const std::string> options) {
+  return std::ranges::count(parse_options(options), "dlink-time-opt", &Option::name) != 0;
+}
+
+std::vector<std::string> relocatable_options(std::span<const std::string> options, bool lto) {
+  std::vector<std::string> kept;
+  for (const Option& option : parse_options(options)) {
+    if (!chooses_linking(option)) kept.insert(kept.end(), option.strings.begin(), option.strings.end());
+  }
+  kept.emplace_back("--relocatable-device-code=true");
+  if (lto) kept.emplace_back("--dlink-time-opt");
+  return kept;
+}
+
+bool asks_for_ptx(std::span<const std::string> options) {
+  bool is_virtual = false;
+  for (const Option& option : parse_options(options)) {
+    if (option.name == "gpu-architecture") is_virtual = option.value.starts_with("compute_");
+  }
+  return is_virtual;
+}
+
+std::vector<std::string> with_real_arch(std::span<const std::string> options, std::string_view arch) {
+  std::vector<std::string> kept;
+  for (const auto& [name, value, strings] : parse_options(options)) {
+    if (name != "gpu-architecture" || !value.starts_with("compute_")) {
+      kept.insert(kept.end(), strings.begin(), strings.end());
+    } else if (value.ends_with('a') || value.ends_with('f')) {
+      kept.push_back(concat("--gpu-architecture=sm", value.substr(value.find('_'))));
+    } else {
+      kept.push_back(concat("--gpu-architecture=", arch));
+    }
+  }
+  return kept;
+}
+
+std::vector<std::string> assembler_options(std::span<const std::string> options) {
+  std::vector<std::string> kept;
+  for (const auto& [name, value, strings] : parse_options(options)) {
+    if (is_one_of(name, {"gpu-architecture", "ptxas-options", "maxrregcount", "fmad", "Ofast-compile", "no-cache",
+                         "minimal", "disable-warnings", "extensible-whole-program"})) {
+      kept.insert(kept.end(), strings.begin(), strings.end());
+    } else if (is_one_of(name, {"generate-line-info", "device-debug"})) {
+      kept.push_back(concat("--ptxas-options=--", name));
+    }
+  }
+  return kept;
+}
+
+std::vector<std::string> linker_options(std::span<const std::string> options) {
+  std::vector<std::string> kept{"-verbose"};
+  for (const auto& [name, value, strings] : parse_options(options)) {
+    const char* const flag = value == "true" ? "=1" : "=0";
+    if (name == "gpu-architecture") kept.push_back(concat("-arch=", value));
+    if (name == "maxrregcount") kept.push_back(concat("-maxrregcount=", value));
+    if (name == "no-cache") kept.emplace_back("-no-cache");
+    if (name == "generate-line-info") kept.emplace_back("-lineinfo");
+    if (name == "device-debug") kept.emplace_back("-g");
+    if (name == "fmad") kept.push_back(concat("-fma", flag));
+    if (is_one_of(name, {"ftz", "prec-div", "prec-sqrt"})) kept.push_back(concat('-', name, flag));
+    if (name == "ptxas-options") kept.push_back(concat("-Xptxas=", replace_all(value, " ", ",")));
+  }
+  return kept;
+}
 
 std::string refused_options(std::span<const std::string> options, int arch, bool as_ptx) {
   std::string errors;

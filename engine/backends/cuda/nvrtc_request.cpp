@@ -6,10 +6,15 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <vector>
 
+#include "engine/backends/cuda/nvjitlink_request.hpp"
+#include "engine/backends/cuda/nvrtc_options.hpp"
+#include "engine/backends/cuda/precompiled_headers.hpp"
 #include "engine/support/bytes.hpp"
+#include "engine/support/process/worker_main.hpp"
 #include "engine/support/text.hpp"
 
 #define KILN_NVRTC(name) function<decltype(name)>(#name)
@@ -71,6 +76,12 @@ class LoadedNvrtc {
     }
     std::vector<std::string> options(input.count());
     for (std::string& option : options) option = input.text();
+    // After such a compile, NVRTC leaves the same optimisations out of every later one in the process.
+    if (skips_optimizations(options)) retire_worker();
+    const std::string_view key = input.text();
+    PrecompiledHeaders* const precompiled = key.empty() || !is_worker() ? nullptr : &precompiled_headers();
+    if (std::string option = precompiled != nullptr ? precompiled->begin_compile(key) : ""; !option.empty())
+      options.push_back(std::move(option));
 
     std::string log;
     const auto require = [&](nvrtcResult result) {
@@ -99,6 +110,7 @@ class LoadedNvrtc {
         KILN_NVRTC(nvrtcCompileProgram)(program, static_cast<int>(options.size()), c_strings(options).data());
     log = fetch(KILN_NVRTC(nvrtcGetProgramLogSize), KILN_NVRTC(nvrtcGetProgramLog));
     std::erase(log, '\0');
+    if (precompiled != nullptr) log = precompiled->end_compile(key, std::move(log));
     if (result != NVRTC_ERROR_COMPILATION && result != NVRTC_ERROR_INVALID_OPTION) require(result);
     std::string ptx = fetch(KILN_NVRTC(nvrtcGetPTXSize), KILN_NVRTC(nvrtcGetPTX));
     std::erase(ptx, '\0');
@@ -108,10 +120,21 @@ class LoadedNvrtc {
     reply.text(log);
     reply.text(ptx);
     reply.text(result == NVRTC_SUCCESS ? fetch(KILN_NVRTC(nvrtcGetCUBINSize), KILN_NVRTC(nvrtcGetCUBIN)) : "");
+    reply.text(result == NVRTC_SUCCESS ? fetch(KILN_NVRTC(nvrtcGetLTOIRSize), KILN_NVRTC(nvrtcGetLTOIR)) : "");
     return reply.take();
   }
 
+  [[nodiscard]] std::string link(ByteReader& input) const { return answer_link_request(path_, major_, input); }
+
  private:
+  [[nodiscard]] PrecompiledHeaders& precompiled_headers() const {
+    // This is address space, of which a compile touches only what it needs. The default is too small for CUTLASS.
+    constexpr std::size_t heap_bytes = std::size_t{1} << 30U;
+    static std::map<void*, PrecompiledHeaders> of_each_nvrtc;
+    if (!of_each_nvrtc.contains(handle_)) function<nvrtcResult(std::size_t)>("nvrtcSetPCHHeapSize")(heap_bytes);
+    return of_each_nvrtc[handle_];
+  }
+
   [[nodiscard]] std::string version() const { return concat(major_, '.', minor_); }
 
   template <class Function>
@@ -136,7 +159,9 @@ std::string answer_nvrtc_request(std::string_view request) {
   (void)read_working_directory(reader);
   const std::string_view path = reader.text();
   const LoadedNvrtc nvrtc(path, reader.text());
-  return reader.number(NvrtcTask::compile) == NvrtcTask::compile ? nvrtc.compile(reader) : nvrtc.describe();
+  const NvrtcTask task = reader.number(NvrtcTask::link);
+  if (task == NvrtcTask::link) return nvrtc.link(reader);
+  return task == NvrtcTask::compile ? nvrtc.compile(reader) : nvrtc.describe();
 }
 
 std::string working_directory_of(std::string_view request) {

@@ -26,10 +26,12 @@ namespace fs = std::filesystem;
 }
 
 [[nodiscard]] std::string with_host_integers(std::string text) {
-  constexpr std::string_view wide = "long long int64_t;";
-  if (text.find(wide) == npos) return text;
-  return concat(replace_all(replace_all(text, wide, "long int64_t;"), "long long uint64_t;", "long uint64_t;"),
-                "\n#include <__kiln_stdint_macros>\n");
+  if (text.find("long long int64_t;") == npos) return text;
+  for (const char* name : {"int64_t", "uint64_t"}) {
+    text = replace_all(text, concat("long long ", name, ';'),
+                       concat("long\n#ifndef __kiln_has_", name, "\nlong\n#endif\n", name, ';'));
+  }
+  return concat(text, "\n#include <__kiln_stdint_macros>\n");
 }
 
 [[nodiscard]] std::vector<source::SourceFile> read_old_cccl(const fs::path& cccl) {

@@ -7,8 +7,11 @@
 #include <charconv>
 #include <fstream>
 #include <set>
+#include <sstream>
 
 #include "cache/digest.hpp"
+#include "engine/source/code_mask.hpp"
+#include "engine/source/directives.hpp"
 #include "engine/support/text.hpp"
 
 namespace kiln::cuda {
@@ -96,6 +99,25 @@ std::string ToolkitHeaders::digest() const {
   if (!cccl.empty() && cccl != cuda) list_headers(cccl, lines);
   if (!cccl.empty()) lines.insert(concat(cccl_version(cccl)));
   return cache::Digest::of(join(lines, "\n")).hex();
+}
+
+std::string std_names_in_thrust(const fs::path& cccl, const std::set<std::string>& includes) {
+  constexpr std::string_view lead = "std::";
+  std::set<std::string> seen;
+  std::set<std::string> names;
+  for (std::vector<std::string> left(includes.begin(), includes.end()); !left.empty() && !cccl.empty();) {
+    const std::string header = std::move(left.back());
+    left.pop_back();
+    if (!header.starts_with("thrust/") || !seen.insert(header).second) continue;
+    std::ostringstream text;
+    text << std::ifstream(cccl / header, std::ios::binary).rdbuf();
+    for (const source::Include& include : source::scan_directives(text.view()).includes)
+      left.push_back(include.spelling);
+    const std::string code = replace_all(source::code_mask(text.view()), "cuda::std::", "");
+    for (std::size_t at = code.find(lead); at != npos; at = code.find(lead, at + 1))
+      names.insert(code.substr(at, source::word_end(code, at + lead.size()) - at));
+  }
+  return join(names, " ");
 }
 
 }  // namespace kiln::cuda

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -23,5 +24,9 @@ struct ToolkitHeaders {
 
   friend bool operator==(const ToolkitHeaders&, const ToolkitHeaders&) = default;
 };
+
+/// Thrust counts on the host's standard library, where the rest of CCCL has its own. For those of `includes` that are
+/// Thrust's, this returns the names that they and their own includes take from it, as in "std::abs std::sqrt".
+[[nodiscard]] std::string std_names_in_thrust(const std::filesystem::path& cccl, const std::set<std::string>& includes);
 
 }  // namespace kiln::cuda

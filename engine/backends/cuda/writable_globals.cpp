@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/backends/cuda/ptx/lexer.hpp"
+#include "engine/backends/variable.hpp"
 
 namespace kiln::cuda {
 namespace {
@@ -35,8 +36,7 @@ using Names = std::unordered_set<std::string_view>;
 [[nodiscard]] std::string_view declared_variable(const Words& words) {
   if (!has(words, ".global") || has(words, ".param")) return {};
   const auto name = std::find_if(std::ranges::find(words, ".global"), words.end(), ptx::is_name);
-  if (name == words.end() || name->starts_with('$') || name->starts_with("__")) return {};
-  return name->find("__kiln") == std::string_view::npos ? *name : std::string_view();
+  return name == words.end() || backend::is_generated(*name) ? std::string_view() : *name;
 }
 
 /// Whether a function does anything but load through one of `addresses`, or through one computed from them.

@@ -8,6 +8,9 @@
 //
 // Generated code follows the user's macros, so what it names here begins with "__kiln_".
 
+// A file that is shared with the host keeps its host code under `#ifndef __KILN__`.
+#define __KILN__ 1
+
 // Every index passes through this macro. In debug code, bounds.hpp has defined it as a check.
 #ifndef __kiln_within
 #define __kiln_within(i, ...) i

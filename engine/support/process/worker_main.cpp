@@ -3,6 +3,7 @@
 #include <malloc.h>
 #include <poll.h>
 #include <sys/prctl.h>
+#include <sys/random.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
@@ -10,6 +11,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <charconv>
 #include <csignal>
@@ -25,6 +27,8 @@ namespace kiln {
 namespace {
 
 constinit bool serves_requests = false;
+constinit std::atomic<bool> retired = false;
+constinit std::uint64_t scratch_number = 0;
 
 void close_inherited_descriptors() {
 #ifdef SYS_close_range
@@ -48,6 +52,7 @@ void close_inherited_descriptors() {
       } catch (const std::exception& error) {
         send_message(worker_socket, WorkerMessage::Kind::error, error.what());
       }
+      if (retired) return;
     }
   };
   // NVRTC lets the main thread's stack grow to the hard limit, which is usually more than any other thread can have.
@@ -80,6 +85,8 @@ void close_inherited_descriptors() {
     signalfd_siginfo taken{};
     [[maybe_unused]] const ssize_t bytes = ::read(events[2].fd, &taken, sizeof taken);
   }
+  std::error_code ignored;
+  std::filesystem::remove_all(worker_scratch_folder(), ignored);
   if (host_lives) {
     send_message(worker_socket, WorkerMessage::Kind::death,
                  WIFSIGNALED(status)
@@ -97,6 +104,7 @@ void serve_if_worker(std::span<char* const> arguments, const std::function<std::
   std::from_chars(arguments[2], arguments[2] + std::strlen(arguments[2]), host);
   close_inherited_descriptors();
 
+  if (::getrandom(&scratch_number, sizeof scratch_number, 0) < 0) scratch_number = 0;
   const pid_t supervisor = ::getpid();
   const pid_t child = ::fork();
   if (child > 0) supervise(child, host);
@@ -107,5 +115,13 @@ void serve_if_worker(std::span<char* const> arguments, const std::function<std::
 }
 
 bool is_worker() noexcept { return serves_requests; }
+
+void retire_worker() noexcept { retired = true; }
+
+std::filesystem::path worker_scratch_folder() {
+  std::error_code error;
+  const std::filesystem::path parent = std::filesystem::temp_directory_path(error);
+  return scratch_number == 0 || !parent.is_absolute() ? "" : parent / concat("kiln-worker-", scratch_number);
+}
 
 }  // namespace kiln

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <functional>
 #include <span>
 #include <string>
@@ -14,5 +15,12 @@ void serve_if_worker(std::span<char* const> arguments, const std::function<std::
 
 /// Whether this process is a worker, and so may run a compiler itself.
 [[nodiscard]] bool is_worker() noexcept;
+
+/// Makes this worker end once it has answered the current request. The pool then starts another.
+void retire_worker() noexcept;
+
+/// A name for a temporary folder that the worker may make. It is removed when the worker ends, also if that is killed.
+/// Empty if this process is no worker.
+[[nodiscard]] std::filesystem::path worker_scratch_folder();
 
 }  // namespace kiln

@@ -2,8 +2,10 @@
 
 #include <kiln/adapt.hpp>
 #include <kiln/detail/argument_comparer.hpp>
+#include <kiln/detail/cuda_types.hpp>
 #include <kiln/detail/tokens.hpp>
 
+#include <algorithm>
 #include <array>
 #include <complex>
 #include <concepts>
@@ -36,11 +38,51 @@ template <class T>
   requires std::is_enum_v<T>
 inline constexpr int scalar_position<T> = scalar_position<std::underlying_type_t<T>>;
 
+/// Kernels know CUDA's types under the same names, so these are shared as if KILN_SHARED had named them.
+template <CudaVector T>
+struct SharedLayout<T> {
+  static constexpr std::size_t kiln_length = vector_length(host_name<T>());
+  static constexpr std::size_t kiln_value_bytes = sizeof(T);
+  static constexpr auto kiln_members = [] {
+    std::array<SharedMember, kiln_length> members{};
+    for (std::size_t i = 0; i < kiln_length; ++i)
+      members[i] = {i * sizeof(T::x), sizeof(T::x), static_cast<Scalar>(scalar_position<decltype(T::x)>)};
+    return members;
+  }();
+  // A host without CUDA's headers may define the type itself, and leave out its alignment.
+  static constexpr std::size_t kiln_alignment = kiln_length == 3 ? sizeof(T::x) : std::min<std::size_t>(sizeof(T), 16);
+  static constexpr LeafInfo kiln_info{.name = host_name<T>(),
+                                      .enumerators = "x, y, z, w",
+                                      .bytes = sizeof(T),
+                                      .alignment = std::max(alignof(T), kiln_alignment),
+                                      .members = kiln_members};
+};
+
+template <CudaSmallFloat T>
+struct SharedLayout<T> {
+  static constexpr std::size_t kiln_value_bytes = sizeof(T);
+  static constexpr LeafInfo kiln_info{.name = host_name<T>(),
+                                      .enumerators = "",
+                                      .header = small_float_header(host_name<T>()),
+                                      .bytes = sizeof(T),
+                                      .alignment = sizeof(T),
+                                      .foldable = std::is_trivially_copyable_v<T>};
+};
+
 template <class T>
 concept SharedStruct = requires { SharedLayout<T>::kiln_info; };
 
 template <SharedStruct T>
 inline constexpr int scalar_position<T> = static_cast<int>(Scalar::shared);
+
+/// Stands for a T of which kernels learn only the size and the alignment.
+template <class T>
+struct Opaque {
+  static constexpr LeafInfo info{.name = "", .enumerators = "", .bytes = sizeof(T), .alignment = alignof(T)};
+};
+
+template <class T>
+inline constexpr int scalar_position<Opaque<T>> = static_cast<int>(Scalar::opaque);
 
 template <class T>
 concept Leaf = scalar_position<T> >= 0;
@@ -66,6 +108,11 @@ template <NamedEnum E>
 inline constexpr const LeafInfo* leaf_info<E> = &enum_info<E>;
 template <SharedStruct T>
 inline constexpr const LeafInfo* leaf_info<T> = &SharedLayout<T>::kiln_info;
+template <class T>
+inline constexpr const LeafInfo* leaf_info<Opaque<T>> = &Opaque<T>::info;
+
+template <class T>
+concept HasLeafInfo = NamedEnum<T> || scalar_position<T> >= static_cast<int>(Scalar::shared);
 
 template <class T>
 inline constexpr bool has_padding = false;
@@ -76,7 +123,7 @@ inline constexpr bool has_padding<T> = SharedLayout<T>::kiln_value_bytes != size
 template <Leaf T>
 KILN_DETAIL_INLINE void copy_leaf(void* to, const T& value) {
   static_assert(alignof(T) <= max_value_alignment,
-                "kiln: a struct aligned to more than 16 bytes can't be passed by value. Put it in a kiln::Buffer");
+                "kiln: a struct aligned to more than 256 bytes can't be passed by value. Put it in a kiln::Buffer");
   if constexpr (has_padding<T>) {
     SharedLayout<T>::kiln_copy(static_cast<std::byte*>(to), value);
   } else {
@@ -86,8 +133,7 @@ KILN_DETAIL_INLINE void copy_leaf(void* to, const T& value) {
 
 template <Leaf T>
 [[nodiscard]] KILN_DETAIL_INLINE constexpr Word leaf_head(Token token, Word flags) {
-  return head(token, static_cast<Word>(scalar_position<T>)) | flags |
-         (NamedEnum<T> || SharedStruct<T> ? flag::has_info : 0);
+  return head(token, static_cast<Word>(scalar_position<T>)) | flags | (HasLeafInfo<T> ? flag::has_info : 0);
 }
 
 /// Writes a leaf's first word, with a value in its high half if one is given, and its info if it has any.
@@ -99,7 +145,7 @@ KILN_DETAIL_INLINE void put_leaf(ArgumentSink auto& sink, Token token, Word flag
   } else {
     sink.put_halves(leaf_head<T>(token, flags), high...);
   }
-  if constexpr (NamedEnum<T> || SharedStruct<T>) sink.put_constant_address(address_word(leaf_info<T>));
+  if constexpr (HasLeafInfo<T>) sink.put_constant_address(address_word(leaf_info<T>));
 }
 
 /// Writes a known number of bytes. Up to 8 words are compared inline, and more by a call.
@@ -170,21 +216,37 @@ KILN_DETAIL_INLINE void put_fixed_table(ArgumentSink auto& sink, const T* data) 
   }
 }
 
-/// The check is in a class template, so that the compiler reports it once for each type.
+/// What a pointer to T finally leads to, and the pointers between as `flag::levels` holds them.
 template <class T>
 struct DeviceElement {
-  static_assert(Leaf<std::remove_cv_t<T>>,
-                "kiln: a kernel can't read a buffer of, or a pointer to, this type T. Device memory holds numbers, "
-                "enums, std::complex and shared structs: write KILN_SHARED(T, \"header\", members...) at global scope. "
-                "To pass a host object, pass it or a smart pointer to it");
-  using Type = std::conditional_t<Leaf<std::remove_cv_t<T>>, std::remove_cv_t<T>, void>;
+  using Type = std::conditional_t<Leaf<T>, T, Opaque<T>>;
+  static constexpr Word levels = 0;
+};
+
+template <class T>
+  requires(!std::is_function_v<T>)
+struct DeviceElement<T*> {
+  using Inner = DeviceElement<std::remove_cv_t<T>>;
+  using Type = typename Inner::Type;
+  static constexpr Word levels = std::max<Word>(Inner::levels, 1) << 1U | (std::is_const_v<T> ? 1U : 0U);
+  static_assert(levels << flag::levels_shift <= flag::levels, "kiln: this pointer has too many levels. Use kiln::raw");
+};
+
+/// The check is in a class template, so that the compiler reports it once for each type.
+template <class T>
+struct CheckedElement : DeviceElement<T> {
+  static_assert(Leaf<T> || std::is_trivially_copyable_v<T>,
+                "kiln: a kernel can't read through a pointer to this type T, which isn't trivially copyable. To pass a "
+                "host object, pass it or a smart pointer to it. To pass the address as it is, use kiln::raw");
 };
 
 /// Writes a pointer, or the start of a span. The memory that it points to isn't read or copied.
 template <class T>
 KILN_DETAIL_INLINE void put_address(ArgumentSink auto& sink, Token token, T* address,
                                     std::same_as<Domain> auto... domain) {
-  put_leaf<typename DeviceElement<T>::Type>(sink, token, std::is_const_v<T> ? flag::read_only : 0, domain...);
+  using Element = CheckedElement<std::remove_cv_t<T>>;
+  constexpr Word flags = (std::is_const_v<T> ? flag::read_only : 0) | Element::levels << flag::levels_shift;
+  put_leaf<typename Element::Type>(sink, token, flags, domain...);
   sink.put(Role::value, address_word(address));
 }
 

@@ -18,7 +18,8 @@ template <class T>
 struct BuiltInRule {
   static_assert(!std::same_as<T, T>,
                 "kiln: this type T has no adapt rule, so a kernel can't see it. Write KILN_ADAPT(T, members...) at "
-                "global scope, or specialise kiln::adapt<T> with `fields` or `convert`");
+                "global scope, or specialise kiln::adapt<T> with `fields` or `convert`. "
+                "To pass its bytes to a parameter of the same size, use kiln::raw");
   static void write(ArgumentSink auto& /*sink*/, const T& /*value*/, Scope /*scope*/) {}
   static void describe(ArgumentWriter& /*writer*/, Scope /*scope*/) {}
 };

@@ -4,6 +4,7 @@
 #include <kiln/buffer.hpp>
 #include <kiln/detail/leaf.hpp>
 #include <kiln/detail/rule.hpp>
+#include <kiln/raw.hpp>
 
 #include <array>
 #include <bit>
@@ -30,9 +31,9 @@ struct BuiltInRule<T> {
   static void describe(ArgumentWriter& writer, Scope /*scope*/) {
     if constexpr (NamedEnum<T>) {
       put_scalar(writer, EnumNames<T>::kiln_values[0]);
-    } else if constexpr (SharedStruct<T>) {
+    } else if constexpr (SharedStruct<T> && !CudaSmallFloat<T>) {
       put_scalar(writer, std::bit_cast<T>(std::array<std::byte, sizeof(T)>{}));
-    } else if constexpr (std::is_enum_v<T>) {
+    } else if constexpr (std::is_enum_v<T> || CudaSmallFloat<T>) {
       put_scalar(writer, T{});
     } else {
       put_scalar(writer, static_cast<T>(1));
@@ -44,6 +45,15 @@ template <class T>
 struct BuiltInRule<T*> {
   KILN_DETAIL_INLINE static void write(ArgumentSink auto& sink, T* pointer, Scope /*scope*/) {
     put_address(sink, Token::pointer, pointer);
+  }
+  static void describe(ArgumentWriter& writer, Scope scope) { write(writer, nullptr, scope); }
+};
+
+template <>
+struct BuiltInRule<std::nullptr_t> {
+  KILN_DETAIL_INLINE static void write(ArgumentSink auto& sink, std::nullptr_t /*null*/, Scope /*scope*/) {
+    sink.put(head(Token::scalar, static_cast<Word>(Scalar::nullptr_)));
+    sink.put(Role::value, 0);
   }
   static void describe(ArgumentWriter& writer, Scope scope) { write(writer, nullptr, scope); }
 };
@@ -162,8 +172,10 @@ struct BuiltInRule<std::tuple<Parts...>> : TupleRule<0, Parts...> {};
 template <class First, class Second>
 struct BuiltInRule<std::pair<First, Second>> : TupleRule<flag::pair, First, Second> {};
 
-template <>
-struct BuiltInRule<std::monostate> : TupleRule<0> {};
+/// A tag type, such as std::monostate.
+template <class T>
+  requires(std::is_empty_v<T> && !Leaf<T>)
+struct BuiltInRule<T> : TupleRule<0> {};
 
 template <class T>
 struct BuiltInRule<std::optional<T>> {

@@ -63,7 +63,9 @@ enum class Scalar : std::uint8_t {
   complex_float,
   complex_double,
   void_,
-  shared,  ///< A struct of KILN_SHARED. Its LeafInfo has the size.
+  shared,  ///< A struct of KILN_SHARED, or one of CUDA's types. Its LeafInfo has the size.
+  opaque,  ///< A type of which kernels learn only the size and the alignment in its LeafInfo.
+  nullptr_,
 };
 
 namespace flag {
@@ -77,6 +79,10 @@ inline constexpr Word scratch = Word{1} << 21U;
 inline constexpr Word slices = Word{1} << 22U;
 inline constexpr Word zeroed = Word{1} << 23U;
 inline constexpr Word per_block = Word{1} << 24U;
+/// Where the elements of a pointer or a span are pointers themselves, these bits hold a 1, and after it one bit for
+/// each level, from the innermost, that is set if the level points to const.
+inline constexpr unsigned levels_shift = 25;
+inline constexpr Word levels = Word{0x7F} << levels_shift;
 }  // namespace flag
 
 enum class Fault : std::uint8_t { null_pointer, cycle, too_deep, too_large, valueless_variant, scratch_taken };
@@ -85,8 +91,8 @@ inline constexpr int max_depth = 64;
 inline constexpr std::size_t max_closure_bytes = std::size_t{1} << 30U;
 /// Tables up to this size are copied into the words. A larger one is kept in a snapshot, which the words point to.
 inline constexpr std::size_t small_table_bytes = 256;
-/// The largest alignment that a value in a closure may have.
-inline constexpr std::size_t max_value_alignment = 16;
+/// The largest alignment that a value in a closure may have: that of a device's allocations.
+inline constexpr std::size_t max_value_alignment = 256;
 
 struct LeafInfo;
 
@@ -98,7 +104,7 @@ struct SharedMember {
   const LeafInfo* info = nullptr;
 };
 
-/// An enum that KILN_ENUM has named, or a struct of KILN_SHARED.
+/// An enum that KILN_ENUM has named, a struct of KILN_SHARED, one of CUDA's types, or an opaque type.
 struct LeafInfo {
   std::string_view name;
   std::string_view enumerators;  ///< An enum's enumerators or a struct's members, separated by commas.
@@ -108,6 +114,7 @@ struct LeafInfo {
   std::size_t bytes = 0;
   std::size_t alignment = 0;
   std::span<const SharedMember> members{};
+  bool foldable = true;  ///< A constant expression can make one from its bytes.
 };
 
 /// Kernel source that a macro took from a host file, and where.

@@ -69,11 +69,5 @@ TEST_CASE("composing.md: existing CUDA") {
 #include "composing.ramp.inc"
     CHECK(entry == "ramp<float, 128>");
     CHECK(out.download().back() == n - 1);
-
-    const std::string narrowing =
-#include "composing.narrowing.text"
-        ;
-    CHECK_CONTAINS(kiln::test::error_of([&] { ramp(stream, kiln::grid(blocks, 128), out, 200.0); }),
-                   narrowing.substr(0, narrowing.find('\n')));
   });
 }

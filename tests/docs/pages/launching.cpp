@@ -15,3 +15,12 @@ TEST_CASE("launching.md: frozen tables and bound launches") {
     CHECK(out.download() == std::vector<double>{5.5, 6.5, 7.5});
   });
 }
+
+TEST_CASE("launching.md: as many blocks as run at once") {
+  as_in_the_manual([](const kiln::Engine& engine, const kiln::Device& device, const kiln::Stream& stream) {
+    const kiln::Kernel relax = engine.kernel("__global__ void relax(int* field) { atomicAdd(field, 1); }", "relax");
+    const auto field = device.zeros<int>(1);
+#include "launching.concurrent.inc"
+    CHECK(field.download().front() == static_cast<int>(blocks * 256));
+  });
+}

@@ -8,8 +8,9 @@ endif()
 set(KILN_HAS_CPU ON CACHE INTERNAL "Whether the CPU plug-in is built")
 
 add_library(kiln_cpu_plugin MODULE
-  compile.cpp flags.cpp job_files.cpp link.cpp lockstep_plan.cpp lockstep_rewrite.cpp passes.cpp plugin.cpp
-  system_symbols.cpp tool_symbols.cpp ${PROJECT_SOURCE_DIR}/engine/support/elf_build_id.cpp)
+  compile.cpp flags.cpp job_files.cpp link.cpp linked_sources.cpp lockstep_plan.cpp lockstep_rewrite.cpp passes.cpp
+  plugin.cpp precompiled_headers.cpp system_symbols.cpp tool_symbols.cpp variables.cpp
+  ${PROJECT_SOURCE_DIR}/engine/backends/variable.cpp ${PROJECT_SOURCE_DIR}/engine/support/elf_build_id.cpp)
 target_include_directories(kiln_cpu_plugin PRIVATE ${PROJECT_SOURCE_DIR})
 target_include_directories(kiln_cpu_plugin SYSTEM PRIVATE ${KILN_CLANG_INCLUDE_DIR})
 target_compile_definitions(kiln_cpu_plugin PRIVATE KILN_CLANG_RESOURCE_DIR="${KILN_CLANG_RESOURCE_DIR}")

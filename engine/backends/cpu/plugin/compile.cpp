@@ -8,18 +8,20 @@
 #include <clang/Frontend/Utils.h>
 #include <clang/Lex/HeaderSearchOptions.h>
 #include <clang/Lex/Preprocessor.h>
+#include <clang/Lex/PreprocessorOptions.h>
 #include <dlfcn.h>
 #include <gnu/libc-version.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/TargetParser/Host.h>
 
 #include <algorithm>
+#include <concepts>
 
 #include "engine/backends/cpu/plugin/flags.hpp"
 #include "engine/backends/cpu/plugin/job_files.hpp"
 #include "engine/backends/cpu/plugin/link.hpp"
 #include "engine/backends/cpu/plugin/passes.hpp"
-#include "engine/backends/cpu/plugin_api.hpp"
+#include "engine/backends/cpu/plugin/precompiled_headers.hpp"
 #include "engine/support/elf_build_id.hpp"
 
 namespace kiln::cpu {
@@ -45,6 +47,7 @@ class DiagnosticLog final : public clang::TextDiagnosticPrinter {
   void HandleDiagnostic(clang::DiagnosticsEngine::Level level, const clang::Diagnostic& diagnostic) override {
     TextDiagnosticPrinter::HandleDiagnostic(level, diagnostic);
     if (level < clang::DiagnosticsEngine::Error) return;
+    has_error_ = true;
     const unsigned id = diagnostic.getID();
     const bool not_found = id == clang::diag::err_pp_file_not_found ||
                            id == clang::diag::err_pp_file_not_found_typo_not_fatal ||
@@ -55,19 +58,53 @@ class DiagnosticLog final : public clang::TextDiagnosticPrinter {
     }
   }
 
+  /// Clang's own count starts again after it has precompiled a header.
+  [[nodiscard]] bool has_error() const { return has_error_; }
+
  private:
   llvm::raw_ostream& text_;
   std::string& missing_header_;
+  bool has_error_ = false;
 };
 
-class EmitKernel final : public clang::EmitObjAction {
+/// Makes __noinline__ a keyword, as Clang's CUDA mode does. A macro would break __attribute__((__noinline__)).
+void add_keywords(clang::CompilerInstance& compiler) {
+  compiler.getPreprocessor().getIdentifierTable().get("__noinline__", clang::tok::kw___noinline__);
+}
+
+template <std::derived_from<clang::CodeGenAction> Action>
+class EmitKernel final : public Action {
  protected:
-  // Makes __noinline__ a keyword, as Clang's CUDA mode does. A macro would break __attribute__((__noinline__)).
   bool BeginSourceFileAction(clang::CompilerInstance& compiler) override {
-    compiler.getPreprocessor().getIdentifierTable().get("__noinline__", clang::tok::kw___noinline__);
-    return EmitObjAction::BeginSourceFileAction(compiler);
+    add_keywords(compiler);
+    return Action::BeginSourceFileAction(compiler);
   }
 };
+
+struct HeadCallbacks final : clang::PreambleCallbacks {
+  void BeforeExecute(clang::CompilerInstance& compiler) override { add_keywords(compiler); }
+};
+
+/// Returns null if the head doesn't compile.
+[[nodiscard]] std::shared_ptr<const PrecompiledHeader> precompiled(
+    const Head& head, const clang::CompilerInvocation& invocation, const llvm::MemoryBuffer& source,
+    const llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem>& files) {
+  if (auto found = find_precompiled(head, invocation, source, *files)) return found;
+  std::string messages;
+  std::string missing_header;
+  llvm::raw_string_ostream text(messages);
+  DiagnosticLog log(text, missing_header);
+  const auto diagnostics = clang::CompilerInstance::createDiagnostics(
+      new clang::DiagnosticOptions(invocation.getDiagnosticOpts()), &log, false);
+  HeadCallbacks callbacks;
+  auto preamble =
+      clang::PrecompiledPreamble::Build(invocation, &source, bounds_of(head), *diagnostics, files,
+                                        std::make_shared<clang::PCHContainerOperations>(), true, "", callbacks);
+  if (!preamble || log.has_error()) return nullptr;
+  auto header = std::make_shared<const PrecompiledHeader>(PrecompiledHeader{head.key, std::move(*preamble), messages});
+  keep_precompiled(header);
+  return header;
+}
 
 /// Runs Clang's driver within this process, to turn flags into settings. Returns null if it refuses a flag.
 [[nodiscard]] std::shared_ptr<clang::CompilerInvocation> run_driver(const std::vector<std::string>& flags,
@@ -139,23 +176,36 @@ Toolchain find_toolchain() {
   return toolchain;
 }
 
-backend::CompileResult compile_object(const Toolchain& toolchain, const backend::CompileJob& job) {
-  const Flags flags = clang_flags(job);
-  backend::CompileResult result;
-  result.log = flags.errors;
-  if (!flags.errors.empty()) return result;
+namespace {
+
+/// Returns an object file, or with no `state` the bitcode of a source to link, or nothing if it doesn't compile.
+[[nodiscard]] std::optional<std::string> run_clang(const Toolchain& toolchain, const backend::CompileJob& job,
+                                                   const Head& head, const Flags& flags, PassState* state,
+                                                   backend::CompileResult& result) {
   llvm::raw_string_ostream text(result.log);
   DiagnosticLog log(text, result.missing_header);
   const auto invocation = run_driver(flags.arguments, log);
-  if (!invocation) return result;
+  if (!invocation) return std::nullopt;
 
   clang::HeaderSearchOptions& search = invocation->getHeaderSearchOpts();
   search.UserEntries.clear();
   search.AddPath(job_folder, clang::frontend::Angled, false, true);
   for (const std::string& folder : toolchain.include_dirs) search.AddPath(folder, clang::frontend::System, false, true);
-  PassState state{job.symbol, flags.inexact, invocation->getCodeGenOpts().VectorizeLoop != 0};
-  invocation->getCodeGenOpts().PassBuilderCallbacks.emplace_back(
-      [&state](llvm::PassBuilder& builder) { add_passes(builder, state); });
+  llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> files = job_files(job, toolchain.include_dirs);
+  const auto source = llvm::MemoryBuffer::getMemBuffer(job.source, main_file_name);
+  const auto header = head.bytes == 0 ? nullptr : precompiled(head, *invocation, *source, files);
+  if (head.bytes != 0 && !header) return std::nullopt;
+  if (header) {
+    text << header->log;
+    header->preamble.AddImplicitPreamble(*invocation, files, source.get());
+    invocation->getPreprocessorOpts().RetainRemappedFileBuffers = true;
+  }
+  invocation->getCodeGenOpts().DisableLLVMPasses = state == nullptr;
+  if (state != nullptr) {
+    state->vectorize = invocation->getCodeGenOpts().VectorizeLoop != 0;
+    invocation->getCodeGenOpts().PassBuilderCallbacks.emplace_back(
+        [state](llvm::PassBuilder& builder) { add_passes(builder, *state); });
+  }
   invocation->getFrontendOpts().DisableFree = false;
   invocation->getCodeGenOpts().DisableFree = false;
 
@@ -164,14 +214,36 @@ backend::CompileResult compile_object(const Toolchain& toolchain, const backend:
   compiler.setInvocation(invocation);
   compiler.createDiagnostics(&log, false);
   compiler.setVerboseOutputStream(std::make_unique<llvm::raw_null_ostream>());
-  compiler.createFileManager(job_files(job, toolchain.include_dirs));
+  compiler.createFileManager(files);
   compiler.setOutputStream(std::make_unique<llvm::raw_svector_ostream>(object));
-  EmitKernel action;
-  if (!compiler.ExecuteAction(action) || log.getNumErrors() != 0) return result;
+  EmitKernel<clang::EmitObjAction> to_object;
+  EmitKernel<clang::EmitBCAction> to_bitcode;
+  const bool compiled = state != nullptr ? compiler.ExecuteAction(to_object) : compiler.ExecuteAction(to_bitcode);
+  if (!compiled || log.has_error()) return std::nullopt;
+  return std::string(object);
+}
 
-  backend::Image image{std::string(object)};
+}  // namespace
+
+backend::CompileResult compile_object(const Toolchain& toolchain, const backend::CompileJob& job, const Head& head) {
+  const Flags flags = clang_flags(job);
+  backend::CompileResult result;
+  result.log = flags.errors;
+  if (!flags.errors.empty()) return result;
+  PassState state{job.symbol, flags.inexact, job.host_types};
+  for (const source::LinkInput& input : job.link) {
+    std::optional<std::string> bitcode =
+        run_clang(toolchain, {input.bytes, input.headers, "", {}}, {}, flags, nullptr, result);
+    if (!bitcode) return result;
+    state.linked.push_back({input.name, std::move(*bitcode)});
+  }
+  std::optional<std::string> object = run_clang(toolchain, job, head, flags, &state, result);
+  if (!object) return result;
+
+  backend::Image image{std::move(*object)};
   image.local_bytes = stack_bytes_of(image.code);
   image.has_writable_globals = state.has_writable_globals;
+  image.variables = std::move(state.variables);
   const std::string errors = stack_error(image.local_bytes);
   result.log += errors;
   if (errors.empty()) result.image = std::move(image);

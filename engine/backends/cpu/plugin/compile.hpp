@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/backends/compiler.hpp"
+#include "engine/backends/cpu/plugin_api.hpp"
 
 namespace kiln::cpu {
 
@@ -18,6 +18,7 @@ struct Toolchain {
 [[nodiscard]] Toolchain find_toolchain();
 
 /// Compiles a job. The code in the resulting image is an ELF object file.
-[[nodiscard]] backend::CompileResult compile_object(const Toolchain& toolchain, const backend::CompileJob& job);
+[[nodiscard]] backend::CompileResult compile_object(const Toolchain& toolchain, const backend::CompileJob& job,
+                                                    const Head& head);
 
 }  // namespace kiln::cpu

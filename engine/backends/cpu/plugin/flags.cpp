@@ -28,7 +28,8 @@ constexpr std::string_view gpu_only_patterns =
     "maxrregcount=* lineinfo generate-line-info G device-debug dopt=* ftz=* prec-div=* prec-sqrt=* restrict "
     "extra-device-vectorization Xptxas* ptxas-options* default-device device-as-default-execution-space "
     "device-int128 device-float128 diag-suppress* diag-warn* diag-error* expt-relaxed-constexpr no-cache "
-    "split-compile=* minimal Ofc=* Ofast-compile=* Wno-deprecated-gpu-targets";
+    "split-compile=* minimal Ofc=* Ofast-compile=* Wno-deprecated-gpu-targets rdc=* "
+    "relocatable-device-code=* dc device-c dlto dlink-time-opt";
 
 [[nodiscard]] bool matches(std::string_view flag, std::string_view patterns) {
   return std::ranges::any_of(std::views::split(patterns, ' '), [&](const auto& word) {

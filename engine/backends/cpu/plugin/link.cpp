@@ -69,7 +69,7 @@ class JitCode final : public LoadedCode {
     llvm::consumeError(session_.endSession());
   }
 
-  void add(const std::string& object) {
+  void add(const std::string& object, const Addresses& replaced) {
     const std::unique_ptr<ObjectFile> file = parse(object);
     if (file->hasDebugInfo()) tools_.emplace(layer_);
     orc::SymbolMap system;
@@ -78,6 +78,8 @@ class JitCode final : public LoadedCode {
       if (address == nullptr) throw std::runtime_error("this system's libraries lack " + llvm::demangle(name));
       system[session_.intern(name)] = {orc::ExecutorAddr::fromPtr(address), llvm::JITSymbolFlags::Exported};
     }
+    for (const auto& [name, address] : replaced)
+      system[session_.intern(name)] = {orc::ExecutorAddr::fromPtr(address), llvm::JITSymbolFlags::Exported};
     if (!system.empty()) or_throw(library_.define(orc::absoluteSymbols(std::move(system))));
     or_throw(layer_.add(library_, llvm::MemoryBuffer::getMemBufferCopy(object)));
   }
@@ -117,9 +119,9 @@ std::vector<std::string> find_undefined_symbols(const std::string& object) {
   return undefined;
 }
 
-std::unique_ptr<LoadedCode> link_object(const std::string& object) {
+std::unique_ptr<LoadedCode> link_object(const std::string& object, const Addresses& replaced) {
   auto code = std::make_unique<JitCode>();
-  code->add(object);
+  code->add(object, replaced);
   return code;
 }
 

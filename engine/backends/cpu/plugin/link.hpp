@@ -16,6 +16,6 @@ namespace kiln::cpu {
 [[nodiscard]] std::vector<std::string> find_undefined_symbols(const std::string& object);
 
 /// Links an object file into this process.
-[[nodiscard]] std::unique_ptr<LoadedCode> link_object(const std::string& object);
+[[nodiscard]] std::unique_ptr<LoadedCode> link_object(const std::string& object, const Addresses& replaced);
 
 }  // namespace kiln::cpu

@@ -10,12 +10,15 @@
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Transforms/IPO/GlobalDCE.h>
 #include <llvm/Transforms/IPO/Internalize.h>
+#include <llvm/Transforms/Utils/GlobalStatus.h>
+#include <algorithm>
 
 #include <functional>
 #include <map>
 #include <vector>
 
 #include "engine/backends/cpu/plugin/lockstep.hpp"
+#include "engine/backends/cpu/plugin/variables.hpp"
 
 namespace kiln::cpu {
 namespace {
@@ -76,11 +79,14 @@ void stop_instead_of_aborting(Module& module) {
   }
 }
 
-void prepare(Module& module, const PassState& state) {
+void prepare(Module& module, PassState& state) {
+  merge_sources(module, state.linked);
+  state.variables = make_variables_replaceable(module, backend::VariableKeys(state.host_types));
   gather_constructors(module);
   stop_instead_of_aborting(module);
   llvm::internalizeModule(module, [&](const llvm::GlobalValue& value) {
-    return value.getName() == state.entry || value.getName() == start_symbol;
+    return value.getName() == state.entry || value.getName() == start_symbol ||
+           value.getLinkage() == llvm::GlobalValue::LinkOnceAnyLinkage;
   });
   for (Function& function : module) {
     if (!function.isDeclaration()) function.addFnAttr("function-inline-threshold", inline_threshold);
@@ -138,10 +144,13 @@ void refuse_assembly(Function& function) {
 void finish(Module& module, PassState& state) {
   drop_unread_worker(module);
   for (Function& function : module) refuse_assembly(function);
-  for (const llvm::GlobalVariable& variable : module.globals()) {
-    const bool is_state = !variable.isDeclaration() && !variable.isConstant() && !variable.isThreadLocal();
-    if (is_state && !variable.use_empty()) state.has_writable_globals = true;
-  }
+  std::erase_if(state.variables,
+                [&](const backend::Variable& variable) { return module.getNamedGlobal(variable.symbol) == nullptr; });
+  state.has_writable_globals = std::ranges::any_of(state.variables, [&](const backend::Variable& variable) {
+    llvm::GlobalStatus status;
+    return llvm::GlobalStatus::analyzeGlobal(module.getNamedGlobal(variable.symbol), status) ||
+           status.StoredType == llvm::GlobalStatus::Stored || status.StoredOnceStore != nullptr;
+  });
   if (state.inexact) {
     llvm::Type* const byte = llvm::Type::getInt8Ty(module.getContext());
     auto* marker = llvm::cast<llvm::GlobalVariable>(module.getOrInsertGlobal("__kiln_inexact", byte));

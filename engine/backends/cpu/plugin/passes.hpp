@@ -1,6 +1,10 @@
 #pragma once
 
 #include <string>
+#include <vector>
+
+#include "engine/backends/cpu/plugin/linked_sources.hpp"
+#include "engine/backends/variable.hpp"
 
 namespace llvm {
 class PassBuilder;
@@ -12,10 +16,13 @@ namespace kiln::cpu {
 struct PassState {
   std::string entry;
   bool inexact = false;
+  std::span<const std::string> host_types{};  ///< The job's.
   bool vectorize = true;
+  std::vector<LinkedSource> linked{};
 
   bool reads_worker = false;
   bool has_writable_globals = false;
+  std::vector<backend::Variable> variables{};
 };
 
 /// Adds kiln's steps to Clang's pipeline. The state must outlive the pipeline's run.

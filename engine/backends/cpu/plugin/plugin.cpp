@@ -14,14 +14,14 @@ class LlvmPlugin final : public Plugin {
   [[nodiscard]] const std::string& target() const override { return toolchain_.target; }
   [[nodiscard]] const std::string& identity() const override { return toolchain_.identity; }
 
-  [[nodiscard]] backend::CompileResult compile(const backend::CompileJob& job) const override {
-    return compile_object(toolchain_, job);
+  [[nodiscard]] backend::CompileResult compile(const backend::CompileJob& job, const Head& head) const override {
+    return compile_object(toolchain_, job, head);
   }
   [[nodiscard]] std::vector<std::string> undefined_symbols(const std::string& object) const override {
     return find_undefined_symbols(object);
   }
-  [[nodiscard]] std::unique_ptr<LoadedCode> load(const std::string& object) const override {
-    return link_object(object);
+  [[nodiscard]] std::unique_ptr<LoadedCode> load(const std::string& object, const Addresses& replaced) const override {
+    return link_object(object, replaced);
   }
 
   void run_parallel(Pieces& pieces, std::int64_t first, std::int64_t last) const override {

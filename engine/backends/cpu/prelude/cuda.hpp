@@ -8,33 +8,44 @@
 #define __grid_constant__
 #define __launch_bounds__(...)
 #define __maxnreg__(registers)
+#define __cluster_dims__(...)
 #define __forceinline__ __inline__ __attribute__((__always_inline__))
 #define __align__(bytes) __attribute__((__aligned__(bytes)))
 
+#define __kiln_one(name, T) \
+  struct name { T x; };     \
+  constexpr name make_##name(T x) { return {x}; }
 #define __kiln_two(name, T)                       \
   struct alignas(2 * sizeof(T)) name { T x, y; }; \
   constexpr name make_##name(T x, T y) { return {x, y}; }
 #define __kiln_three(name, T) \
   struct name { T x, y, z; }; \
   constexpr name make_##name(T x, T y, T z) { return {x, y, z}; }
-#define __kiln_four(name, T)                                                 \
-  struct alignas(sizeof(T) < 4 ? 4 * sizeof(T) : 16) name { T x, y, z, w; }; \
+#define __kiln_four(name, T, alignment)              \
+  struct alignas(alignment) name { T x, y, z, w; }; \
   constexpr name make_##name(T x, T y, T z, T w) { return {x, y, z, w}; }
-#define __kiln_vectors(T, two, three, four) \
-  __kiln_if(two, __kiln_two, T) __kiln_if(three, __kiln_three, T) __kiln_if(four, __kiln_four, T)
+#define __kiln_vectors(T, one, two, three, four)                                           \
+  __kiln_if(one, __kiln_one, T) __kiln_if(two, __kiln_two, T) __kiln_if(three, __kiln_three, T) \
+  __kiln_if(four, __kiln_four, T, sizeof(T) < 4 ? 4 * sizeof(T) : 16)
 #define __kiln_uses_uint3 ,
-__kiln_vectors(signed char, char2, char3, char4)
-__kiln_vectors(unsigned char, uchar2, uchar3, uchar4)
-__kiln_vectors(short, short2, short3, short4)
-__kiln_vectors(unsigned short, ushort2, ushort3, ushort4)
-__kiln_vectors(int, int2, int3, int4)
-__kiln_vectors(unsigned, uint2, uint3, uint4)
-__kiln_vectors(long, long2, long3, long4)
-__kiln_vectors(unsigned long, ulong2, ulong3, ulong4)
-__kiln_vectors(long long, longlong2, longlong3, longlong4)
-__kiln_vectors(unsigned long long, ulonglong2, ulonglong3, ulonglong4)
-__kiln_vectors(float, float2, float3, float4)
-__kiln_vectors(double, double2, double3, double4)
+__kiln_vectors(signed char, char1, char2, char3, char4)
+__kiln_vectors(unsigned char, uchar1, uchar2, uchar3, uchar4)
+__kiln_vectors(short, short1, short2, short3, short4)
+__kiln_vectors(unsigned short, ushort1, ushort2, ushort3, ushort4)
+__kiln_vectors(int, int1, int2, int3, int4)
+__kiln_vectors(unsigned, uint1, uint2, uint3, uint4)
+__kiln_vectors(float, float1, float2, float3, float4)
+__kiln_vectors(long, long1, long2, long3, long4)
+__kiln_vectors(unsigned long, ulong1, ulong2, ulong3, ulong4)
+__kiln_vectors(long long, longlong1, longlong2, longlong3, longlong4)
+__kiln_vectors(unsigned long long, ulonglong1, ulonglong2, ulonglong3, ulonglong4)
+__kiln_vectors(double, double1, double2, double3, double4)
+// CUDA 13 has these in the place of the vectors of 32 bytes.
+__kiln_if(long4_16a, __kiln_four, long, 16) __kiln_if(long4_32a, __kiln_four, long, 32)
+__kiln_if(ulong4_16a, __kiln_four, unsigned long, 16) __kiln_if(ulong4_32a, __kiln_four, unsigned long, 32)
+__kiln_if(longlong4_16a, __kiln_four, long long, 16) __kiln_if(longlong4_32a, __kiln_four, long long, 32)
+__kiln_if(ulonglong4_16a, __kiln_four, unsigned long long, 16) __kiln_if(ulonglong4_32a, __kiln_four, unsigned long long, 32)
+__kiln_if(double4_16a, __kiln_four, double, 16) __kiln_if(double4_32a, __kiln_four, double, 32)
 
 struct dim3 {
   constexpr dim3(unsigned nx = 1, unsigned ny = 1, unsigned nz = 1) : x(nx), y(ny), z(nz) {}
@@ -73,14 +84,15 @@ __kiln_if(max, __kiln_extreme, >);
 /// sin(pi x + pi shift), exact where the result is 0 or 1.
 inline double __kiln_sinpi(double x, double shift) {
   const double turn = __builtin_remainder(__builtin_remainder(x, 2) + shift, 2);
-  return __builtin_sin(M_PI * (__builtin_fabs(turn) > 0.5 ? __builtin_copysign(1, turn) - turn : turn));
+  constexpr double pi = 3.14159265358979323846;
+  return __builtin_sin(pi * (__builtin_fabs(turn) > 0.5 ? __builtin_copysign(1, turn) - turn : turn));
 }
 #endif
 __kiln_if(rsqrt, __kiln_both, 1 / __builtin_elementwise_sqrt(x));
 __kiln_if(rcbrt, __kiln_both, 1 / __builtin_cbrt(x));
 __kiln_if(sinpi, __kiln_both, __kiln_sinpi(x, 0));
 __kiln_if(cospi, __kiln_both, __kiln_sinpi(x, 0.5));
-__kiln_if(normcdf, __kiln_both, __builtin_erfc(-x * M_SQRT1_2) / 2);
+__kiln_if(normcdf, __kiln_both, __builtin_erfc(-x * 0.70710678118654752440) / 2);
 
 #define __kiln_intrinsic(name, result, parameters, ...) \
   inline result name parameters noexcept { return static_cast<result>((__VA_ARGS__)); }

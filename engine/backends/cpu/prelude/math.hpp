@@ -147,15 +147,9 @@ __kiln_export(::abs)
 #endif
 
 #ifdef __kiln_uses_fpclassify
-// The C library's header declares these names before it makes macros of them, so here they can be neither
-// macros nor global declarations.
-namespace __kiln_categories {
-enum { FP_NAN, FP_INFINITE, FP_ZERO, FP_SUBNORMAL, FP_NORMAL };
-}
-using namespace __kiln_categories;
 template <__kiln_number X, class... None>
 constexpr int fpclassify(X x, None...) noexcept {
-  return __builtin_fpclassify(FP_NAN, FP_INFINITE, FP_NORMAL, FP_SUBNORMAL, FP_ZERO, __kiln_real<X>(x));
+  return __builtin_fpclassify(0, 1, 4, 3, 2, __kiln_real<X>(x));  // The values of FP_NAN and its kin.
 }
 __kiln_export(::fpclassify)
 #endif
@@ -176,20 +170,27 @@ constexpr auto lerp(X from, Y to, Z along, None...) noexcept {
 #endif
 }  // namespace std
 
-#define INFINITY (__builtin_inff())
-#define NAN (__builtin_nanf(""))
-#define HUGE_VAL (__builtin_huge_val())
-#define HUGE_VALF (__builtin_huge_valf())
-#define M_E 2.7182818284590452354
-#define M_LOG2E 1.4426950408889634074
-#define M_LOG10E 0.43429448190325182765
-#define M_LN2 0.69314718055994530942
-#define M_LN10 2.30258509299404568402
-#define M_PI 3.14159265358979323846
-#define M_PI_2 1.57079632679489661923
-#define M_PI_4 0.78539816339744830962
-#define M_1_PI 0.31830988618379067154
-#define M_2_PI 0.63661977236758134308
-#define M_2_SQRTPI 1.12837916709551257390
-#define M_SQRT2 1.41421356237309504880
-#define M_SQRT1_2 0.70710678118654752440
+// Without <cmath> these are no macros, so that a source can declare or define them.
+#define __kiln_constant(name, value) namespace __kiln_globals { constexpr auto name = value; }
+__kiln_if(INFINITY, __kiln_constant, __builtin_inff())
+__kiln_if(NAN, __kiln_constant, __builtin_nanf(""))
+__kiln_if(HUGE_VAL, __kiln_constant, __builtin_huge_val())
+__kiln_if(HUGE_VALF, __kiln_constant, __builtin_huge_valf())
+__kiln_if(M_E, __kiln_constant, 2.7182818284590452354)
+__kiln_if(M_LOG2E, __kiln_constant, 1.4426950408889634074)
+__kiln_if(M_LOG10E, __kiln_constant, 0.43429448190325182765)
+__kiln_if(M_LN2, __kiln_constant, 0.69314718055994530942)
+__kiln_if(M_LN10, __kiln_constant, 2.30258509299404568402)
+__kiln_if(M_PI, __kiln_constant, 3.14159265358979323846)
+__kiln_if(M_PI_2, __kiln_constant, 1.57079632679489661923)
+__kiln_if(M_PI_4, __kiln_constant, 0.78539816339744830962)
+__kiln_if(M_1_PI, __kiln_constant, 0.31830988618379067154)
+__kiln_if(M_2_PI, __kiln_constant, 0.63661977236758134308)
+__kiln_if(M_2_SQRTPI, __kiln_constant, 1.12837916709551257390)
+__kiln_if(M_SQRT2, __kiln_constant, 1.41421356237309504880)
+__kiln_if(M_SQRT1_2, __kiln_constant, 0.70710678118654752440)
+__kiln_if(FP_NAN, __kiln_constant, 0)
+__kiln_if(FP_INFINITE, __kiln_constant, 1)
+__kiln_if(FP_ZERO, __kiln_constant, 2)
+__kiln_if(FP_SUBNORMAL, __kiln_constant, 3)
+__kiln_if(FP_NORMAL, __kiln_constant, 4)

@@ -1,20 +1,21 @@
 // The parts of the standard library that a GPU kernel has with no include. The real headers may follow, so each
 // declaration here either repeats theirs exactly or loses to it in overload resolution.
 
-#define __kiln_types                                                                             \
-  using size_t = __SIZE_TYPE__;                                                                  \
-  using ptrdiff_t = __PTRDIFF_TYPE__;                                                            \
-  using int8_t = __INT8_TYPE__;                                                                  \
-  using int16_t = __INT16_TYPE__;                                                                \
-  using int32_t = __INT32_TYPE__;                                                                \
-  using int64_t = __INT64_TYPE__;                                                                \
-  using uint8_t = __UINT8_TYPE__;                                                                \
-  using uint16_t = __UINT16_TYPE__;                                                              \
-  using uint32_t = __UINT32_TYPE__;                                                              \
-  using uint64_t = __UINT64_TYPE__;                                                              \
-  using intptr_t = __INTPTR_TYPE__;                                                              \
-  using uintptr_t = __UINTPTR_TYPE__;
-__kiln_types
+using size_t = __SIZE_TYPE__;
+using ptrdiff_t = __PTRDIFF_TYPE__;
+
+// What is declared in this namespace is found as if it were global, but a source can still declare the name.
+namespace __kiln_globals {}
+using namespace __kiln_globals;
+
+#define __kiln_integer(name, T)                 \
+  namespace __kiln_globals { using name = T; } \
+  namespace std { using name = T; }
+__kiln_if(int8_t, __kiln_integer, __INT8_TYPE__) __kiln_if(uint8_t, __kiln_integer, __UINT8_TYPE__)
+__kiln_if(int16_t, __kiln_integer, __INT16_TYPE__) __kiln_if(uint16_t, __kiln_integer, __UINT16_TYPE__)
+__kiln_if(int32_t, __kiln_integer, __INT32_TYPE__) __kiln_if(uint32_t, __kiln_integer, __UINT32_TYPE__)
+__kiln_if(int64_t, __kiln_integer, __INT64_TYPE__) __kiln_if(uint64_t, __kiln_integer, __UINT64_TYPE__)
+__kiln_if(intptr_t, __kiln_integer, __INTPTR_TYPE__) __kiln_if(uintptr_t, __kiln_integer, __UINTPTR_TYPE__)
 
 extern "C" {
 int printf(const char* __restrict format, ...);
@@ -47,7 +48,8 @@ constexpr T&& forward(__remove_reference_t(T) & value, None...) noexcept {
 }  // namespace __kiln_fallback
 
 namespace std {
-__kiln_types
+using size_t = __SIZE_TYPE__;
+using ptrdiff_t = __PTRDIFF_TYPE__;
 using nullptr_t = decltype(nullptr);
 using ::free, ::malloc, ::memcpy, ::memset, ::printf;
 // A qualified name looks here only if std has no such member of its own.

@@ -60,6 +60,8 @@
   X(set_function_attribute, cuFuncSetAttribute, 9000)                 \
   X(best_block_size, cuOccupancyMaxPotentialBlockSize, 6050)          \
   X(active_blocks, cuOccupancyMaxActiveBlocksPerMultiprocessor, 6050) \
+  X(active_clusters, cuOccupancyMaxActiveClusters, 11070)             \
+  X(launch_with_attributes, cuLaunchKernelEx, 11060)                  \
   X(launch, cuLaunchKernel, 4000)
 
 namespace kiln::cuda {

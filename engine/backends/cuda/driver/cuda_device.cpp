@@ -7,6 +7,7 @@
 #include "engine/backends/cuda/driver/address.hpp"
 #include "engine/backends/cuda/driver/module.hpp"
 #include "engine/backends/cuda/driver/queue.hpp"
+#include "engine/backends/cuda/driver/variables.hpp"
 #include "engine/backends/cuda/nvrtc_compiler.hpp"
 #include "engine/support/process/mutex.hpp"
 #include "engine/support/pruning.hpp"
@@ -103,6 +104,7 @@ class Device final : public backend::Device {
                                                       const std::string& kernel) override {
     return std::make_shared<Module>(context_, image, spec, kernel);
   }
+  [[nodiscard]] std::shared_ptr<backend::Variables> new_variables() override { return make_variables(context_); }
 
  private:
   /// If kiln has a device in that context too, what it frees there must wait for the work here.

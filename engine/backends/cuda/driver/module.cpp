@@ -45,10 +45,11 @@ constexpr unsigned finish_threads = 512;
 
 Module::Module(std::shared_ptr<Context> context, const backend::Image& image, const backend::EntrySpec& spec,
                const std::string& kernel)
-    : context_(std::move(context)) {
+    : context_(std::move(context)), pointer_offsets_(spec.pointer_offsets) {
   const Context::RelaxedScope scope(*context_);
   module_ = load(context_, image);
   check(api().module_function(&function_, module_.get(), spec.symbol.c_str()), "find the kernel in its module");
+  launch_attributes_.emplace(*context_, function_, image.has_grid_barrier);
   if (spec.form.reductions != 0)
     check(api().module_function(&finish_, module_.get(), finish_symbol), "find the reduction in its module");
   if (spec.uses_workspace())
@@ -75,6 +76,14 @@ Module::Module(std::shared_ptr<Context> context, const backend::Image& image, co
   allowed_shared_bytes_ = attribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
 }
 
+std::byte* Module::find(const char* symbol) const {
+  CUdeviceptr address = 0;
+  const CUresult result = api().module_global(&address, nullptr, module_.get(), symbol);
+  if (result == CUDA_ERROR_NOT_FOUND) return nullptr;
+  check(result, "find a variable in the kernel's module");
+  return reinterpret_cast<std::byte*>(address);
+}
+
 int Module::attribute(CUfunction_attribute which) const {
   int value = 0;
   check(api().function_attribute(&value, which, function_), "read an attribute of the kernel");
@@ -98,21 +107,41 @@ inline unsigned Module::shared_bytes_for(const Range::Control& control, unsigned
   return plain ? 0 : set_up_shared_memory(control, threads);
 }
 
+inline void Module::launch_grid(const Range::Control& control, const GridShape& shape, CUstream stream,
+                                void** arguments) {
+  if (launch_attributes_->are_needed(control)) return launch_attributes_->launch(control, shape, stream, arguments);
+  const auto& [grid, block, shared_bytes] = shape;
+  check(driver_.launch(function_, grid[0], grid[1], grid[2], block[0], block[1], block[2], shared_bytes, stream,
+                       arguments, nullptr),
+        "launch");
+}
+
+std::size_t Module::concurrent_blocks_of(const Range& grid) {
+  const Context::Scope scope(*context_);
+  const Extents block = choose_block(grid);
+  const unsigned shared_bytes = shared_bytes_for(grid.control(), block[0] * block[1] * block[2]);
+  return launch_attributes_->concurrent_blocks(grid.control(), {grid_of(grid), block, shared_bytes});
+}
+
 void Module::launch(backend::Queue& queue, const Range& range, const std::byte* params, const std::byte* spill) {
   const Context::Scope scope(*context_);
   const Extents block = choose_block(range);
   const unsigned shared_bytes = shared_bytes_for(range.control(), block[0] * block[1] * block[2]);
 
-  const auto launch_grid = [&](const Tile& tile, const Extents& grid) {
+  const auto launch_tile = [&](const Tile& tile, const Extents& grid) {
     std::byte* work = nullptr;
-    std::array<void*, 4> arguments{const_cast<Tile*>(&tile), static_cast<void*>(&spill), static_cast<void*>(&work),
-                                   const_cast<std::byte*>(params)};
-    check(driver_.launch(function_, grid[0], grid[1], grid[2], block[0], block[1], block[2], shared_bytes,
-                         static_cast<CUstream>(queue.native()), arguments.data(), nullptr),
-          "launch");
+    auto* const bytes = const_cast<std::byte*>(params);
+    // NOLINTNEXTLINE(*-member-init): it is filled as far as it is read.
+    std::array<void*, 4 + backend::max_pointer_params> arguments;
+    auto* next = arguments.data();
+    for (void* fixed :
+         std::array<void*, 4>{const_cast<Tile*>(&tile), static_cast<void*>(&spill), static_cast<void*>(&work), bytes})
+      *next++ = fixed;
+    for (const std::size_t offset : pointer_offsets_) *next++ = bytes + offset;
+    launch_grid(range.control(), {grid, block, shared_bytes}, static_cast<CUstream>(queue.native()), arguments.data());
   };
-  if (!range.is_grid()) return for_each_tile(range, block, launch_grid);
-  launch_grid({}, grid_of(range));
+  if (!range.is_grid()) return for_each_tile(range, block, launch_tile);
+  launch_tile({}, grid_of(range));
 }
 
 void Module::launch_with(const backend::WorkspaceRequest& request, backend::Queue& queue, const Range& range,
@@ -134,10 +163,7 @@ void Module::launch_with(const backend::WorkspaceRequest& request, backend::Queu
   Tile tile{{range.begin(0), range.begin(1), range.begin(2), range.begin(3)}, {}};
   std::array<void*, 5> arguments{&tile, static_cast<void*>(&spill), static_cast<void*>(&reserved.work),
                                  const_cast<std::byte*>(params), &reserved.workspace};
-  const Extents& block = grid.block();
-  check(driver_.launch(function_, reserved.grid[0], reserved.grid[1], reserved.grid[2], block[0], block[1], block[2],
-                       shared_bytes, stream, arguments.data(), nullptr),
-        "launch");
+  launch_grid(control, {reserved.grid, grid.block(), shared_bytes}, stream, arguments.data());
   if (finish_ == nullptr) return;
   __kiln_results results{};
   std::ranges::copy(request.results, std::begin(results.__to));

@@ -2,10 +2,12 @@
 
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "engine/backends/cuda/driver/context.hpp"
-#include "engine/backends/cuda/driver/geometry.hpp"
+#include "engine/backends/cuda/driver/launch_attributes.hpp"
 
 namespace kiln::cuda {
 
@@ -16,6 +18,9 @@ class Module final : public backend::Module {
          const std::string& kernel);
 
   [[nodiscard]] std::byte* constant_bank() const override { return bank_; }
+  /// The address of one of its variables, or null if it has none of that name. The context must be current.
+  [[nodiscard]] std::byte* find(const char* symbol) const;
+  [[nodiscard]] std::size_t concurrent_blocks_of(const Range& grid) override;
   void launch(backend::Queue& queue, const Range& range, const std::byte* params, const std::byte* spill) override;
   void launch_with(const backend::WorkspaceRequest& request, backend::Queue& queue, const Range& range,
                    const std::byte* params, const std::byte* spill) override;
@@ -38,6 +43,7 @@ class Module final : public backend::Module {
 
   [[nodiscard]] int attribute(CUfunction_attribute which) const;
   [[nodiscard]] Extents choose_block(const Range& range) const;
+  void launch_grid(const Range::Control& control, const GridShape& shape, CUstream stream, void** arguments);
   /// Returns the dynamic shared memory to launch with.
   [[nodiscard]] unsigned shared_bytes_for(const Range::Control& control, unsigned threads);
   /// How many blocks the GPU runs at once.
@@ -49,9 +55,11 @@ class Module final : public backend::Module {
 
   const Api& driver_ = api();
   std::shared_ptr<Context> context_;
+  std::vector<std::size_t> pointer_offsets_;
   std::shared_ptr<CUmod_st> module_;
   CUfunction function_ = nullptr;
   CUfunction finish_ = nullptr;  ///< Only a reduction has it: it combines the partial results.
+  std::optional<LaunchAttributes> launch_attributes_;
   std::size_t processors_ = 0;
   std::byte* bank_ = nullptr;
   unsigned max_threads_ = 0;

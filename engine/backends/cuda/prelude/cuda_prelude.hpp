@@ -2,33 +2,22 @@
 // functions come from math.in, which yields only those that the kernel names.
 
 // The entry point is generated, and calls the user's kernel as a device function.
+#ifndef __kiln_real_kernels
 #undef __global__
-#undef __host__
 #undef __launch_bounds__
 #undef __maxnreg__
-#undef __grid_constant__
+#undef __cluster_dims__
 #define __global__ __device__
-#define __host__
 #define __launch_bounds__(...)
 #define __maxnreg__(registers)
+#define __cluster_dims__(...)
+#endif
+#undef __host__
+#undef __grid_constant__
+#define __host__
 #define __grid_constant__
 
-using int8_t = signed char;
-using int16_t = short;
-using int32_t = int;
-using int64_t = long;
-using uint8_t = unsigned char;
-using uint16_t = unsigned short;
-using uint32_t = unsigned;
-using uint64_t = unsigned long;
-using intptr_t = long;
-using uintptr_t = unsigned long;
-
-namespace std {
-using ::int16_t, ::int32_t, ::int64_t, ::int8_t, ::intptr_t, ::ptrdiff_t, ::size_t;
-using ::uint16_t, ::uint32_t, ::uint64_t, ::uint8_t, ::uintptr_t;
-using nullptr_t = decltype(nullptr);
-}  // namespace std
+#include <__kiln_types>
 
 namespace kiln {
 using index = long;
@@ -55,4 +44,5 @@ inline unsigned __kiln_z() { return blockIdx.z * blockDim.z + threadIdx.z; }
 
 #include <__kiln_atomics>
 #include <__kiln_check>
+#include <__kiln_libraries>
 #include <__kiln_math>

@@ -1,0 +1,99 @@
+// What the compiler reads of a program's variables, and how it points the code at their storage.
+
+#include "tests/nvrtc/module.hpp"
+
+namespace kiln::test {
+namespace {
+
+[[nodiscard]] const backend::Variable& variable_named(const backend::CompileResult& result, std::string_view symbol) {
+  const auto found = std::ranges::find(result.image->variables, symbol, &backend::Variable::symbol);
+  REQUIRE(found != result.image->variables.end());
+  return *found;
+}
+
+NVRTC_TEST("an image has the size, alignment and initial value of each variable that it uses") {
+  const backend::CompileResult result = with_body("*cursor += scale * out[0]; out[i] = cells[i];", R"(
+    alignas(64) __device__ short cells[8] = {-2, 0x0102};
+    __device__ short* cursor = cells + 3;
+    __constant__ float scale = 2;
+    __device__ int unused;)")
+                                            .build();
+  CHECK(result.image->variables.size() == 3);
+  const backend::Variable& cells = variable_named(result, "cells");
+  CHECK(cells.bytes == 16);
+  CHECK(cells.alignment == 64);
+  CHECK(cells.initial == "\xFE\xFF\x02\x01");
+  const backend::Variable& cursor = variable_named(result, "cursor");
+  REQUIRE(cursor.pointers.size() == 1);
+  CHECK(result.image->variables[cursor.pointers[0].target].symbol == "cells");
+  CHECK(cursor.pointers[0].addend == 6);
+  CHECK(variable_named(result, "scale").constant);
+  CHECK(variable_named(result, "scale").initial == std::string("\0\0\0\x40", 4));
+  CHECK_LACKS(result.assembly, "cells");
+  CHECK_CONTAINS(result.assembly, "[scale]");
+  CHECK(result.image->registers > 0);
+}
+
+NVRTC_TEST("a static has the same key in each variant, whatever that does with it") {
+  const auto key_in = [](std::string_view body, std::string_view mirror) {
+    const backend::CompileResult result =
+        with_body(concat("out[i] = f<", mirror, ", ", body, ">(out[0]);"), concat("struct ", mirror, R"( {};
+        template <class T> int& kept() { static int value = 1; return value; }
+        template <class T, int Use> int f(int x) {
+          if (Use != 0) kept<T>() = Use == 1 ? 8 : x;
+          return Use == 2 ? 0 : kept<T>();
+        })"))
+            .build();
+    REQUIRE(result.image->variables.size() == 1);
+    return result.image->variables[0].key;
+  };
+  CHECK(key_in("0", "__kiln_a") == key_in("1", "__kiln_b"));
+  CHECK(key_in("0", "__kiln_a") == key_in("2", "__kiln_c"));
+}
+
+NVRTC_TEST("code with variables is assembled with line information and in debug builds") {
+  for (const char* option : {"-lineinfo", "-G", "--maxrregcount=24"}) {
+    CAPTURE(option);
+    Module module = with_body(R"(out[i] = ++count + table[i]; printf("%f\n", sin(double(out[1])));)",
+                              "__device__ int count; __constant__ int table[4];");
+    module.arch = "sm_80";
+    module.job.options = {option};
+    const backend::CompileResult result = module.build();
+    CHECK(variable_named(result, "count").bytes == 4);
+    CHECK_CONTAINS(result.assembly, "[__kiln_addresses+");
+  }
+}
+
+NVRTC_TEST("the addresses of variables need no constant memory if that is full") {
+  const backend::CompileResult result =
+      with_body("out[i] = table[i] + ++count;", "__constant__ float table[16384]; __device__ int count;").build();
+  CHECK(variable_named(result, "table").bytes == 65'536);
+  CHECK_CONTAINS(result.assembly, ".global .align 8 .u64 __kiln_addresses");
+}
+
+RECENT_CCCL_TEST("only an entry that reaches a grid-wide barrier has one") {
+  for (const char* option : {"-lineinfo", "-rdc=true", "-G"}) {
+    CAPTURE(option);
+    const auto has_barrier = [option](std::string_view body) {
+      Module module = with_body(body, R"(#include <cooperative_groups.h>
+        __noinline__ void wait() { cooperative_groups::this_grid().sync(); })");
+      module.job.options = {option};
+      return module.build().image->has_grid_barrier;
+    };
+    CHECK(has_barrier("wait();"));
+    CHECK_FALSE(has_barrier("out[cooperative_groups::this_grid().thread_rank()] = 1;"));
+  }
+}
+
+RECENT_CCCL_TEST("the data of kiln, the compiler and unused library objects leave the code as it is") {
+  const backend::CompileResult result =
+      with_body(R"(out[i] = __kiln_mirror::folded[i] + "text"[i] + sin(double(out[1])); kiln::check(i > 0, "positive");
+                   cooperative_groups::this_thread_block().sync();)",
+                "#include <cooperative_groups.h>\nstruct __kiln_mirror { static constexpr int folded[] = {2, 7, 1}; };")
+          .build();
+  CHECK(result.image->variables.empty());
+  CHECK_LACKS(result.assembly, "__kiln_addresses");
+}
+
+}  // namespace
+}  // namespace kiln::test

@@ -1,0 +1,22 @@
+add_executable(programs_host host.cpp)
+target_link_libraries(programs_host PRIVATE kiln::kiln)
+target_compile_options(programs_host PRIVATE -O0)
+set_target_properties(programs_host PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+kiln_set_strict(programs_host)
+
+set(sources link_test.cpp program_test.cpp variables_test.cpp)
+if(KILN_HAS_CUDA)
+  list(APPEND sources child_launch_test.cpp graph_test.cpp includes_test.cpp gpu_link_test.cpp)
+endif()
+if(TARGET kiln_command)
+  list(APPEND sources warm_test.cpp)
+endif()
+kiln_add_test(programs THREADED SOURCES ${sources} LIBRARIES kiln::kiln kiln_bare_cuda Threads::Threads)
+add_dependencies(programs_tests programs_host)
+target_compile_definitions(programs_tests PRIVATE
+  KILN_NVCC="${KILN_NVCC}" KILN_TEST_HOST="$<TARGET_FILE:programs_host>"
+  KILN_TOOL_SAMPLES="${PROJECT_SOURCE_DIR}/tests/tool/samples")
+if(TARGET kiln_command)
+  add_dependencies(programs_tests kiln_command)
+  target_compile_definitions(programs_tests PRIVATE KILN_COMMAND="$<TARGET_FILE:kiln_command>")
+endif()
