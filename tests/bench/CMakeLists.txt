@@ -20,6 +20,19 @@ if(KILN_HAS_CUDA)
   target_compile_definitions(kiln_bench PRIVATE KILN_CUDA_INCLUDE_DIR="${KILN_CUDA_INCLUDE_DIR}")
   kiln_embed_text(kiln_bench gpu/tracers_by_hand.cu)
   kiln_embed_text(kiln_bench ${PROJECT_SOURCE_DIR}/examples/column/solver.cu)
+  kiln_embed_text(kiln_bench gpu/unmodified.cu)
+
+  set(KILN_BENCH_ARCH sm_90 CACHE STRING "The GPU for which nvcc compiles the benchmarks' baselines")
+  set(cubin ${CMAKE_CURRENT_BINARY_DIR}/unmodified.cubin)
+  target_compile_definitions(kiln_bench PRIVATE
+    KILN_BENCH_ARCH="${KILN_BENCH_ARCH}" KILN_BENCH_UNMODIFIED_CUBIN="${cubin}")
+  # Only tests/bench/run asks for this, since nvcc refuses many host compilers.
+  add_custom_target(kiln_bench_baselines)
+  if(KILN_NVCC)
+    add_custom_command(OUTPUT ${cubin} DEPENDS gpu/unmodified.cu
+      COMMAND ${KILN_NVCC} -O3 -arch=${KILN_BENCH_ARCH} -cubin ${CMAKE_CURRENT_SOURCE_DIR}/gpu/unmodified.cu -o ${cubin})
+    target_sources(kiln_bench_baselines PRIVATE ${cubin})
+  endif()
   add_subdirectory(cub)
 endif()
 

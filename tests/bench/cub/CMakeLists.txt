@@ -1,13 +1,11 @@
 # CUB needs nvcc, and is slow to compile, so this program is built only on request: ninja kiln_bench_cub.
-find_program(KILN_NVCC nvcc HINTS ${KILN_CUDA_INCLUDE_DIR}/../bin)
 find_library(KILN_CUDART_STATIC cudart_static HINTS ${KILN_CUDA_INCLUDE_DIR}/../lib64 ${KILN_CUDA_INCLUDE_DIR}/../lib)
 if(NOT KILN_NVCC OR NOT KILN_CUDART_STATIC)
   return()
 endif()
 
-set(KILN_BENCH_CUB_ARCH sm_90 CACHE STRING "The GPU that kiln_bench_cub is compiled for")
 add_custom_command(OUTPUT device_reduce.o DEPENDS device_reduce.cu device_reduce.hpp
-  COMMAND ${KILN_NVCC} -O3 -std=c++17 -arch=${KILN_BENCH_CUB_ARCH} -ccbin ${CMAKE_CXX_COMPILER}
+  COMMAND ${KILN_NVCC} -O3 -std=c++17 -arch=${KILN_BENCH_ARCH} -ccbin ${CMAKE_CXX_COMPILER}
     -c ${CMAKE_CURRENT_SOURCE_DIR}/device_reduce.cu -o device_reduce.o)
 file(GLOB harness CONFIGURE_DEPENDS ../harness/*.cpp)
 add_executable(kiln_bench_cub EXCLUDE_FROM_ALL sum.cpp ${harness} ${CMAKE_CURRENT_BINARY_DIR}/device_reduce.o)
