@@ -38,7 +38,7 @@ bool OwnNames::learn(std::string& log, const Set& offered, const Set& suspects) 
   constexpr std::string_view lead = " error: ";
   const std::size_t known = names_.size();
   std::size_t errors = 0;
-  for (std::size_t at = log.find(lead); at != npos && !tried_suspects_; at = log.find(lead, at + 1), ++errors) {
+  for (std::size_t at = log.find(lead); at != npos; at = log.find(lead, at + 1), ++errors) {
     const std::string_view error = std::string_view(log).substr(at, log.find('\n', at) - at);
     const auto says = [&](std::string_view phrase) { return error.find(phrase) != npos; };
     if (std::ranges::any_of(clash_phrases, says) && offered.contains(subject_of(error)))

@@ -21,7 +21,7 @@ class OwnNames {
   [[nodiscard]] bool contains(std::string_view name) const { return names_.contains(name); }
 
   /// Adds those of the `offered` names that clash in the log of a failed compile. If none does, it adds the `suspects`,
-  /// for one last try. Returns true if the source is to be compiled again. Otherwise `log` becomes that of the try with
+  /// but only once. Returns true if the source is to be compiled again. Otherwise `log` becomes that of the try with
   /// the fewest errors, since those are the source's own.
   [[nodiscard]] bool learn(std::string& log, const Set& offered, const Set& suspects = {});
 

@@ -196,7 +196,8 @@ class Converter {
                          concat(place.path, " is ", layout::describe(shape), ", but ", place.parameter,
                                 " has more members there", remedy)),
                   "  {\n", in_order, "    [[maybe_unused]] auto& [", bindings, "] = __to;\n", writes,
-                  "    return __kiln_written<(", same, ")>();\n  }\n  }\n");
+                  // NVRTC 12.0 can't parse an offset within a template argument.
+                  "    constexpr bool __same = ", same, ";\n    return __kiln_written<__same>();\n  }\n  }\n");
   }
 
   std::string functions_;
@@ -219,7 +220,7 @@ class Converter {
   if (!may_be_struct(shape)) return "";
   return concat("if constexpr (__kiln_forbids_copies<__kiln_P> && ",
                 is_raw(shape) ? "true" : "!__kiln_converts<__kiln_P, __kiln_A>",
-                ") {\n      __kiln_bytes_of<__kiln_T> __held;\n      ", write,
+                ") {\n      __kiln_holder<__kiln_T> __held;\n      ", write,
                 "(__held.operator __kiln_T&(), __from);\n      return __held;\n    } else ");
 }
 

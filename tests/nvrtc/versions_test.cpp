@@ -52,6 +52,14 @@ NVRTC_TEST("folded infinities, NaNs, subnormal numbers and negative zeros keep t
   CHECK_CONTAINS(plan_error("void k(long, float x) { CLAIM(bits(x) == 2); }", range(1), fold(1e-45F)), "false_claim");
 }
 
+NVRTC_TEST("a struct of the source's is built from a Record, or from raw bytes") {
+  constexpr std::string_view source = "struct S { int n; float x; }; __global__ void k(S s) { CLAIM(s.n == 3); }";
+  const auto with = [](int n) { return Record().add("n", fold(n)).add("x", 0.5F); };
+  CHECK(plan_error(source, grid(1, 1), with(3)) == "");
+  CHECK_CONTAINS(plan_error(source, grid(1, 1), with(4)), "false_claim");
+  CHECK(plan_error("struct S { int n; float x; }; __global__ void k(S) {}", grid(1, 1), raw(0.5)) == "");
+}
+
 NVRTC_TEST("a folded KILN_SHARED struct keeps every member") {
   constexpr double infinity = std::numeric_limits<double>::infinity();
   const Folded folded{'t',

@@ -26,7 +26,7 @@ concept __kiln_forbids_copies =
     __is_class(__kiln_P) && __is_trivially_copyable(__kiln_P) && !__is_constructible(__kiln_P, __kiln_P&);
 /// Holds such a struct until the call.
 template <class __kiln_T>
-struct __kiln_bytes_of {
+struct __kiln_holder {
   alignas(__kiln_T) unsigned char __all[sizeof(__kiln_T)];
   operator __kiln_T&() { return *reinterpret_cast<__kiln_T*>(__all); }
 };
