@@ -16,7 +16,7 @@ constexpr std::string_view counting_source = R"(
 
 TEST_CASE("all the entries of a program, and the host, see the same variables") {
   on_each_device([](const Engine& engine, const Device& device) {
-    const Stream stream = device.stream();
+    const Stream& stream = device.stream();
     const Program program = engine.program(counting_source);
     program.kernel("advance")(stream, grid(2, 5), 2);
     CHECK(result_of(program.kernel("report"), device) == 130);
@@ -29,7 +29,7 @@ TEST_CASE("all the entries of a program, and the host, see the same variables") 
 
 TEST_CASE("a constant is set in stream order, in modules that are loaded and in later ones") {
   on_each_device([](const Engine& engine, const Device& device) {
-    const Stream first = device.stream();
+    const Stream& first = device.stream();
     const Stream second = device.new_stream();
     const Program program = engine.program(counting_source);
     const Kernel advance = program.kernel("advance");
@@ -100,7 +100,7 @@ TEST_CASE("get reads a constant that no kernel uses, such as the virtual archite
 
 TEST_CASE("set and get refuse a wrong name, a wrong size and a const variable") {
   on_each_device([](const Engine& engine, const Device& device) {
-    const Stream stream = device.stream();
+    const Stream& stream = device.stream();
     const Program program = engine.program(std::string(counting_source) + "\n__constant__ const int fixed[] = {4, 5};");
     const auto set = [&](const char* name, const auto& value) {
       return error_of([&] { program.set(stream, name, value); });

@@ -156,6 +156,7 @@ class CpuCompiler final : public backend::Compiler {
     const auto split = backend::is_worth_precompiling(job) ? backend::split_source(job.source) : std::nullopt;
     if (!split) return result;
     std::vector<const backend::SourceFile*> headers;
+    headers.reserve(job.headers.size());
     for (const backend::SourceFile& header : job.headers) headers.push_back(&header);
     std::vector<std::string> settings = job.options;
     settings.push_back(concat(job.fast_math, job.fma));

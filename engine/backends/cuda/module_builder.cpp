@@ -144,6 +144,7 @@ class ModuleBuilder {
   void link(std::span<const backend::Variable> moved) {
     if (as_ptx_) throw Error(concat("linking needs an NVRTC that knows this GPU, and ", nvrtc_.version(), " doesn't"));
     std::vector<LinkInput> inputs;
+    inputs.reserve(ptx_.size() + machine_code_.size());
     for (std::size_t i = 0; i < ptx_.size(); ++i) inputs.push_back({ptx, ptx_names_[i], std::move(ptx_[i])});
     std::ranges::move(machine_code_, std::back_inserter(inputs));
     std::vector<std::string> options = linker_options(output_.options);

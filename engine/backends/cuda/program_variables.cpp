@@ -232,12 +232,13 @@ class VariableMover {
   [[nodiscard]] static std::string edited(std::string_view text, std::vector<Edit> edits) {
     std::ranges::stable_sort(edits, {}, [](const Edit& edit) { return std::pair(edit.old.data(), edit.old.size()); });
     std::string result;
-    const char* done = text.data();
+    std::size_t done = 0;
     for (const Edit& edit : edits) {
-      result.append(done, edit.old.data()).append(edit.text);
-      done = edit.old.data() + edit.old.size();
+      const auto at = static_cast<std::size_t>(edit.old.data() - text.data());
+      result.append(text, done, at - done).append(edit.text);
+      done = at + edit.old.size();
     }
-    return result.append(done, text.data() + text.size());
+    return result.append(text, done);
   }
 
   std::span<std::string> files_;

@@ -127,7 +127,7 @@ KILN_DETAIL_INLINE void copy_leaf(void* to, const T& value) {
   if constexpr (has_padding<T>) {
     SharedLayout<T>::kiln_copy(static_cast<std::byte*>(to), value);
   } else {
-    std::memcpy(to, &value, sizeof(T));
+    std::memcpy(to, static_cast<const void*>(&value), sizeof(T));
   }
 }
 

@@ -15,7 +15,8 @@ namespace kiln::cuda::ptx {
 namespace {
 
 [[nodiscard]] std::string_view text_from(std::string_view first, std::string_view last) {
-  return {first.data(), last.data() + last.size()};
+  const char* const begin = first.data();
+  return {begin, last.data() + last.size()};
 }
 
 class VariableReader {
@@ -84,7 +85,7 @@ class VariableReader {
     const std::string_view after = lexer_.peek();
     if (lexer_.accept('=')) read_initial_value(declared, bits / 8, type.starts_with(".f"));
     require(lexer_.peek() == ";");
-    declared.initializer = {after.data(), lexer_.peek().data()};
+    declared.initializer = text_from(after, lexer_.peek().substr(0, 0));
     declared.text = text_from(declared.linkage == Linkage::internal ? space : previous, lexer_.take());
     variable.bytes = std::max<std::uint64_t>(variable.bytes, variable.initial.size());
     variable.initial.erase(variable.initial.find_last_not_of('\0') + 1);
@@ -210,7 +211,7 @@ ModuleVariables read_variables(std::string_view ptx) {
 std::string_view body_of(std::string_view ptx) {
   Lexer lexer(ptx);
   while (lexer.peek() == ".version" || lexer.peek() == ".target" || lexer.peek() == ".address_size") lexer.skip_line();
-  return {lexer.peek().data(), ptx.data() + ptx.size()};
+  return text_from(lexer.peek(), ptx);
 }
 
 }  // namespace kiln::cuda::ptx
