@@ -61,7 +61,7 @@ TEST_CASE("machine code that uses a variable of the program is refused") {
 TEST_CASE("damaged PTX and damaged machine code are errors") {
   if (!has_nvrtc() || !has_nvjitlink()) return;
   for (const MemoryFile& file : {MemoryFile{"bad.ptx", "nonsense"}, MemoryFile{"bad.ptx", ".global .u32 x = {"},
-                                 MemoryFile{"bad.a", "!<arch>\nnonsense"}}) {
+                                 MemoryFile{"bad.a", "!<arch>\n" + std::string(200, 'x')}}) {
     const Kernel kernel = Engine().kernel(caller, "f", {.files = {file}, .link = {file.name}});
     CHECK_CONTAINS(error_of([&] { return kernel.plan("sm_90", one_thread, Buffer<int>()); }), file.name);
   }

@@ -165,7 +165,12 @@ NvrtcLibrary::Output NvrtcLibrary::link(std::span<const source::LinkInput> input
     request.text(input.name);
     request.text(input.bytes);
   }
-  return output_of(request.take(), options);
+  try {
+    return output_of(request.take(), options);
+  } catch (const Error& error) {
+    // A file that is cut short can crash nvJitLink.
+    throw Error(concat("can't link ", join(inputs, ", ", &source::LinkInput::name), ": ", error.what()));
+  }
 }
 
 NvrtcLibrary::Output NvrtcLibrary::compile_precompiled(const std::string& source,
