@@ -226,7 +226,6 @@ constexpr std::size_t max_log_bytes = 16'384;
 
 std::string explain_failure(std::string_view raw_log, const codegen::CompileRequest& request,
                             const source::HeaderSet& headers, const Mirrors& mirrors) {
-  if (std::getenv("RAWLOG")) std::puts(std::string(raw_log).c_str());  // TEMP
   const std::string log = without_aliases(raw_log, mirrors);
   std::vector<Message> messages = messages_in(log);
   std::string count;
