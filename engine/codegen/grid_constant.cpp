@@ -1,7 +1,5 @@
 #include "engine/codegen/grid_constant.hpp"
 
-#include <algorithm>
-#include <initializer_list>
 #include <optional>
 #include <set>
 #include <string>
@@ -13,32 +11,28 @@
 namespace kiln::codegen {
 namespace {
 
-[[nodiscard]] bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::find(words, word) != words.end();
-}
-
 /// Where the "&" goes in the parameter that has a marker at this token. Function pointers and arrays are left alone.
 [[nodiscard]] std::optional<std::size_t> place_of_ampersand(const TokenRun& run, std::size_t marker,
                                                             const Spellings& markers) {
   std::size_t end = marker;
   // Inside parentheses, "<" and ">" may be operators.
-  for (int angles = 0, parentheses = 0; angles > 0 || !is_among(run.at(end), {",", ")", "=", ""}); ++end) {
-    if (run.at(end).empty() || (angles == 0 && is_among(run.at(end), {"(", "[", "&", ";", "{"}))) return std::nullopt;
+  for (int angles = 0, parentheses = 0; angles > 0 || !is_one_of(run.at(end), {",", ")", "=", ""}); ++end) {
+    if (run.at(end).empty() || (angles == 0 && is_one_of(run.at(end), {"(", "[", "&", ";", "{"}))) return std::nullopt;
     parentheses += run.at(end) == "(" ? 1 : run.at(end) == ")" ? -1 : 0;
     if (parentheses == 0) angles += run.at(end) == "<" ? 1 : run.at(end) == ">" ? -1 : 0;
   }
   // A parameter that a directive cuts in two is left alone too.
   if (run.at(end).empty()) return std::nullopt;
   const auto is_qualifier = [&](std::size_t i) {
-    return markers.contains(run.at(i)) || is_among(run.at(i), {"const", "volatile", "__restrict__", "__restrict"});
+    return markers.contains(run.at(i)) || is_one_of(run.at(i), {"const", "volatile", "__restrict__", "__restrict"});
   };
   // The last word is the parameter's name if a whole type comes before it.
   std::size_t name = end - 1;
   std::size_t type = name - 1;
   while (is_qualifier(type)) --type;
   const bool named = source::word_end(run.at(name), 0) != 0 && !is_qualifier(name) &&
-                     !is_among(run.at(name), {"char", "short", "int", "long", "double"}) &&
-                     !is_among(run.at(type), {"", "(", ",", "::", "struct", "class", "union", "enum"});
+                     !is_one_of(run.at(name), {"char", "short", "int", "long", "double"}) &&
+                     !is_one_of(run.at(type), {"", "(", ",", "::", "struct", "class", "union", "enum"});
   if (!named) name = end;
   if (run.at(name - 1) == "...") --name;
   const SourceToken& before = run.tokens[name - 1];

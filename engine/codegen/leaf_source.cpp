@@ -83,6 +83,12 @@ std::string assertion(std::string_view condition, std::string_view message) {
   return concat("static_assert(", condition, ", ", string_literal(message), ");\n");
 }
 
+std::string macro_definitions(std::span<const Define> defines) {
+  std::string source = line_marker("the kernel's defines");
+  for (const Define& define : defines) source += concat("#define ", define.name, " ", define.value, "\n");
+  return source;
+}
+
 std::string line_marker(std::string_view file, int line) {
   return concat("\n#line ", line, " ", string_literal(file), "\n");
 }

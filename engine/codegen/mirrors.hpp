@@ -32,7 +32,7 @@ struct Mirrors {
   std::vector<Preamble> preambles;
   std::string definitions;
   std::string call_start;       ///< `__kiln_call`, from its name up to the call of the entry.
-  std::string entry_arguments;  ///< Each is converted as `parameter_check` defines.
+  std::string entry_arguments;  ///< Each is converted as `checked_call` defines.
   std::vector<Type> types;
   std::vector<std::string> argument_types;
   /// For each argument, its slot if the mirror's members lie side by side in memory. Otherwise null.

@@ -78,17 +78,12 @@ constexpr std::string_view private_prelude =
   return concat(start, marker, common_prelude, mirrors.has_arrays ? array_prelude : "");
 }
 
-[[nodiscard]] std::string macros_of(const source::KernelText& text) {
-  std::string source = line_marker("the kernel's defines");
-  for (const Define& define : text.defines) source += concat("#define ", define.name, " ", define.value, "\n");
-  return source;
-}
-
 /// A linked source sees the preludes and the macros. Messages name it and its headers without their folders.
 [[nodiscard]] source::LinkInput ready_to_compile(source::LinkInput input, const source::KernelText& text,
                                                  const backend::Compiler& compiler) {
   if (input.kind != source::LinkInput::Kind::source) return input;
-  input.bytes.insert(0, concat(without_warnings(preludes(compiler, {}, {})), macros_of(text), line_marker(input.name)));
+  input.bytes.insert(0, concat(without_warnings(preludes(compiler, {}, {})), macro_definitions(text.defines),
+                               line_marker(input.name)));
   for (backend::SourceFile& header : input.headers)
     header.text.insert(0, line_marker(header.name.substr(header.name.find('/') + 1)));
   return input;
@@ -112,7 +107,7 @@ backend::EntrySpec entry_spec(const source::KernelText& text, const VariantSpec&
 
 std::string variant_source(const CompileRequest& request, const backend::Compiler& compiler, const Mirrors& mirrors,
                            const backend::EntrySpec& entry) {
-  std::string source = macros_of(request.kernel().text());
+  std::string source = macro_definitions(request.kernel().text().defines);
   source += concat(line_marker(generated_file), mirrors.enums);
   for (const auto& [path, text] : mirrors.preambles) {
     source += concat(line_marker("preamble of " + path), request.resolved_preamble(text));
@@ -127,8 +122,7 @@ std::string variant_source(const CompileRequest& request, const backend::Compile
                 backend::mirrors_end, includes.empty() ? "" : line_marker("the option -include"), includes,
                 line_marker(file.empty() ? kernel_file_name : file), request.kernel().resolved(),
                 line_marker(generated_file), backend::users_source_end, line_marker(generated_file),
-                without_warnings(concat(parameter_check(request, mirrors), entry_call(request, mirrors),
-                                        compiler.entry_point(with_pointers))));
+                without_warnings(concat(checked_call(request, mirrors), compiler.entry_point(with_pointers))));
 }
 
 backend::CompileJob compile_job(const CompileRequest& request, const source::HeaderSet& headers,

@@ -80,14 +80,14 @@ template <char __kiln_K, class> struct __kiln_only {
 /// NVRTC has no warning of its own for this, so the call is tried with values that convert only to an integer, a float
 /// or a double. They are in braces, which deduce nothing, so no template is instantiated with other types than the
 /// call's.
-[[nodiscard]] std::string narrowing_check(const CompileRequest& request, const Mirrors& mirrors) {
+[[nodiscard]] std::string narrowing_check(const CompileRequest& request, const Mirrors& mirrors,
+                                          const std::vector<EntryDeclaration>& declared) {
   const std::vector<Shape>& arguments = request.spec().shape.children;
   const auto is_floating = [](const Shape& shape) {
     return shape.kind == Shape::Kind::scalar &&
            (shape.type.scalar == layout::Scalar::float_ || shape.type.scalar == layout::Scalar::double_);
   };
   if (std::ranges::none_of(arguments, is_floating)) return "";
-  const std::vector<EntryDeclaration> declared = entry_declarations(request);
   const auto rank = static_cast<std::size_t>(request.spec().form.rank);
   std::vector<std::string> given(rank, "__kiln_x");
   for (const std::string& type : mirrors.argument_types) given.push_back(concat("__kiln_given<", type, ">()"));
@@ -114,18 +114,17 @@ template <char __kiln_K, class> struct __kiln_only {
 
 /// False if the text shows that the call deduces the parameters' types, so that such kernels pay nothing for
 /// conversions.
-[[nodiscard]] bool may_have_signature(const CompileRequest& request) {
+[[nodiscard]] bool may_have_signature(const CompileRequest& request, const std::vector<EntryDeclaration>& declared) {
   const bool is_instance = request.kernel().text().entry.ends_with('>');
   const auto is_deduced = [&](const EntryDeclaration& each) {
     const auto is_auto = [](const std::string& parameter) { return has_word(parameter, "auto"); };
     return !is_instance && (has_word(each.head, "template") || std::ranges::any_of(each.parameters, is_auto));
   };
-  const std::vector<EntryDeclaration> declared = entry_declarations(request);
   return declared.empty() || !std::ranges::all_of(declared, is_deduced);
 }
 
 /// Defines `__kiln_arguments`. If the entry is one function, its type picks the specialisation that converts.
-[[nodiscard]] std::string arguments_source(const CompileRequest& request, const Mirrors& mirrors) {
+[[nodiscard]] std::string arguments_source(const CompileRequest& request, const Mirrors& mirrors, bool converts) {
   const std::string& entry = request.kernel().text().entry;
   const auto rank = static_cast<std::size_t>(request.spec().form.rank);
   const std::size_t count = mirrors.argument_types.size();
@@ -134,7 +133,7 @@ template <char __kiln_K, class> struct __kiln_only {
     unconverted += concat("  template <class __kiln_A> static __attribute__((always_inline)) __kiln_A& __kiln_pass", i,
                           "(__kiln_A& __from) { return __from; }\n");
   }
-  if (!may_have_signature(request)) return concat("struct __kiln_arguments {\n", unconverted, "};\n");
+  if (!converts) return concat("struct __kiln_arguments {\n", unconverted, "};\n");
 
   std::string head;
   std::string parameters;
@@ -174,25 +173,28 @@ template <char __kiln_K, class> struct __kiln_only {
       "};\nusing __kiln_arguments = __kiln_call_with<__kiln_signature>;\n");
 }
 
-}  // namespace
-
-std::string parameter_check(const CompileRequest& request, const Mirrors& mirrors) {
-  return concat(request.spec().form.rank != 0 ? narrowing_check(request, mirrors) : "", line_marker(generated_file),
-                arguments_source(request, mirrors));
-}
-
-std::string entry_call(const CompileRequest& request, const Mirrors& mirrors) {
+[[nodiscard]] std::string entry_call(const CompileRequest& request, const Mirrors& mirrors, bool converts) {
   const std::string& entry = request.kernel().text().entry;
   const bool returns_term = request.spec().form.reductions != 0;
   const char* const lead = returns_term ? "  return " : "  (void)";
   std::string by_bytes;
-  if (std::ranges::any_of(request.spec().shape.children, may_be_struct) && may_have_signature(request)) {
+  if (converts && std::ranges::any_of(request.spec().shape.children, may_be_struct)) {
     by_bytes = concat("  if constexpr (__kiln_needs_bytes<__kiln_signature, __kiln_Index...>)\n  ", lead,
                       "::__kiln_call_with_bytes(&::", entry, ", ", mirrors.entry_arguments, ");\n  else\n");
   }
   return concat(line_marker(generated_file), "template <class... __kiln_Index>\ninline __attribute__((always_inline)) ",
                 returns_term ? "auto " : "void ", mirrors.call_start, by_bytes, lead, "::", entry, '(',
                 mirrors.entry_arguments, ");\n}\n");
+}
+
+}  // namespace
+
+std::string checked_call(const CompileRequest& request, const Mirrors& mirrors) {
+  const std::vector<EntryDeclaration> declared = entry_declarations(request);
+  const bool converts = may_have_signature(request, declared);
+  return concat(request.spec().form.rank != 0 ? narrowing_check(request, mirrors, declared) : "",
+                line_marker(generated_file), arguments_source(request, mirrors, converts),
+                entry_call(request, mirrors, converts));
 }
 
 }  // namespace kiln::codegen

@@ -4,6 +4,7 @@
 
 #include "engine/backends/limits.hpp"
 #include "engine/codegen/entry_declarations.hpp"
+#include "engine/codegen/leaf_source.hpp"
 #include "engine/codegen/source_tokens.hpp"
 #include "engine/layout/private_arrays.hpp"
 #include "engine/support/text.hpp"
@@ -64,10 +65,8 @@ std::vector<std::string> restricted_pointer_types(const CompileRequest& request,
   if (std::ranges::any_of(text.options, [](const std::string& option) { return option.ends_with("-restrict"); }))
     return std::vector(arguments.size(), pointer_type("__restrict__"));
 
-  std::string source;
-  for (const Define& define : text.defines) source += concat("#define ", define.name, " ", define.value, "\n");
-  const Spellings spellings =
-      spellings_of({"__restrict__", "__restrict"}, source + text.source, request.headers().files());
+  const Spellings spellings = spellings_of({"__restrict__", "__restrict"},
+                                           macro_definitions(text.defines) + text.source, request.headers().files());
   // The text doesn't show which declaration the call picks, so all must agree. A statement that calls has no head.
   std::vector<EntryDeclaration> declared = entry_declarations(request);
   std::erase_if(declared, [](const EntryDeclaration& each) { return each.head.find_first_not_of(" \t\n") == npos; });

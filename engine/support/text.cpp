@@ -1,5 +1,7 @@
 #include "engine/support/text.hpp"
 
+#include <algorithm>
+
 #include "cache/hex.hpp"
 
 namespace kiln {
@@ -56,6 +58,10 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
     text.remove_prefix(at + from.size());
   }
   return result.append(text);
+}
+
+bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::ranges::find(words, word) != words.end();
 }
 
 bool is_usable_name(std::string_view text) {

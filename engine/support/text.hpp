@@ -3,6 +3,7 @@
 #include <concepts>
 #include <cstdint>
 #include <functional>
+#include <initializer_list>
 #include <ranges>
 #include <string>
 #include <string_view>
@@ -49,6 +50,8 @@ template <std::ranges::sized_range Items,
 [[nodiscard]] std::string in_quotes(std::string_view text);
 
 [[nodiscard]] std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
+
+[[nodiscard]] bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words);
 
 /// Whether generated code can use the text as a name: an identifier that is no keyword and doesn't start with "__".
 [[nodiscard]] bool is_usable_name(std::string_view text);

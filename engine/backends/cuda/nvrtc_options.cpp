@@ -58,10 +58,6 @@ struct Option {
   return options;
 }
 
-[[nodiscard]] bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::find(words, word) != words.end();
-}
-
 /// Machine code runs on later GPUs of the same major version, unless it is for one GPU alone, as sm_90a is. PTX
 /// for a virtual architecture can be assembled for any later one.
 [[nodiscard]] bool runs_on(std::string_view wanted, int arch, bool as_ptx) {
