@@ -20,14 +20,14 @@ constexpr std::size_t max_results = 8;
 constexpr std::size_t entries_compared_for_log = 256;
 constexpr std::size_t every_entry = std::numeric_limits<std::size_t>::max();
 
-/// The first generator could give a computed `__has_include` the wrong answer, and ignored grid-wide barriers and
-/// clusters.
+/// The first generator could give a computed `__has_include` the wrong answer.
 [[nodiscard]] bool may_be_wrong(const Manifest::Result& result, const CompileRequest& request) {
   const auto names_grid = [](std::string_view text) {
     return text.find("this_grid") != npos || text.find("__cluster_dims__") != npos;
   };
-  return result.generator == 1 &&
-         (request.headers().has_computed_test() || names_grid(request.kernel().text().source) ||
+  if (result.generator == 1 && request.headers().has_computed_test()) return true;
+  return result.generator < first_generator_with_programs &&
+         (names_grid(request.kernel().text().source) ||
           std::ranges::any_of(request.headers().files(), names_grid, &source::SourceFile::text));
 }
 

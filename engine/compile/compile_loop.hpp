@@ -23,7 +23,7 @@ struct Artifact {
   cache::Digest headers;            ///< Of all headers, with those.
   std::string output{};             ///< What the compiler said of a compile that succeeded, in the user's terms.
   bool has_pointer_params = false;  ///< It decides the ABI under which a new artifact is stored.
-  /// Only the first release made such code. It writes variables of which each module has its own copy.
+  /// Only older generators made such code. It writes variables of which each module has its own copy.
   bool writes_own_variables = false;
 };
 

@@ -194,7 +194,8 @@ Artifact decode_artifact(const Manifest::Result& result) {
     const unsigned flags = in.number(3U);
     artifact.image->has_writable_globals = (flags & 1U) != 0;
     artifact.image->has_grid_barrier = (flags & 2U) != 0;
-    artifact.writes_own_variables = result.generator == 1 && artifact.image->has_writable_globals;
+    artifact.writes_own_variables =
+        result.generator < first_generator_with_programs && artifact.image->has_writable_globals;
     if (!in.at_end()) artifact.image->variables = read_variables(in);
   } else {
     artifact.failure = in.text();

@@ -36,7 +36,9 @@ inline constexpr std::uint32_t launch_abi = 1;
 inline constexpr std::uint32_t pointer_params_abi = 2;
 /// Goes up when generated code changes: the preludes, kiln's standard headers, the mirrors, an entry point or a pass.
 /// tests/generator fails until it does. It isn't in the cache key, so raising it causes no miss.
-inline constexpr std::uint32_t generator_version = 2;
+inline constexpr std::uint32_t generator_version = 3;
+/// Earlier ones left variables in their modules, and ignored grid-wide barriers and clusters.
+inline constexpr std::uint32_t first_generator_with_programs = 3;
 /// Cached code from this generator or a later one is used, so that a warmed cache outlives an upgrade. Raise it to
 /// `generator_version` when a change mends a wrong result.
 inline constexpr std::uint32_t oldest_sound_generator = 1;
