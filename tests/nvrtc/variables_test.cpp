@@ -1,5 +1,6 @@
 // What the compiler reads of a program's variables, and how it points the code at their storage.
 
+#include "engine/codegen/entry_declarations.hpp"
 #include "tests/nvrtc/module.hpp"
 
 namespace kiln::test {
@@ -29,7 +30,7 @@ NVRTC_TEST("an image has the size, alignment and initial value of each variable 
   CHECK(cursor.pointers[0].addend == 6);
   CHECK(variable_named(result, "scale").constant);
   CHECK(variable_named(result, "scale").initial == std::string("\0\0\0\x40", 4));
-  CHECK_LACKS(result.assembly, " cells");
+  CHECK_FALSE(codegen::has_word(result.assembly, "cells"));
   CHECK_CONTAINS(result.assembly, "[scale]");
   CHECK(result.image->registers > 0);
 }

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "tests/support/devices.hpp"
+#include "tests/programs/fixtures.hpp"
 
 namespace kiln::test {
 namespace {
@@ -12,7 +12,7 @@ constexpr std::string_view uses_first_includes = R"(__device__ int linked();
 
 TEST_CASE("-include puts headers before each source, in order, and the cache sees them") {
   const TempDir folder;
-  on_each_device([&](const Engine& engine, const Device& device) {
+  on_each_linker([&](const Engine& engine, const Device& device) {
     const Buffer<int> out = device.zeros<int>(4);
     for (const int value : {10, 20}) {
       const auto first = folder.write("first.hpp", "constexpr int first = " + std::to_string(value) + ";");

@@ -117,6 +117,14 @@ TEST_CASE("an initial value may point to text, to a constant and to another vari
   });
 }
 
+// NVRTC refuses such a cycle.
+TEST_CASE("on the CPU, an initial value may point to its own variable") {
+  if (!has_cpu()) return;
+  const Engine engine({.disk_cache = false});
+  CHECK(three_variants(engine, engine.device("cpu"), "struct Node { Node* next; int n; } node{&node, 4};",
+                       "++node.next->n; *out = node.n;") == Ints{5, 6, 7});
+}
+
 TEST_CASE("variables are shared in debug code too") {
   on_each_device({.debug = true}, [](const Engine& engine, const Device& device) {
     for (const KernelOptions& options : {KernelOptions{}, KernelOptions{.options = {"-G"}}}) {

@@ -4,8 +4,9 @@ if(NOT KILN_NVCC OR NOT KILN_CUDART_STATIC)
   return()
 endif()
 
+set(KILN_BENCH_CUB_ARCH ${KILN_BENCH_ARCH} CACHE STRING "The GPU that kiln_bench_cub is compiled for")
 add_custom_command(OUTPUT device_reduce.o DEPENDS device_reduce.cu device_reduce.hpp
-  COMMAND ${KILN_NVCC} -O3 -std=c++17 -arch=${KILN_BENCH_ARCH} -ccbin ${CMAKE_CXX_COMPILER}
+  COMMAND ${KILN_NVCC} -O3 -std=c++17 -arch=${KILN_BENCH_CUB_ARCH} -ccbin ${CMAKE_CXX_COMPILER}
     -c ${CMAKE_CURRENT_SOURCE_DIR}/device_reduce.cu -o device_reduce.o)
 file(GLOB harness CONFIGURE_DEPENDS ../harness/*.cpp)
 add_executable(kiln_bench_cub EXCLUDE_FROM_ALL sum.cpp ${harness} ${CMAKE_CURRENT_BINARY_DIR}/device_reduce.o)

@@ -13,7 +13,7 @@ struct Field {
   int width;
   int height;
 };
-enum class Edge : int { clamped, periodic };  // NOLINT(performance-enum-size): it has the kernel's size.
+enum class Edge : int { clamped, periodic };
 struct Polynomial {
   std::array<float, 64> coefficients;
   int degree;
