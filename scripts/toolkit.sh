@@ -1,10 +1,10 @@
 # shellcheck shell=bash
-# How the run scripts get NVRTC and the CUDA headers. They take CUDA 12, whose code runs on every driver and GPU that
-# kiln supports. It needs packages.sh.
+# How the run scripts get NVRTC, nvJitLink and the CUDA headers. They take CUDA 12, whose code runs on every driver and
+# GPU that kiln supports. It needs packages.sh.
 
 # cmake/CudaToolkit.cmake looks in cuda-12 below this.
 toolkits=${XDG_CACHE_HOME:-${HOME:-}/.cache}/kiln-toolkits
-conda_packages=('cuda-version=12' cuda-nvrtc-dev cuda-cudart-dev cuda-cccl cuda-crt)
+conda_packages=('cuda-version=12' cuda-nvrtc-dev cuda-cudart-dev cuda-cccl cuda-crt libnvjitlink)
 first_driver_of_cuda_12=525
 
 # Prints the major version of NVIDIA's driver, and fails if there is none.
@@ -49,7 +49,7 @@ system_toolkit_packages() {
   local newest version
   newest=$(apt-cache pkgnames cuda-nvrtc-dev-12- | sort --version-sort | tail -n 1)
   if [[ -n $newest ]]; then
-    echo cuda-{nvrtc-dev,cudart-dev,cccl,crt}-"${newest#cuda-nvrtc-dev-}"
+    echo cuda-{nvrtc-dev,cudart-dev,cccl,crt}-"${newest#cuda-nvrtc-dev-}" libnvjitlink-"${newest#cuda-nvrtc-dev-}"
     return
   fi
   version=$(LC_ALL=C apt-cache policy nvidia-cuda-dev | sed -n 's/^ *Candidate: \([0-9]*:\)\?\([0-9]*\).*/\2/p')
