@@ -133,13 +133,14 @@ class CpuCompiler final : public backend::Compiler {
                          ", since it links only sources. Link the source that this file was built from"));
     }
     backend::OwnNames own(job.options);
+    const bool precompiles = backend::is_worth_precompiling(job);
     try {
       backend::CompileResult result;
       do {
         backend::CompileJob whole = job;
         whole.headers.push_back(used_names_header(job, own));
         for (source::LinkInput& input : whole.link) input.headers.push_back(whole.headers.back());
-        result = compile_precompiled(whole);
+        if (precompiles) result = compile_precompiled(whole);
         if (!result.image) ToolchainCall::compile([&] { result = plugin_->compile(whole, {}); });
       } while (!result.image && !job.wants_every_message && own.learn(result.log, names_in_prelude()));
       if (result.image) refuse_undefined_symbols(result);
@@ -150,10 +151,10 @@ class CpuCompiler final : public backend::Compiler {
   }
 
  private:
-  /// Gives no image if a precompiled header can't be used or doesn't pay.
+  /// Gives no image if a precompiled header can't be used.
   [[nodiscard]] backend::CompileResult compile_precompiled(const backend::CompileJob& job) const {
     backend::CompileResult result;
-    const auto split = backend::is_worth_precompiling(job) ? backend::split_source(job.source) : std::nullopt;
+    const auto split = backend::split_source(job.source);
     if (!split) return result;
     std::vector<const backend::SourceFile*> headers;
     headers.reserve(job.headers.size());
